@@ -1,0 +1,1 @@
+"""Reference methods that share no algorithm code with the engine."""

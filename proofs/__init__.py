@@ -1,0 +1,1 @@
+"""The papers' claims as executable checks, beside the Lean proofs."""

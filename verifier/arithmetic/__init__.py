@@ -1,0 +1,1 @@
+"""Exact numbers and enclosures: the only code that reasons about rounding."""

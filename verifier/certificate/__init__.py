@@ -1,0 +1,1 @@
+"""The certificate writer and the stand-alone checker."""

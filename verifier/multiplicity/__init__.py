@@ -1,0 +1,1 @@
+"""Models, error models, the greedy algorithm, the box and their results."""

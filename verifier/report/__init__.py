@@ -1,0 +1,1 @@
+"""Tables, plots and pages. This package renders and never decides."""

@@ -1,0 +1,1 @@
+"""Confident learning, panels and the three predicates on labels over time."""
