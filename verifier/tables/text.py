@@ -1,0 +1,40 @@
+"""How users' text is compared and quoted. Light enough to import for `--help`."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+
+
+def tidy(text: str) -> str:
+    """The text in composed Unicode, with single spaces and none at its ends."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def fold(text: str) -> str:
+    """The form in which names and values are compared: letter case and stray spaces do not count."""
+    return tidy(text).casefold()
+
+
+def quote(value: object) -> str:
+    """A value for a message: quoted, shortened, and with control characters spelled out."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listing(values: Iterable[object], limit: int = 12) -> str:
+    """The first few values, quoted."""
+    items = list(values)
+    shown = ", ".join(quote(item) for item in items[:limit])
+    return shown if len(items) <= limit else f"{shown} and {len(items) - limit:,} more"
+
+
+def suggestion(name: str, choices: Iterable[str]) -> str:
+    """A sentence, after a space, that offers the choice nearest to a mistyped name; or nothing."""
+    spelling = {fold(choice): choice for choice in choices}
+    near = difflib.get_close_matches(fold(name), spelling, n=1, cutoff=0.7)
+    return f" Did you mean {quote(spelling[near[0]])}?" if near else ""
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """A number with its noun: `1 row`, `2,000 rows`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
