@@ -41,16 +41,7 @@ def _answer(problem: Problem, question: Question, fits: _Fits) -> Answer:
     witness = next((changes for changes, after in outcomes if question.is_changed(problem, before, after)), None)
     reachable = [margins(before, after) for changes, after in outcomes if len(changes) <= problem.budget]
     by_rival = list(zip(*reachable, strict=True))
-    return Answer(
-        verdict="fragile" if witness is not None and len(witness) <= problem.budget else "robust",
-        decision=question.decision(problem, before),
-        score=min(margins(before, before)),
-        lower=min(map(min, by_rival)),
-        upper=min(map(max, by_rival)),
-        fewest_errors=None if witness is None else len(witness),
-        fewest_errors_status="never" if witness is None else "exact",
-        witness=witness,
-    )
+    return Answer.of(problem, question, before, min(map(min, by_rival)), min(map(max, by_rival)), witness)
 
 
 def tightest_box(problem: Problem) -> list[tuple[Fraction, Fraction]]:

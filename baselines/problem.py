@@ -138,6 +138,31 @@ class Answer:
     fewest_errors_status: Literal["exact", "never", "unknown"] = "unknown"
     witness: Changes | None = None
     reason: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        problem: Problem,
+        question: Question,
+        scores: Vector,
+        lower: Fraction,
+        upper: Fraction,
+        witness: Changes | None,
+        notes: tuple[str, ...] = (),
+    ) -> "Answer":
+        """The answer that follows from a range and a smallest set of changes that overturns the decision."""
+        return cls(
+            verdict="fragile" if witness is not None and len(witness) <= problem.budget else "robust",
+            decision=question.decision(problem, scores),
+            score=min(margins(scores, scores)),
+            lower=lower,
+            upper=upper,
+            fewest_errors=None if witness is None else len(witness),
+            fewest_errors_status="never" if witness is None else "exact",
+            witness=witness,
+            notes=notes,
+        )
 
 
 UNDETERMINED = Answer("unknown", reason="the data does not determine this score")
