@@ -21,6 +21,16 @@ def quote(value: object) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
+def printable(text: str) -> str:
+    """The text with control characters spelled out, so that it cannot move a terminal's cursor or reorder a line."""
+    return text if text.isprintable() else "".join(map(_printable_character, text))
+
+
+def _printable_character(character: str) -> str:
+    is_harmless = character.isprintable() or unicodedata.category(character) == "Zs" or character in "\u200c\u200d"
+    return character if is_harmless else ascii(character)[1:-1]
+
+
 def listing(values: Iterable[object], limit: int = 12) -> str:
     """The first few values, quoted."""
     items = list(values)

@@ -1,0 +1,124 @@
+"""Conditions on a table's rows, such as `race=Black` or `age>=40`. They are parsed, never evaluated as code."""
+
+import operator
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from verifier.exceptions import InputError
+from verifier.tables.categories import plain_number, value_key
+from verifier.tables.spelling import Mask
+from verifier.tables.table import Table
+from verifier.tables.text import listing, quote, suggestion
+
+_OPERATOR = re.compile(r"==|!=|<=|>=|=|<|>")
+_ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+
+
+@dataclass(frozen=True)
+class Condition:
+    """`operator` is one of = != < <= > >=. After = and != the value may list alternatives: `Black|Asian`."""
+
+    column: str
+    operator: str
+    value: str
+
+    def __str__(self) -> str:
+        return f"{self.column}{self.operator}{self.value}"
+
+    @property
+    def is_ordering(self) -> bool:
+        return self.operator in _ORDERINGS
+
+    def holds(self, table: Table) -> Mask:
+        """Which rows meet the condition. A value that no row has is an error, since a typo would prove too much."""
+        if self.is_ordering:
+            return self._ordered(table)
+        equal = self._equal(table)
+        return equal if self.operator == "=" else ~equal
+
+    def _ordered(self, table: Table) -> Mask:
+        compare = _ORDERINGS[self.operator]
+        if _ISO_DATE.fullmatch(self.value):
+            days = [text[:10] for text in table.text(self.column)]
+            for place, day in enumerate(days):
+                if not _ISO_DATE.fullmatch(day):
+                    cell = quote(table.cell(place, self.column))
+                    raise table.error(place, self.column, f"{cell} is not a date like 2024-01-31. Write it that way.")
+            return np.array([compare(day, self.value) for day in days], dtype=bool)
+        if plain_number(self.value) is None:
+            raise InputError(
+                f"The condition {quote(self)} compares with {quote(self.value)}. "
+                "Give one number like 1234.5, or a date like 2024-01-31."
+            )
+        numbers = table.numbers(self.column, remedy=f"The condition {quote(self)} needs numbers.")
+        return np.asarray(compare(numbers, float(self.value)), dtype=bool)
+
+    def _equal(self, table: Table) -> Mask:
+        found = table.categories(self.column, allow_empty=True)
+        levels = {value_key(name): level for level, name in enumerate(found.names)}
+        values = [self.value] if value_key(self.value) in levels else [_unquoted(v) for v in self.value.split("|")]
+        equal = np.zeros(len(table), dtype=bool)
+        for value in values:
+            matches = (found.index == levels.get(value_key(value), -1)) | _same_number(table, self.column, value)
+            if not matches.any():
+                raise InputError(
+                    f"{table.title(self.column)} never has the value {quote(value)}, which the condition {quote(self)} "
+                    f"names.{suggestion(value, found.names)} Its values are {listing(found.names)}."
+                )
+            equal |= matches
+        return equal
+
+
+def parse_condition(text: str, table: Table) -> Condition:
+    """Splits the text at the first operator that follows one of the table's column names."""
+    splits = [
+        Condition(_unquoted(text[: sign.start()]), sign[0].replace("==", "="), _unquoted(text[sign.end() :]))
+        for sign in _OPERATOR.finditer(text)
+    ]
+    if not splits:
+        raise InputError(
+            f"The condition {quote(text)} has no comparison. Write it like race=Black or 'age>=40', "
+            "in quotes if it has < or >."
+        )
+    chosen = next((split for split in splits if table.has(split.column)), splits[0])
+    return Condition(table.find(chosen.column, f"in the condition {quote(text)}"), chosen.operator, chosen.value)
+
+
+def rows_where(table: Table, conditions: Sequence[Condition]) -> Mask:
+    """Which rows meet all the conditions. It is an error if none does."""
+    mask = np.ones(len(table), dtype=bool)
+    for condition in conditions:
+        mask &= condition.holds(table)
+    if not mask.any():
+        raise InputError(
+            f"No row of {table.source.name} meets {' and '.join(map(quote, conditions))}. "
+            "All conditions must hold at once; write alternatives like 'race=Black|Asian'."
+        )
+    return mask
+
+
+def _same_number(table: Table, name: str, value: str) -> Mask:
+    """In a column of numbers, 2.5 also matches 2.50 and 2,5, and 1 matches true."""
+    number = {"true": 1, "false": 0}.get(value_key(value), plain_number(value))
+    if number is not None and table.holds_numbers(name):
+        try:
+            return np.asarray(table.numbers(name, allow_empty=True) == float(number))
+        except InputError:
+            pass  # Codes with words among them, such as 1, 2 and 3+, match as text.
+    return np.zeros(len(table), dtype=bool)
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" and text[0] not in text[1:-1]
+    return text[1:-1] if is_quoted else text

@@ -1,0 +1,167 @@
+"""A file's columns as a model's features and labels: each is checked here, where errors can name the file's row."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from verifier.exceptions import InputError
+from verifier.tables.encoding import MAX_LEVELS, MAX_WIDTH
+from verifier.tables.table import Table
+from verifier.tables.text import count, listing, quote
+
+DROP_REMEDY = "Fill it in, or leave such rows out with --empty-cells drop."
+
+_DATE = re.compile(r"([0-9]{4}-[0-9]{1,2}-[0-9]{1,2}|[0-9]{1,4}([./-])[0-9]{1,2}\2[0-9]{2,4})([ T].*)?")
+_LEADING_ZERO = re.compile(r"0[0-9]+")
+
+
+def split_list(texts: Iterable[str]) -> list[str]:
+    """The items of a repeatable option such as `--drop A,B`. Double quotes protect a comma."""
+    rows = csv.reader([" ".join(text.splitlines()) for text in texts], skipinitialspace=True)
+    return [item.strip() for row in rows for item in row if item.strip()]
+
+
+def column_list(table: Table, texts: Iterable[str], option: str) -> list[str]:
+    """The columns that a repeatable option names, each once and as the file spells it."""
+    names = [name for text in texts for name in ([text] if table.has(text) else split_list([text]))]
+    return list(dict.fromkeys(table.find(name, option) for name in names))
+
+
+def choose_features(table: Table, reserved: Sequence[str], features: Sequence[str], drop: Sequence[str]) -> list[str]:
+    """The columns of `--features`, else all but those of `--drop` and the reserved ones (label, id, weight)."""
+    if features and drop:
+        raise InputError("--features and --drop do not go together. List the columns to use, or those to leave out.")
+    if features:
+        return column_list(table, features, "--features")
+    excluded = {*reserved, *column_list(table, drop, "--drop")}
+    chosen = [table.find(name) for name in table.names if name not in excluded]
+    for name in chosen:
+        if name not in table.source.header or re.fullmatch("Unnamed: [0-9]+", name):
+            raise InputError(
+                f"{table.source.name}: {quote(name)} has values but no name, like a saved row index. "
+                f"Name it in the file, or leave it out with --drop {quote(name)}."
+            )
+    return chosen
+
+
+def complete_rows(table: Table, names: Iterable[str], *, drop: bool) -> Table:
+    """The table, if no cell of these columns is missing. With `drop`, the complete rows, and a note on the rest."""
+    incomplete = np.zeros(len(table), dtype=bool)
+    gaps = []
+    for name in dict.fromkeys(names):
+        missing = table.missing(name)
+        if missing.all() and len(table) > 1:
+            raise InputError(f"{table.title(name)} has no values. Fill it in, or leave the column out with --drop.")
+        if missing.any():
+            if not drop:
+                table.require_filled(name, DROP_REMEDY)
+            incomplete |= missing
+            gaps.append(name)
+    if not gaps:
+        return table
+    if incomplete.all():
+        raise InputError(
+            f"Every row of {table.source.name} has a missing value in {listing(gaps)}. Fill them in, or use --drop."
+        )
+    rows = table.rows[incomplete]
+    shown = ", ".join(map(str, rows[:5])) + (", ..." if len(rows) > 5 else "")
+    table.source.note(
+        f"{table.source.name}: left out {len(rows):,} of {count(len(table), 'row')} for a missing value in "
+        f"{listing(gaps, 5)} ({'row' if len(rows) == 1 else 'rows'} {shown})."
+    )
+    return table.take(~incomplete)
+
+
+def training_frame(table: Table, names: Sequence[str], categorical: Sequence[str] = ()) -> pd.DataFrame:
+    """The features as float64 and categorical columns, by what each holds or by `categorical`."""
+    columns: dict[str, object] = {}
+    width = 0
+    for name in names:
+        if name not in categorical and table.holds_numbers(name):
+            remedy = f"If the values are categories, use --categorical {quote(name)}."
+            columns[name] = table.numbers(name, remedy=remedy)
+            width += 1
+            _note_codes(table, name)
+        else:
+            columns[name] = column = _categorical(table, name)
+            _check_levels(table, name, list(column.categories), declared=name in categorical)
+            width += len(column.categories)
+        if width > MAX_WIDTH:
+            raise InputError(
+                f"{table.source.name} makes more than {MAX_WIDTH:,} model columns, the limit, counting one for each "
+                "category. Use --features or --drop, or join rare categories."
+            )
+    return pd.DataFrame(columns, index=pd.RangeIndex(len(table)), copy=False)
+
+
+def matching_frame(table: Table, training: Table, like: pd.DataFrame) -> pd.DataFrame:
+    """Another file's features, read as the same kinds of column as the training frame `like`."""
+    columns: dict[str, object] = {}
+    for name, kind in zip(like.columns, like.dtypes, strict=True):
+        if isinstance(kind, pd.CategoricalDtype):
+            columns[name] = _categorical(table, name)
+        else:
+            columns[name] = table.numbers(name, remedy=f"The column holds numbers in {training.source.name}.")
+            _require_same_unit(table, training, name)
+    return pd.DataFrame(columns, index=pd.RangeIndex(len(table)), copy=False)
+
+
+def class_labels(table: Table, name: str, *, declared: bool = False) -> NDArray[np.object_] | NDArray[np.float64]:
+    """A label column for classification. Unless `declared` categorical, a word among numbers is no third class."""
+    found = table.categories(name)
+    has_words = not all(any(map(str.isdigit, label)) for label in found.names)
+    if not declared and table.holds_numbers(name) and (len(found.names) > 2 or not has_words):
+        try:
+            return table.numbers(name, remedy=f"If it is a class, use --categorical {quote(name)}.")
+        except InputError:
+            if len(found.names) > 2:
+                raise
+    return np.array(found.names, dtype=object)[found.index]
+
+
+def _categorical(table: Table, name: str) -> "pd.Categorical[str]":
+    found = table.categories(name)
+    return pd.Categorical.from_codes(found.index, pd.Index(found.names))
+
+
+def _check_levels(table: Table, name: str, levels: list[str], *, declared: bool) -> None:
+    if not declared and all(_DATE.fullmatch(level) for level in levels):
+        raise table.error(
+            0,
+            name,
+            f"{quote(table.cell(0, name))} is a date. Turn the column into numbers, such as years, leave it out with "
+            f"--drop {quote(name)}, or make each date a category with --categorical {quote(name)}.",
+        )
+    if len(levels) > MAX_LEVELS:
+        raise InputError(
+            f"{table.title(name)} has {len(levels):,} different values, each of which would become a model column, "
+            f"and the limit is {MAX_LEVELS:,}. Use --id {quote(name)} if it holds ids, or --drop {quote(name)}."
+        )
+
+
+def _note_codes(table: Table, name: str) -> None:
+    """Points out numbers that are unlikely to be quantities."""
+    first = table.column(name).cells.slice(0, 200).to_pylist()
+    if code := next(filter(_LEADING_ZERO.fullmatch, first), None):
+        table.source.note(
+            f"{table.title(name)}: read {quote(code)} as a number. If these are codes, use --categorical {quote(name)}."
+        )
+    elif re.search(r"(?i:(^|[ _-])id)$|[a-z](Id|ID)$", name):
+        table.source.note(f"{table.title(name)} is used as a feature. If it holds ids, use --id or --drop.")
+
+
+def _require_same_unit(table: Table, training: Table, name: str) -> None:
+    """5% in one file and 5 in the other may or may not be the same. A workbook stores 5% as 0.05, which is clear."""
+    tables = (table, training)
+    units = [each.source.units.get(each.find(name), "") for each in tables]
+    plain_text = any(not unit and each.column(name).stored is None for unit, each in zip(units, tables, strict=True))
+    if units[0] != units[1] and (all(units) or ("%" in units and plain_text)):
+        here, there = (f"in {unit}" if unit else "plain numbers" for unit in units)
+        raise InputError(
+            f"{table.title(name)}: the values are {here}, but {there} in {training.source.name}. "
+            "Use one unit in both files."
+        )

@@ -1,0 +1,86 @@
+"""What the readers of each file format share: the user's options, the limits and the raw cells they yield."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from verifier.exceptions import InputError
+
+MAX_COLUMNS = 20_000
+MAX_FILE_CELLS = 500_000_000
+MAX_FILE_BYTES = 8 * 2**30
+
+DecimalMark = Literal["point", "comma"]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a file. `na` lists texts that mean "missing"; no text does by default."""
+
+    encoding: str = "utf-8"
+    sheet: str | None = None
+    decimal: DecimalMark | None = None
+    na: tuple[str, ...] = ()
+
+
+@dataclass
+class Source:
+    """One file being read. Its chunks share this, so they read numbers alike and each note is made once.
+
+    `expect` holds column names that the file should have. They single out the sheet, the separator and the header.
+    """
+
+    name: str
+    options: ReadOptions
+    expect: tuple[str, ...] = ()
+    header: tuple[str, ...] = ()
+    is_workbook: bool = False
+    comma_separated: bool = False
+    marks: dict[str, DecimalMark] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def row_error(self, row: int, message: str) -> InputError:
+        return InputError(f"{self.name}, row {row}: {message}")
+
+    def check_size(self, rows: int, columns: int) -> None:
+        if columns > MAX_COLUMNS:
+            raise InputError(
+                f"{self.name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+                "Put one case in each row, and keep only the columns that are needed."
+            )
+        if rows * columns > MAX_FILE_CELLS:
+            raise InputError(
+                f"{self.name} has more than {MAX_FILE_CELLS:,} cells, the limit for one table. "
+                "Keep only the columns that are needed, or split the file."
+            )
+
+
+@dataclass(frozen=True)
+class Column:
+    """Cells as text. `stored` marks those that a workbook or Parquet file held as numbers, spelled with a point."""
+
+    cells: pa.ChunkedArray
+    stored: NDArray[np.bool_] | None = None
+
+    def take(self, positions: NDArray[np.intp]) -> "Column":
+        return Column(self.cells.take(positions), None if self.stored is None else self.stored[positions])
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive rows below the header, with the row numbers that a spreadsheet would show."""
+
+    columns: list[Column]
+    rows: NDArray[np.intp]
+
+
+def text_column(cells: list[str] | tuple[str, ...], stored: NDArray[np.bool_] | None = None) -> Column:
+    return Column(pa.chunked_array([cells], pa.string()), stored)

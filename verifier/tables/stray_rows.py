@@ -1,0 +1,67 @@
+"""Refuses rows that are not cases: totals, and a header repeated where files were joined."""
+
+import math
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+
+from verifier.exceptions import InputError
+from verifier.tables.spelling import flags, undecorate
+from verifier.tables.table import Table
+from verifier.tables.text import fold, quote
+
+_SUMMARY = re.compile(
+    r"((grand|sub)[ -]?)?totals?\b.*|.* total:?"
+    r"|(sum|summe|gesamt(summe)?|totaal|totale|somme|suma|average|mean|合计|合計):?"
+)
+_SUBTOTAL = r"^(?i)(sub[ -]?|grand )totals?\b"
+_LAST_ROWS = 3
+# With fewer rows than this, a last row can equal the sum of the others by chance.
+_ROWS_FOR_SUMS = 10
+
+
+def refuse_stray_rows(table: Table) -> None:
+    """Looks for a repeated header or a subtotal anywhere in the table."""
+    named = [(name, column) for name, column in zip(table.source.header, table.columns, strict=True) if name]
+    if not named:
+        return
+    first = named[0][1].cells
+    if len(named) > 1:
+        for place in np.flatnonzero(flags(pc.equal(first, named[0][0])))[:_LAST_ROWS].tolist():
+            if all(fold(column.cells[place].as_py()) == fold(name) for name, column in named):
+                raise table.source.row_error(table.rows[place], "the column names are repeated. Remove the row.")
+    if (subtotal := flags(pc.match_substring_regex(first, _SUBTOTAL))).any():
+        place = int(subtotal.argmax())
+        raise _totals_error(table, place, f"it starts with {quote(first[place].as_py())}")
+
+
+def refuse_totals(table: Table) -> None:
+    """Looks for a totals row at the end of the file. A word such as "total" is not enough: it may be a category."""
+    named = [(name, column) for name, column in zip(table.source.header, table.columns, strict=True) if name]
+    for place in range(max(len(table) - _LAST_ROWS, 2), len(table)):
+        cells = [str(column.cells[place].as_py()) for _, column in named]
+        numeric = [name for (name, _), cell in zip(named, cells, strict=True) if undecorate(cell)[0]]
+        words = [position for position, cell in enumerate(cells) if cell and not undecorate(cell)[0]]
+        if words and _SUMMARY.fullmatch(fold(word := cells[words[0]])):
+            is_new = not pc.any(pc.equal(named[words[0]][1].cells.slice(0, place), word)).as_py()
+            if is_new and ("" in cells or any(_is_sum(table, name, place, 2) for name in numeric)):
+                raise _totals_error(table, place, f"it says {quote(word)}")
+        if not words and len(numeric) > 1 and all(_is_sum(table, name, place, _ROWS_FOR_SUMS) for name in numeric):
+            raise _totals_error(table, place, "each number is the sum of those above it")
+
+
+def _is_sum(table: Table, name: str, place: int, least_terms: int) -> bool:
+    try:
+        values = table.numbers(name, allow_empty=True)
+    except InputError:
+        return False
+    above = np.nan_to_num(values[:place])
+    with np.errstate(all="ignore"):
+        return int(np.count_nonzero(above)) >= least_terms and math.isclose(above.sum(), values[place], rel_tol=1e-6)
+
+
+def _totals_error(table: Table, place: int, evidence: str) -> InputError:
+    return table.source.row_error(
+        table.rows[place], f"this looks like a totals row, since {evidence}. Remove it, so that each row is one case."
+    )
