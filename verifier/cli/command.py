@@ -1,0 +1,89 @@
+"""What every command shares: groups of options, help in sections, and how a failure ends the program."""
+
+import dataclasses
+import functools
+import inspect
+import io
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+from typer.core import TyperCommand
+
+from verifier.exceptions import InputError
+from verifier.tables.text import printable
+
+FAILED = 1
+BAD_INPUT = 2
+INTERRUPTED = 130
+BROKEN_PIPE = 141
+
+
+def as_command(function: Callable[..., None]) -> Callable[..., None]:
+    """The function with each dataclass parameter opened into its fields' options, and with errors handled."""
+    groups: dict[str, Any] = {}
+    parameters: list[inspect.Parameter] = []
+    for parameter in inspect.signature(function, eval_str=True).parameters.values():
+        if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation):
+            groups[parameter.name] = parameter.annotation
+            parameters += inspect.signature(parameter.annotation).parameters.values()
+        else:
+            parameters.append(parameter)
+
+    @functools.wraps(function)
+    def command(**values: Any) -> None:
+        with _failures_handled():
+            for name, group in groups.items():
+                values[name] = group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
+            function(**values)
+
+    signature = inspect.Signature([parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters])
+    command.__signature__ = signature  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
+
+
+@contextmanager
+def _failures_handled() -> Iterator[None]:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except InputError as error:
+        _stop(f"Error: {error}", BAD_INPUT)
+    except MemoryError:
+        _stop("Error: there is not enough memory. Use fewer rows, columns or categories.", BAD_INPUT)
+    except KeyboardInterrupt:
+        _stop("Stopped.", INTERRUPTED)
+    except OSError as error:
+        # Python flushes standard output once more on the way out, and would report the same failure again.
+        if sys.__stdout__ is not None and sys.stdout is sys.__stdout__:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise typer.Exit(BROKEN_PIPE) from None
+        _stop(f"Error: {error}", BAD_INPUT)
+
+
+def _stop(message: str, status: int) -> None:
+    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
+    raise typer.Exit(status)
+
+
+class SectionedCommand(TyperCommand):
+    """Plain help with the options under the headings given as `rich_help_panel`."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                default = "Arguments" if parameter.param_type_name == "argument" else "Options"
+                sections.setdefault(getattr(parameter, "rich_help_panel", None) or default, []).append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)

@@ -1,0 +1,63 @@
+"""Where output goes: results to standard output or a file, notes and progress to standard error."""
+
+import io
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from verifier.tables.text import printable
+
+# Work that ends sooner than this shows no progress at all.
+QUIET_SECONDS = 0.7
+
+
+def show_notes(notes: Iterable[str]) -> None:
+    """Prints each different note once, on standard error."""
+    for note in dict.fromkeys(notes):
+        print(f"Note: {printable(note)}", file=sys.stderr)
+
+
+@contextmanager
+def results_stream(output: Path | None, *, for_programs: bool) -> Iterator[TextIO]:
+    """Standard output, or a file that appears whole or not at all. Files and programs always get UTF-8."""
+    if output is None:
+        if for_programs and isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
+        yield sys.stdout
+        return
+    from verifier.tables.output import whole_file
+
+    with whole_file(output) as stream:
+        yield stream
+
+
+@contextmanager
+def working(description: str) -> Iterator[Callable[[int, int], None]]:
+    """Shows activity on a terminal's standard error, and yields a `progress(done, total)` that turns it into a bar."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich import progress
+    from rich.console import Console, RenderableType
+
+    start = time.monotonic()
+
+    class Delayed(progress.Progress):
+        def get_renderables(self) -> Iterable[RenderableType]:
+            return super().get_renderables() if time.monotonic() - start > QUIET_SECONDS else ()
+
+    with Delayed(
+        progress.SpinnerColumn("line"),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    ) as bar:
+        task = bar.add_task(printable(description), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,216 @@
+"""Options that several commands share, declared once.
+
+A command takes a group by naming its class as a parameter's type; `command.as_command` does the rest.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from verifier.tables.source import ReadOptions
+
+COLUMNS = "Columns"
+ERRORS = "Which labels may be wrong"
+MODEL = "Model"
+QUESTION = "What counts as a change"
+METHOD = "Method"
+FILES = "Reading files"
+OUTPUT = "Output"
+
+
+def option(flag: str, metavar: str | None, section: str, text: str) -> Any:
+    """An option listed in the help under the heading `section`."""
+    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel=section, show_choices=False)
+
+
+class Task(StrEnum):
+    classification = "classification"
+    regression = "regression"
+
+
+class Direction(StrEnum):
+    both = "both"
+    promote = "promote"
+    demote = "demote"
+
+
+class Method(StrEnum):
+    exact = "exact"
+    box = "box"
+
+
+class Arithmetic(StrEnum):
+    auto = "auto"
+    float = "float"
+    interval = "interval"
+    rational = "rational"
+
+
+class EmptyCells(StrEnum):
+    error = "error"
+    drop = "drop"
+
+
+class DecimalMark(StrEnum):
+    point = "point"
+    comma = "comma"
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+
+
+class FailOn(StrEnum):
+    fragile = "fragile"
+    not_robust = "not-robust"
+
+
+TrainFile = Annotated[
+    Path, typer.Argument(metavar="TRAIN", help="The training table: CSV or TSV (also .gz), Excel or Parquet.")
+]
+DecisionsFile = Annotated[
+    Path, typer.Argument(metavar="DECISIONS", help="The cases to certify, with the same feature columns.")
+]
+DecisionsSheet = Annotated[
+    str | None, option("--decisions-sheet", "NAME", FILES, "The sheet of DECISIONS, if it differs from --sheet.")
+]
+By = Annotated[str | None, option("--by", "COL", OUTPUT, "Give rates for each value of this column.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions:
+    na: Annotated[
+        list[str] | None, option("--na", "TEXT", FILES, "Treat this text as an empty cell. May be repeated.")
+    ] = None
+    empty_cells: Annotated[
+        EmptyCells,
+        option("--empty-cells", "error|drop", FILES, "Stop at an empty cell in a used column, or leave its row out."),
+    ] = EmptyCells.error
+    encoding: Annotated[str, option("--encoding", "NAME", FILES, "The encoding of text files.")] = "utf-8"
+    decimal: Annotated[
+        DecimalMark | None, option("--decimal", "point|comma", FILES, "The decimal mark, where 1,234 is ambiguous.")
+    ] = None
+    sheet: Annotated[str | None, option("--sheet", "NAME", FILES, "A workbook's sheet, by name or number.")] = None
+
+    @property
+    def drops_rows(self) -> bool:
+        return self.empty_cells is EmptyCells.drop
+
+    def for_reading(self, sheet: str | None = None) -> "ReadOptions":
+        """The reader's options. `sheet` overrides --sheet."""
+        from verifier.tables.source import ReadOptions
+
+        decimal: Any = self.decimal and self.decimal.value
+        return ReadOptions(self.encoding, sheet or self.sheet, decimal, tuple(self.na or ()))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnOptions:
+    label: Annotated[str, option("--label", "COL", COLUMNS, "The training table's label: a class or an amount.")]
+    id: Annotated[str | None, option("--id", "COL", COLUMNS, "Unique ids. Without it, cases are numbered from 1.")] = (
+        None
+    )
+    features: Annotated[
+        list[str] | None,
+        option("--features", "A,B", COLUMNS, "The model's columns. By default, all but the label, id and weight."),
+    ] = None
+    drop: Annotated[list[str] | None, option("--drop", "A,B", COLUMNS, "Columns to leave out of the model.")] = None
+    categorical: Annotated[
+        list[str] | None, option("--categorical", "A,B", COLUMNS, "Columns whose numbers are codes for categories.")
+    ] = None
+    positive: Annotated[
+        str | None, option("--positive", "VALUE", COLUMNS, "The positive class. By default, the later in sorted order.")
+    ] = None
+    weight: Annotated[str | None, option("--weight", "COL", COLUMNS, "The training rows' weights.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions:
+    task: Annotated[
+        Task | None,
+        option("--task", "classification|regression", MODEL, "Whether labels are classes (the default) or amounts."),
+    ] = None
+    ridge: Annotated[str, option("--ridge", "NUMBER", MODEL, "The ridge penalty; 0 is least squares.")] = "1"
+    standardize: Annotated[
+        bool, option("--standardize", None, MODEL, "Penalise number columns as if they had variance 1.")
+    ] = False
+    no_intercept: Annotated[bool, option("--no-intercept", None, MODEL, "Fit no intercept.")] = False
+
+
+Budget = Annotated[
+    str, option("--budget", "25|1%|all", ERRORS, "The most labels that may be wrong: a count, or a share of all rows.")
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ErrorOptions:
+    """All of the error model but its `Budget`, which a command over many budgets does not take."""
+
+    where: Annotated[
+        list[str] | None,
+        option(
+            "--where", "CONDITION", ERRORS, "Only rows such as race=Black or 'age>=40'. If repeated, all must hold."
+        ),
+    ] = None
+    direction: Annotated[
+        Direction,
+        option("--direction", "both|promote|demote", ERRORS, "promote: labels may only rise or become positive."),
+    ] = Direction.both
+    delta: Annotated[
+        str | None,
+        option("--delta", "D|LOW:HIGH", ERRORS, "How far an amount may be off. Implies --task regression."),
+    ] = None
+    budget_by: Annotated[
+        str | None, option("--budget-by", "COL", ERRORS, "The training column whose values have budgets of their own.")
+    ] = None
+    group_budget: Annotated[
+        list[str] | None,
+        option("--group-budget", "VALUE=1%", ERRORS, "One group's budget, within --budget. May be repeated."),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuestionOptions:
+    threshold: Annotated[
+        str | None,
+        option("--threshold", "T", QUESTION, "The score to exceed. Classes are coded -1 and +1, with 0 by default."),
+    ] = None
+    epsilon: Annotated[
+        str | None, option("--epsilon", "E", QUESTION, "For amounts: the most that a prediction may move.")
+    ] = None
+    method: Annotated[
+        Method, option("--method", "exact|box", METHOD, "box is quicker and looser, and never says fragile.")
+    ] = Method.exact
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArithmeticOptions:
+    arithmetic: Annotated[
+        Arithmetic,
+        option("--arithmetic", "auto|float|interval|rational", METHOD, "All but float give proved verdicts."),
+    ] = Arithmetic.auto
+    precision: Annotated[
+        int | None, option("--precision", "BITS", METHOD, "The bits of each number in --arithmetic interval.")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions:
+    format: Annotated[
+        Format | None,
+        option("--format", "table|json|csv", OUTPUT, "By default table, or what the extension of --output says."),
+    ] = None
+    output: Annotated[
+        Path | None, option("--output", "FILE", OUTPUT, "Write the results here, not to standard output.")
+    ] = None
+
+    @property
+    def chosen_format(self) -> Format:
+        suffix = self.output.suffix.lower() if self.output else ""
+        return self.format or {".json": Format.json, ".csv": Format.csv}.get(suffix, Format.table)
