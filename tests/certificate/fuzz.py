@@ -1,0 +1,86 @@
+"""Coverage-guided fuzzing of the checker. It needs `pip install atheris`:
+
+    python -m tests.certificate.fuzz CORPUS_DIR -max_total_time=150 -timeout=5
+
+An input is certificate.json, train.csv and decisions.csv joined by NUL bytes. The hashes are filled in, so that damage
+reaches the table reader and the mathematics. Any outcome but an acceptance or a one-line rejection is a find.
+"""
+
+import hashlib
+import json
+import random
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.certificate import prover
+from verifier.certificate import check
+
+JUNK = [None, True, 0, -1, 2, 0.5, 10**30, "", "0", "-1", "1e400", "x0", "y", "\n", [], [[]], [0], ["0"], {}, {"": 0}]
+
+
+def as_bytes(draft, folder):
+    draft.write(folder)
+    top = json.dumps({**draft.top, "tables": {"train.csv": "<train.csv>", "decisions.csv": "<decisions.csv>"}})
+    return b"\0".join([top.encode(), (folder / "train.csv").read_bytes(), (folder / "decisions.csv").read_bytes()])
+
+
+def survives(data, folder):
+    """Whether the checker accepts these bytes. It must not crash, or print a control character."""
+    top, *tables = [*data.split(b"\0", 2), b"", b""]
+    for name, table in zip(("train.csv", "decisions.csv"), tables, strict=False):
+        (folder / name).write_bytes(table)
+        top = top.replace(f"<{name}>".encode(), hashlib.sha256(table).hexdigest().encode())
+    (folder / "certificate.json").write_bytes(top)
+    try:
+        lines, accepted = check.Certificate(folder).confirm(), True
+    except check.Rejected as rejection:
+        lines, accepted = [str(rejection)], False
+    assert all(line.isprintable() for line in lines), lines
+    return accepted
+
+
+def slots(node):
+    """Every (container, key) in a JSON value."""
+    for key in list(node) if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else []:
+        yield node, key
+        yield from slots(node[key])
+
+
+def graft(data, rng):
+    """The input with one JSON value removed, or replaced by junk or by a value from elsewhere in it."""
+    text, _, tables = data.partition(b"\0")
+    top = json.loads(text)
+    places = list(slots(top))
+    (container, key), (donor, donor_key) = rng.choice(places), rng.choice(places)
+    container[key] = rng.choice(JUNK) if rng.random() < 0.6 else json.loads(json.dumps(donor[donor_key]))
+    if rng.random() < 0.1:
+        del container[key]
+    return json.dumps(top).encode() + b"\0" + tables
+
+
+def main():
+    import atheris
+
+    def mutate(data, max_size, seed):
+        rng = random.Random(seed)
+        try:
+            return graft(data, rng)[:max_size] if rng.random() < 0.6 else atheris.Mutate(data, max_size)
+        except (ValueError, IndexError, RecursionError):  # no longer JSON with something in it
+            return atheris.Mutate(data, max_size)
+
+    corpus = Path(sys.argv[1])
+    corpus.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        for seed in range(120):
+            (corpus / f"seed-{seed}").write_bytes(as_bytes(prover.random_certificate(seed), Path(scratch)))
+        for value in vars(check).values():
+            for member in vars(value).values() if isinstance(value, type) else [value]:
+                if getattr(getattr(member, "__code__", None), "co_filename", None) == check.__file__:
+                    atheris.instrument_func(member)
+        atheris.Setup(sys.argv, lambda data: survives(data, Path(scratch)), custom_mutator=mutate)
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
