@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from verifier.exceptions import InputError
 from verifier.tables.delimited import delimited_blocks
 from verifier.tables.source import MAX_FILE_BYTES, Block, Column, ReadOptions, Source
-from verifier.tables.spelling import flags
+from verifier.tables.spelling import flags, stored_bytes
 from verifier.tables.stray_rows import refuse_stray_rows, refuse_totals
 from verifier.tables.table import Table
 
@@ -92,7 +92,7 @@ def _blocks(path: Path, source: Source, whole: bool) -> Iterator[Block]:
 
 
 def _without_blank_rows(block: Block, source: Source, seen: int) -> Table:
-    columns = [Column(pc.utf8_trim(column.cells, _PADDING), column.stored) for column in block.columns]
+    columns = [_trimmed(column) for column in block.columns]
     blank = np.ones(len(block.rows), dtype=bool)
     for column in columns:
         blank &= flags(pc.equal(column.cells, ""))
@@ -100,6 +100,13 @@ def _without_blank_rows(block: Block, source: Source, seen: int) -> Table:
             break
     table = Table(source, columns, block.rows, seen + np.cumsum(~blank))
     return table.take(~blank) if blank.any() else table
+
+
+def _trimmed(column: Column) -> Column:
+    # As signed bytes, all padding characters are at or below the space.
+    if all(data.min() > ord(" ") for data in stored_bytes(column.cells)):
+        return column
+    return Column(pc.utf8_trim(column.cells, _PADDING), column.stored)
 
 
 def _joined(parts: list[Table]) -> Table:

@@ -1,6 +1,7 @@
 """Numbers as people write them: decimal commas, thousands separators, currency and percent signs, brackets."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,6 +38,16 @@ _BOOLEANS = pa.array(["false", "true", "0", "1"])
 def flags(array: pa.ChunkedArray) -> Mask:
     """An Arrow mask as a NumPy one."""
     return np.asarray(array.to_numpy(zero_copy_only=False), dtype=bool)
+
+
+def stored_bytes(cells: pa.ChunkedArray) -> Iterator[NDArray[np.int8]]:
+    """The memory that holds the cells, and perhaps others: a character that is not in it is in no cell."""
+    return (np.frombuffer(data, np.int8) for chunk in cells.chunks if (data := chunk.buffers()[2]))
+
+
+def may_hold(cells: pa.ChunkedArray, characters: str) -> bool:
+    """False only if no cell has any of these ASCII characters. Far quicker than a search of each cell."""
+    return any((data == ord(character)).any() for data in stored_bytes(cells) for character in characters)
 
 
 def plain_floats(cells: pa.ChunkedArray) -> NDArray[np.float64] | None:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from verifier.exceptions import InputError
-from verifier.tables.spelling import flags, undecorate
+from verifier.tables.spelling import flags, may_hold, undecorate
 from verifier.tables.table import Table
 from verifier.tables.text import fold, quote
 
@@ -31,7 +31,7 @@ def refuse_stray_rows(table: Table) -> None:
         for place in np.flatnonzero(flags(pc.equal(first, named[0][0])))[:_LAST_ROWS].tolist():
             if all(fold(column.cells[place].as_py()) == fold(name) for name, column in named):
                 raise table.source.row_error(table.rows[place], "the column names are repeated. Remove the row.")
-    if (subtotal := flags(pc.match_substring_regex(first, _SUBTOTAL))).any():
+    if may_hold(first, "tT") and (subtotal := flags(pc.match_substring_regex(first, _SUBTOTAL))).any():
         place = int(subtotal.argmax())
         raise _totals_error(table, place, f"it starts with {quote(first[place].as_py())}")
 

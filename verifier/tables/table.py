@@ -14,7 +14,7 @@ from verifier.exceptions import InputError
 from verifier.tables.categories import Categories, merge, mostly_numbers
 from verifier.tables.numbers import LARGEST_INTEGER
 from verifier.tables.source import Column, DecimalMark, Source
-from verifier.tables.spelling import Mask, Spelling, flags, plain_floats
+from verifier.tables.spelling import Mask, Spelling, flags, may_hold, plain_floats
 from verifier.tables.text import count, fold, listing, quote, suggestion
 
 _SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"}
@@ -173,11 +173,12 @@ class Table:
 
     def holds_numbers(self, name: str) -> bool:
         """Whether the filled cells are numbers or booleans, or so many are that the others must be strays."""
-        cells = self._filled(name).column(name).cells
-        if plain_floats(cells) is not None:
+        cells = self.column(name).cells
+        if (missing := self.missing(name)).any():
+            cells = cells.filter(~missing)
+        first = cells.slice(0, _SAMPLE)
+        if plain_floats(first) is not None or Spelling.of(Column(first)).is_number.all():
             return len(cells) > 0
-        if len(cells) > _SAMPLE and Spelling.of(Column(cells.slice(0, _SAMPLE))).is_number.all():
-            return True
         tally = pc.value_counts(cells)
         numeric = Spelling.of(Column(pa.chunked_array([tally.field("values")]))).is_number
         return mostly_numbers(numeric, tally.field("counts").to_numpy())
@@ -191,7 +192,7 @@ class Table:
             self.require_filled(name)
         elif (missing := self.missing(name)).any():
             values = np.full(len(self), np.nan)
-            values[~missing] = self._filled(name).numbers(name, remedy=remedy)
+            values[~missing] = self.take(~missing).numbers(name, remedy=remedy)
             return values
         plain = self._plain_numbers(name)
         values = self._spelled_numbers(name, remedy) if plain is None else plain
@@ -208,22 +209,19 @@ class Table:
                 )
         return values
 
-    def _filled(self, name: str) -> "Table":
-        missing = self.missing(name)
-        return self.take(~missing) if missing.any() else self
-
     def _plain_numbers(self, name: str) -> NDArray[np.float64] | None:
-        """The quick reading, where it is beyond doubt that a point is the decimal mark or that no cell has one."""
+        """The quick reading, for cells of digits whose one kind of mark is beyond doubt the decimal mark."""
         column = self.column(name)
-        values = plain_floats(column.cells)
-        if values is None or (column.stored is not None and column.stored.all()):
-            return values
-        if not pc.any(pc.match_substring(column.cells, ".")).as_py():
-            return values
+        all_stored = column.stored is not None and column.stored.all()
+        if all_stored or not may_hold(column.cells, ".,"):
+            return plain_floats(column.cells)
         mark = self._settled_mark(name)
-        if mark is None and "point" in self._sample(name).evidence():
-            mark = self.source.marks[self.find(name)] = "point"
-        return values if mark == "point" else None
+        if mark is None and len(evidence := self._sample(name).evidence()) == 1:
+            (mark,) = evidence
+            self.source.marks[self.find(name)] = mark
+        if mark == "comma" and not may_hold(column.cells, "."):
+            return plain_floats(pc.replace_substring(column.cells, ",", "."))
+        return plain_floats(column.cells) if mark == "point" else None
 
     def _settled_mark(self, name: str) -> DecimalMark | None:
         return self.source.options.decimal or self.source.marks.get(self.find(name))
