@@ -1,1 +1,1 @@
-"""Confident learning, panels and the three predicates on labels over time."""
+"""Labels over time: confident learning, panels, and the completeness, reliability and fairness predicates."""

@@ -1,0 +1,149 @@
+"""Everything that a panel says about its labels, overall and for each group. It computes, and renders nothing."""
+
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from verifier.exceptions import InputError
+from verifier.temporal.ageing import Ageing, follow_labels, measure_ageing
+from verifier.temporal.completeness import Completeness, Declared, LabelSets, declare, judge_completeness
+from verifier.temporal.confusion import ConfusionChange
+from verifier.temporal.fairness import Fairness, judge_fairness
+from verifier.temporal.pairs import Share, TemporalJoint
+from verifier.temporal.panel import Panel
+from verifier.temporal.rates import to_pi, whole_number
+from verifier.temporal.reliability import Reliability, metric_classes, reliability
+from verifier.temporal.times import Time
+
+if TYPE_CHECKING:
+    from verifier.temporal.resampling import Uncertainty
+
+DEFAULT_RESAMPLES = 1_000
+MAX_RESAMPLES = 100_000
+_FEW_ROWS = 30
+_MAX_GROUP_CELLS = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """The verdicts and counts are exact for the panel as given. `ageing` and `uncertainty` are estimates."""
+
+    settings: dict[str, Any]
+    rows: int
+    people: int
+    times: tuple[Time, ...]
+    unknown_truth: Share
+    completeness: Completeness
+    reliability: Reliability
+    fairness: Fairness
+    temporal_joint: TemporalJoint
+    end_points: ConfusionChange | None
+    """The confusion matrices at the first and the last time; None with one time."""
+    ageing: Ageing
+    uncertainty: "Uncertainty | None"
+    groups: dict[str, "Audit"] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return (
+            f"<Audit of {self.rows:,} rows: completeness {self.completeness.verdict}, "
+            f"reliability {self.reliability.verdict}, fairness {self.fairness.verdict}>"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `verifier audit --format json` prints."""
+        from verifier.temporal.documents import audit_document
+
+        return audit_document(self)
+
+
+def audit(
+    panel: Panel,
+    pi: object,
+    *,
+    label_sets: LabelSets = None,
+    metric: str = "overall",
+    max_lag: int | None = None,
+    by: str | None = None,
+    resamples: int = DEFAULT_RESAMPLES,
+    seed: int = 0,
+) -> Audit:
+    """The three predicates, the temporal joint and the ageing of labels.
+
+    `max_lag` limits pairs and ages to that many distinct time points. `by` names a column of groups. `resamples` draws
+    of people give the intervals, and 0 skips them.
+    """
+    if not isinstance(panel, Panel):
+        raise InputError(f"panel is a {type(panel).__name__}. Make one with verifier.Panel(frame, id=..., time=...).")
+    settings = {
+        **{role: str(name) for role, name in panel._columns.items()},
+        "truth_source": panel.truth_source,
+        "pi": to_pi(pi),
+        "metric": metric_classes(panel, metric)[0],
+        "max_lag": None if max_lag is None else whole_number(max_lag, "max_lag", 1),
+        "by": None if by is None else str(by),
+        "resamples": whole_number(resamples, "resamples", 0, MAX_RESAMPLES),
+        "seed": whole_number(seed, "seed", 0),
+    }
+    declared = declare(panel, label_sets)
+    parts, group_notes = ({}, ()) if by is None else panel._split(by)
+    if len(parts) * len(panel.labels) ** 2 > _MAX_GROUP_CELLS:
+        raise InputError(
+            f"{len(parts):,} groups with {len(panel.labels):,} labels make more than {_MAX_GROUP_CELLS:,} cells of "
+            "temporal joints. Use fewer groups, or join rare labels."
+        )
+    whole = _audit(panel, declared, settings)
+    groups = {name: _audit(part, declared, settings) for name, part in parts.items()}
+    return replace(whole, groups=groups, notes=(*panel.notes, *group_notes, *_cautions(whole)))
+
+
+def _audit(panel: Panel, declared: Declared | None, settings: dict[str, Any]) -> Audit:
+    pi: Fraction = settings["pi"]
+    rows, metric, max_lag = panel._rows, settings["metric"], settings["max_lag"]
+    complete, reliable = judge_completeness(panel, declared), reliability(panel, pi, metric)
+    followed = follow_labels(rows, panel._timeline, max_lag)
+    first, last = panel._ranks[[0, -1]].tolist()
+    uncertainty = None
+    if settings["resamples"] and rows.people > 1:
+        from verifier.temporal.resampling import resample  # SciPy is slow to import.
+
+        uncertainty = resample(panel, followed, pi, metric, max_lag, settings["resamples"], settings["seed"])
+    return Audit(
+        settings=settings,
+        rows=len(rows),
+        people=rows.people,
+        times=panel.times,
+        unknown_truth=Share(len(rows) - int(np.count_nonzero(rows.known)), len(rows)),
+        completeness=complete,
+        reliability=reliable,
+        fairness=judge_fairness(panel, complete, reliable),
+        temporal_joint=panel.temporal_joint(max_lag),
+        end_points=panel._confusion(first).compare(panel._confusion(last)) if first < last else None,
+        ageing=measure_ageing(followed, panel._timeline.unit, pi),
+        uncertainty=uncertainty,
+    )
+
+
+def _cautions(found: Audit) -> list[str]:
+    notes = []
+    if unknown := found.unknown_truth.count:
+        cause = (
+            "No class reaches its threshold in {} rows. These are the hard cases, so the rates may flatter the labels."
+            if found.settings["truth_source"] == "probabilities"
+            else "The truth is unknown in {} rows. Rates are over the others."
+        )
+        notes.append(cause.format(f"{unknown:,} of {found.rows:,}"))
+    if found.end_points is not None:
+        fewest = min(int(end.counts.sum()) for end in (found.end_points.earlier, found.end_points.later))
+        if fewest < min(_FEW_ROWS, found.people / 10):
+            notes.append(
+                f"Reliability compares the first and the last time, and one of them has a known truth for only "
+                f"{fewest:,} of {found.people:,} people. If the dates are scattered, gather them with --period."
+            )
+    if found.people > 1 and found.rows == found.people and len(found.times) > 1:
+        notes.append("No id appears twice, so no label can be followed. Check that --id names the person, not the row.")
+    if any(band.youngest != band.age for band in found.ageing.bands):
+        notes.append("Label ages are scattered, so they were pooled into bands with about equally many labels.")
+    return notes

@@ -1,0 +1,224 @@
+"""Records on the same people at several times."""
+
+from collections.abc import Mapping
+from copy import copy
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verifier.exceptions import InputError
+from verifier.tables.categories import value_key
+from verifier.tables.text import count, listing, quote
+from verifier.temporal.columns import probability_columns, read_people, share_names
+from verifier.temporal.confident import confident_labels
+from verifier.temporal.confusion import Confusion
+from verifier.temporal.pairs import TemporalJoint, count_pairs
+from verifier.temporal.probabilities import by_label, read_probabilities
+from verifier.temporal.rates import whole_number
+from verifier.temporal.rows import UNKNOWN, Codes, Rows, count_cells
+from verifier.temporal.sources import Source, to_source
+from verifier.temporal.times import Time, Timeline, to_timeline
+
+# Keeps counts of pairs below 2**53, and lets two accuracies be told apart as floats.
+MAX_ROWS = 50_000_000
+BLANK_GROUP = "(blank)"
+
+
+class Panel:
+    """A table with one row for each person and time. People may be absent at some times.
+
+    The arguments name columns. Exactly one source of truth is needed:
+
+    - `truth`: a column of true labels, blank where unknown. `label` is a recorded label or a classifier's output.
+    - `probabilities`: the prefix of one column for each label. The truth is estimated by confident learning.
+    - `carry_forward`: each row's `label` is taken as true, and the person's first answer as the given label.
+
+    `renames` maps old names of labels to new ones. `date_order` ("dmy", "mdy" or "ymd") settles ambiguous dates, and
+    `period` ("day", "month", "quarter" or "year") gathers scattered dates into waves.
+    """
+
+    def __init__(
+        self,
+        frame: pd.DataFrame | Source,
+        *,
+        id: str,
+        time: str,
+        label: str,
+        truth: str | None = None,
+        probabilities: str | None = None,
+        carry_forward: bool = False,
+        renames: Mapping[Any, Any] | None = None,
+        date_order: str | None = None,
+        period: str | None = None,
+    ) -> None:
+        source = self._source = to_source(frame, "the panel")
+        self._columns = {"id": id, "time": time, "label": label} | ({} if truth is None else {"truth": truth})
+        self.truth_source = _truth_source(truth, probabilities, carry_forward)
+        _check_table(source, self._columns)
+        self._renames = {value_key(old): new for old, new in (renames or {}).items()}
+        person, self._ids, id_notes = read_people(source, id)
+        codes, values = source.distinct(time)
+        timeline, ranks = to_timeline(
+            values, lambda code: source.place(int((codes == code).argmax()), time), date_order, period
+        )
+        rank = ranks[codes]
+        order = self._sort(person, rank, timeline)
+        self.labels, given, true, label_notes = self._read_labels(probabilities, rank)
+        rows = Rows(person, rank, given, true, np.arange(len(person))).take(order)
+        self.notes = (*id_notes, *timeline.notes, *label_notes)
+        self._timeline = timeline
+        self._rows = self._carry_forward(rows) if carry_forward else rows
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __repr__(self) -> str:
+        return f"<Panel: {len(self):,} rows, {self.people:,} people, {len(self.times):,} times>"
+
+    @property
+    def people(self) -> int:
+        return self._rows.people
+
+    @property
+    def times(self) -> tuple[Time, ...]:
+        """The distinct times in order: numbers as numbers, and dates as ISO text."""
+        return tuple(self._timeline.names[rank] for rank in self._ranks.tolist())
+
+    def confusion(self, time: object) -> Confusion:
+        """The given labels against the known truths at one time."""
+        return self._confusion(self._rank(time))
+
+    def temporal_joint(self, max_lag: int | None = None, *, between: tuple[Any, Any] | None = None) -> TemporalJoint:
+        """Counts over all pairs of one person's rows: at most `max_lag` time points apart, or `between` two times."""
+        rows = self._rows
+        if between is not None:
+            earlier, later = map(self._rank, between)
+            if earlier >= later:
+                raise InputError(f"between is {between!r}. Give an earlier time and then a later one.")
+            rows = rows.take((rows.time == earlier) | (rows.time == later))
+        return count_pairs(rows, self.labels, None if max_lag is None else whole_number(max_lag, "max_lag", 1))
+
+    def to_frame(self) -> pd.DataFrame:
+        """The rows as they are counted, with the columns id, time, given and truth (missing where unknown)."""
+        rows, labels = self._rows, np.array([*self.labels, None], dtype=object)
+        return pd.DataFrame(
+            {
+                "id": self._ids.array.take(rows.person),
+                "time": pd.Series(self._timeline.names).array.take(rows.time),
+                "given": labels[rows.given],
+                "truth": labels[rows.truth],
+            }
+        )
+
+    @cached_property
+    def _ranks(self) -> Codes:
+        """The times in use. A group keeps the whole panel's timeline, so that a lag means the same in both."""
+        return np.flatnonzero(np.bincount(self._rows.time))
+
+    def _rank(self, time: object) -> int:
+        instant = self._timeline.place([time], lambda _: "time")[0]
+        found = np.flatnonzero(self._timeline.instants == instant)
+        if not len(found):
+            raise InputError(f"The panel has no time {quote(time)}. It has {listing(self.times)}.")
+        return int(found[0])
+
+    def _confusion(self, rank: int) -> Confusion:
+        rows, size = self._rows, len(self.labels)
+        chosen = np.flatnonzero((rows.time == rank) & rows.known)
+        return Confusion(count_cells(rows.given[chosen], rows.truth[chosen], (size, size)), self.labels)
+
+    def _split(self, by: str) -> tuple[dict[str, "Panel"], tuple[str, ...]]:
+        """One panel a group, and notes. A person stays in the group of their first row, so that no history is cut."""
+        codes, values = self._source.distinct(by, blanks=True)
+        coded = share_names([(codes, values.tolist())], f"{self._source.name}, column {quote(by)}")
+        blank = BLANK_GROUP if BLANK_GROUP not in coded.names else ""
+        names, rows = (*coded.names, blank), self._rows
+        own = coded.columns[0][rows.position] % len(names)
+        group = own[rows.first]
+        notes = coded.notes
+        if movers := len(np.unique(rows.member[own != group])):
+            notes += (f"{quote(by)} changes over time for {movers:,} of the people. Each stays in their first group.",)
+        order = np.argsort(group.astype(np.int16), kind="stable")
+        parts = np.split(order, np.cumsum(np.bincount(group, minlength=len(names)))[:-1])
+        return {name: self._part(part) for name, part in zip(names, parts, strict=True) if len(part)}, notes
+
+    def _part(self, which: Codes) -> "Panel":
+        part = copy(self)
+        part._rows = self._rows.take(which)
+        vars(part).pop("_ranks", None)
+        return part
+
+    def _sort(self, person: Codes, rank: Codes, timeline: Timeline) -> Codes:
+        key = person * len(timeline.names) + rank
+        order = np.argsort(key)
+        ordered = key[order]
+        if (repeated := ordered[1:] == ordered[:-1]).any():
+            first, second = np.flatnonzero(key == ordered[repeated.argmax()])[:2].tolist()
+            shorter = ", or choose a shorter --period" if timeline.period else ""
+            raise InputError(
+                f"{self._source.place(second)}: a duplicate of {self._source.row_name(first)}. The id "
+                f"{quote(self._ids.iloc[person[first]])} appears twice at the time {timeline.names[rank[first]]}. "
+                f"Keep one row for each person and time{shorter}."
+            )
+        return order
+
+    def _read_labels(self, prefix: str | None, rank: Codes) -> tuple[tuple[str, ...], Codes, Codes, tuple[str, ...]]:
+        """The labels, each row's given and true label, and notes."""
+        source, names = self._source, self._columns
+        codes, values = source.distinct(names["label"], blanks=self.truth_source == "carry-forward")
+        columns = [(codes, values.tolist())]
+        what = f"{source.name}, column {quote(names['label'])}"
+        if prefix is not None:
+            used = {source.find(name) for name in names.values()}
+            found = probability_columns([name for name in source.names if name not in used], prefix, source.name)
+            coded = share_names([*columns, (np.arange(len(found)), list(found))], what, self._renames)
+            given, column_labels = coded.columns
+            matrix = by_label(
+                read_probabilities(source, list(found.values())), column_labels, given, coded.names, source
+            )
+            return coded.names, given, confident_labels(given, matrix, rank), coded.notes
+        if "truth" in names:
+            codes, values = source.distinct(names["truth"], blanks=True)
+            columns.append((codes, values.tolist()))
+            what = f"{source.name}, columns {quote(names['label'])} and {quote(names['truth'])}"
+        coded = share_names(columns, what, self._renames)
+        given, true = coded.columns[0], coded.columns[-1]
+        notes = coded.notes
+        if true.max() > UNKNOWN and not np.isin(true, np.flatnonzero(np.bincount(given + 1)) - 1).any():
+            notes += (f"{what} have no label in common. If they spell labels differently, join them with --rename.",)
+        return coded.names, given, true, notes
+
+    def _carry_forward(self, rows: Rows) -> Rows:
+        """A blank answer is an unknown truth. Before a person's first answer there is no label to carry."""
+        if not rows.known.all():
+            answers = np.cumsum(rows.known)
+            started = answers - answers[rows.first] + rows.known[rows.first] > 0
+            if not started.any():
+                raise InputError(f"{self._source.name}, column {quote(self._columns['label'])}: every cell is empty.")
+            if early := len(rows) - int(started.sum()):
+                self.notes += (f"Left out {count(early, 'row')} with no answer and no earlier answer to carry.",)
+            rows = rows.take(started)
+        return Rows(rows.person, rows.time, rows.truth[rows.first], rows.truth, rows.position)
+
+
+def _truth_source(truth: str | None, probabilities: str | None, carry_forward: bool) -> str:
+    offered = {"truth": truth is not None, "probabilities": probabilities is not None, "carry-forward": carry_forward}
+    chosen = [name for name, is_given in offered.items() if is_given]
+    if len(chosen) != 1:
+        raise InputError(
+            "Give exactly one source of truth: a column of true labels (--truth), columns of predicted probabilities "
+            "(--probabilities), or --carry-forward to take each answer as true at its own time."
+        )
+    return chosen[0]
+
+
+def _check_table(source: Source, columns: dict[str, str]) -> None:
+    if not 0 < len(source) <= MAX_ROWS:
+        raise InputError(f"{source.name} has {len(source):,} rows. An audit takes from 1 to {MAX_ROWS:,}.")
+    roles: dict[str, str] = {}
+    for role, name in columns.items():
+        other = roles.setdefault(source.find(name), role)
+        if other != role and (other, role) != ("label", "truth"):
+            raise InputError(f"The column {quote(name)} is named as both the {other} and the {role}. Name two columns.")

@@ -1,0 +1,151 @@
+"""Uncertainty from resampling people. One person's rows depend on each other, so whole histories are drawn.
+
+Every figure is a ratio of sums over people. Each person's terms are counted once, into a sparse matrix, and a draw is
+then one product of that matrix with how often each person was drawn.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from verifier.temporal.ageing import Age, Followed
+from verifier.temporal.confident import Floats
+from verifier.temporal.pairs import histories
+from verifier.temporal.panel import Panel
+from verifier.temporal.reliability import metric_classes
+from verifier.temporal.rows import Codes
+
+LEVEL = 0.95
+_CELLS_A_BATCH = 2_000_000
+
+Interval = tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """95% percentile intervals. Each is None if its figure is undefined in more than one draw in twenty."""
+
+    resamples: int
+    seed: int
+    change_rate: Interval
+    share_reliable: float | None
+    """The share of draws, among those with a change rate, in which reliability holds."""
+    shelf_life: Interval
+    stale_by_age: tuple[Interval, ...]
+    """One for each band of the audit's `ageing`."""
+    stale: dict[str, Interval]
+    recovered: dict[str, Interval]
+
+
+class _Tallies:
+    """Sums over people, gathered as the rows of one matrix."""
+
+    def __init__(self, people: int) -> None:
+        self.people = people
+        self.blocks: list[Any] = []
+        self.size = 0
+
+    def add(self, cells: int, cell: Codes | int, member: Codes, amount: NDArray[Any]) -> slice:
+        """Adds `cells` sums, and returns where they will be found."""
+        used = np.flatnonzero(amount)
+        places = np.broadcast_to(cell, member.shape)[used], member[used]
+        self.blocks.append(sparse.csr_array((amount[used].astype(np.float64), places), shape=(cells, self.people)))
+        self.size += cells
+        return slice(self.size - cells, self.size)
+
+    def draw(self, resamples: int, seed: int) -> Floats:
+        """The sums, with one column a draw."""
+        matrix, random = sparse.vstack(self.blocks, format="csr"), np.random.default_rng(seed)
+        sums = np.empty((self.size, resamples))
+        step = max(1, _CELLS_A_BATCH // self.people)
+        for start in range(0, resamples, step):
+            drawn = random.integers(self.people, size=(min(step, resamples - start), self.people))
+            times = np.column_stack([np.bincount(people, minlength=self.people) for people in drawn])
+            sums[:, start : start + step] = matrix @ times.astype(np.float64)
+        return sums
+
+
+def resample(
+    panel: Panel, followed: Followed, pi: Fraction, metric: str, max_lag: int | None, resamples: int, seed: int
+) -> Uncertainty:
+    """With probabilities, the estimated truths are held fixed: their own error is not in the intervals."""
+    rows, size, bands = panel._rows, len(panel.labels), len(followed.edges)
+    tallies = _Tallies(rows.people)
+    _, classes = metric_classes(panel, metric)
+    ends = []
+    for rank in panel._ranks[[0, -1]]:
+        own = rows.take((rows.time == rank) & (rows.known if classes is None else np.isin(rows.truth, classes)))
+        member = np.searchsorted(rows.person[rows.is_first], own.person)
+        cell = 0 if classes is None else own.truth
+        ends += [tallies.add(size, cell, member, amount) for amount in (own.right, own.known)]
+    aged = [tallies.add(bands, followed.band, followed.member, a) for a in (followed.stale, followed.known_at_first)]
+    paired = _tally_pairs(tallies, panel, max_lag)
+
+    sums = tallies.draw(resamples, seed)
+    change, reliable = _change_rates([sums[place] for place in ends], pi, len(panel._ranks))
+    stale, judged = (sums[place] for place in aged)
+    by_label: list[dict[str, Interval]] = [dict.fromkeys(panel.labels), dict.fromkeys(panel.labels)]
+    for label, places in paired.items():
+        for intervals, (count, total) in zip(by_label, places, strict=True):
+            intervals[label] = _interval(_ratio(sums[count], sums[total])[0])
+    defined = ~np.isnan(change)
+    return Uncertainty(
+        resamples=resamples,
+        seed=seed,
+        change_rate=_interval(change),
+        share_reliable=float(reliable[defined].mean()) if defined.any() else None,
+        shelf_life=_interval(_shelf_lives([age for _, age in followed.edges], stale, judged, pi)),
+        stale_by_age=tuple(map(_interval, _ratio(stale, judged))),
+        stale=by_label[0],
+        recovered=by_label[1],
+    )
+
+
+def _tally_pairs(tallies: _Tallies, panel: Panel, max_lag: int | None) -> dict[str, list[tuple[slice, slice]]]:
+    """For each label, where to find the two terms of its stale rate and of its recovered rate."""
+    rows, places = panel._rows, {}
+    everyone = rows.person[rows.is_first]
+    for history in histories(rows, len(panel.labels), max_lag):
+        later = history.rows
+        starts = np.flatnonzero(later.is_first)
+        member = np.searchsorted(everyone, later.person[starts])
+        terms = [
+            tallies.add(1, 0, member, np.add.reduceat(term, starts))
+            for term in (*history.stale_terms(), *history.recovered_terms())
+        ]
+        places[panel.labels[history.label]] = [(terms[0], terms[1]), (terms[2], terms[3])]
+    return places
+
+
+def _change_rates(ends: list[Floats], pi: Fraction, times: int) -> tuple[Floats, NDArray[np.bool_]]:
+    """Each draw's largest change over the classes watched, and whether it is below π."""
+    right_first, known_first, right_last, known_last = ends
+    gap, total = np.abs(right_first * known_last - right_last * known_first), known_first * known_last * (times > 1)
+    change = np.fmax.reduce(_ratio(gap, total), axis=0)
+    return change, change < float(pi)
+
+
+def _shelf_lives(ages: list[Age], stale: Floats, judged: Floats, pi: Fraction) -> Floats:
+    age = np.array(ages, dtype=np.float64)[:, None]
+    shares = np.where(age > 0, _ratio(stale, judged), np.nan)
+    # One correctly rounded division, like float(pi), so a share that equals π compares as equal.
+    lasted = ~np.logical_or.accumulate(shares >= float(pi), axis=0) & ~np.isnan(shares)
+    return np.where(np.isnan(shares).all(axis=0), np.nan, (age * lasted).max(axis=0, initial=0))
+
+
+def _ratio(count: Floats, total: Floats) -> Floats:
+    ratios = np.full(count.shape, np.nan)
+    np.divide(count, total, out=ratios, where=total > 0)
+    return ratios
+
+
+def _interval(draws: Floats) -> Interval:
+    defined = np.sort(draws[~np.isnan(draws)])
+    if len(defined) < LEVEL * len(draws):
+        return None
+    tail = int((len(defined) - 1) * (1 - LEVEL) / 2)
+    return float(defined[tail]), float(defined[-1 - tail])

@@ -1,0 +1,194 @@
+"""Confident learning on one table (equations 1 to 4): which rows are probably mislabelled, and how many."""
+
+import hashlib
+import json
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from verifier.exceptions import InputError
+from verifier.tables.categories import value_key, value_text
+from verifier.tables.numbers import to_array, to_vector
+from verifier.tables.text import listing
+from verifier.temporal.columns import probability_columns, share_names
+from verifier.temporal.confident import Floats, confident_labels, exact_mean, order_by_margin
+from verifier.temporal.documents import suspects_document
+from verifier.temporal.probabilities import by_label, read_probabilities
+from verifier.temporal.rows import UNKNOWN, Codes, count_cells
+from verifier.temporal.sources import FrameSource, Source
+
+Ids = NDArray[Any] | None
+
+
+class Suspects:
+    """The rows whose confident label differs from their given one. They are leads to check, not proved errors.
+
+    `confident_joint[i, j]` counts the rows given label i and confidently of label j (equations 1 and 2).
+    """
+
+    def __init__(
+        self,
+        labels: tuple[str, ...],
+        given: Codes,
+        probabilities: Floats,
+        ids: Ids = None,
+        notes: Sequence[str] = (),
+    ) -> None:
+        self.labels, self.rows = labels, len(given)
+        self._given, self._probabilities, self._ids = given, probabilities, ids
+        self._confident = confident_labels(given, probabilities)
+        counted = self._confident > UNKNOWN
+        self.confident_joint = count_cells(given[counted], self._confident[counted], (len(labels), len(labels)))
+        self.mask: NDArray[np.bool_] = counted & (self._confident != given)
+        self._sizes: list[int] = np.bincount(given, minlength=len(labels)).tolist()
+        self.unobserved = tuple(label for label, size in zip(labels, self._sizes, strict=True) if not size)
+        self.notes = tuple(notes)
+        if self.unobserved:
+            self.notes += (f"No row is labelled {listing(self.unobserved)}, so no row can be moved there.",)
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self.mask))
+
+    def __repr__(self) -> str:
+        return f"<Suspects: {len(self):,} of {self.rows:,} rows>"
+
+    @property
+    def unconfident(self) -> int:
+        """How many rows reach no class's threshold, and so are not counted."""
+        return self.rows - int(self.confident_joint.sum())
+
+    @cached_property
+    def thresholds(self) -> tuple[Fraction | None, ...]:
+        """Equation 3, exactly; None for a label that no row has."""
+        return tuple(
+            exact_mean(self._probabilities[self._given == label, label]) if size else None
+            for label, size in enumerate(self._sizes)
+        )
+
+    @cached_property
+    def joint(self) -> list[list[Fraction]]:
+        """Equation 4: the estimated share of all rows with given label i and true label j."""
+        # A label in use has a row at or above its own mean, so its counts are never all 0 and the whole sums to 1.
+        return [
+            [Fraction(cell * size, total * self.rows) if size else Fraction(0) for cell in row]
+            for row, total, size in zip(
+                self.confident_joint.tolist(), self.confident_joint.sum(axis=1).tolist(), self._sizes, strict=True
+            )
+        ]
+
+    @property
+    def error_rate(self) -> Fraction:
+        """The estimated share of wrong labels: all of `joint` but its diagonal."""
+        return Fraction(1) - sum(row[label] for label, row in enumerate(self.joint))
+
+    @property
+    def suggested_budget(self) -> int:
+        """The estimated number of wrong labels, rounded up."""
+        return math.ceil(self.error_rate * self.rows)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The suspects, worst first: by how far the suggested label's probability exceeds the given one's."""
+        rows = np.flatnonzero(self.mask)
+        own, rival = (self._probabilities[rows, labels[rows]] for labels in (self._given, self._confident))
+        order = order_by_margin(rival, own)
+        rows, names = rows[order], np.array(self.labels, dtype=object)
+        ids = rows.tolist() if self._ids is None else self._ids[rows].tolist()
+        return pd.DataFrame(
+            {
+                "id": pd.Series([value_text(id) for id in ids], dtype=object),
+                "row": rows,
+                "given": names[self._given[rows]],
+                "suggested": names[self._confident[rows]],
+                "given_probability": own[order],
+                "suggested_probability": rival[order],
+            }
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `verifier suspects --format json` prints."""
+        return suspects_document(self)
+
+    def _fingerprint(self) -> str:
+        return fingerprint(self.labels, self._given)
+
+
+def fingerprint(labels: Sequence[str], given: Codes) -> str:
+    """A digest of a column of labels, whatever their spelling and numbering: it changes if the rows are reordered."""
+    codes, used = pd.factorize(given)
+    names = json.dumps([value_key(labels[label]) for label in used.tolist()])
+    return hashlib.sha256(names.encode() + codes.astype("<u2").tobytes()).hexdigest()
+
+
+def suspects(
+    y: object, probabilities: object, *, classes: Sequence[object] | None = None, prefix: str = "", ids: object = None
+) -> Suspects:
+    """The probably mislabelled rows, from labels `y` and out-of-sample `probabilities`.
+
+    A frame's columns are matched to labels by name, after `prefix`. An array's columns stand for `classes`: by default
+    0, 1, 2, ... if the labels are among those, and otherwise the sorted labels, as in scikit-learn.
+    """
+    label_source = FrameSource(pd.DataFrame({"y": y.array if isinstance(y, pd.Series) else to_vector(y, "y")}), "y")
+    codes, values = label_source.distinct("y")
+    given = (codes, values.tolist())
+    named = isinstance(probabilities, pd.DataFrame) and not isinstance(probabilities.columns, pd.RangeIndex)
+    source = FrameSource(_as_frame(probabilities, len(codes)), "probabilities")
+    columns = list(source.names)
+    if classes is None and named:
+        found = probability_columns(columns, prefix, "probabilities")
+        classes, columns = list(found), list(found.values())
+    elif classes is None:
+        classes = _default_classes(share_names([given], "y").names, given[1], len(columns))
+    if len(classes) != len(columns):
+        raise InputError(
+            f"probabilities has {len(columns):,} columns for the labels {listing(classes)}. "
+            "Say which label each column stands for with classes=[...]."
+        )
+    id_column = None if ids is None else to_vector(ids, "ids")
+    if id_column is not None and len(id_column) != len(codes):
+        raise InputError(f"ids has {len(id_column):,} values and y has {len(codes):,}. Give one id a row.")
+    return match_suspects(source, given, classes, columns, id_column)
+
+
+def suspects_in_table(source: Source, label: str, prefix: str, id: str | None, ids: Ids) -> Suspects:
+    """From one table that holds both the labels and the probabilities."""
+    codes, values = source.distinct(label)
+    taken = {source.find(name) for name in (label, id) if name is not None}
+    found = probability_columns([name for name in source.names if name not in taken], prefix, source.name)
+    return match_suspects(source, (codes, values.tolist()), list(found), list(found.values()), ids)
+
+
+def match_suspects(
+    source: Source,
+    given: tuple[Codes, Sequence[object]],
+    classes: Sequence[object],
+    columns: Sequence[str],
+    ids: Ids,
+) -> Suspects:
+    coded = share_names([given, (np.arange(len(classes)), classes)], "The labels")
+    labels, column_labels = coded.columns
+    matrix = by_label(read_probabilities(source, columns), column_labels, labels, coded.names, source)
+    return Suspects(coded.names, labels, matrix, ids, coded.notes)
+
+
+def _as_frame(probabilities: object, rows: int) -> pd.DataFrame:
+    table = probabilities if isinstance(probabilities, pd.DataFrame) else to_array(probabilities, "probabilities")
+    if table.ndim != 2 or len(table) != rows or table.shape[1] < 2 or not rows:
+        raise InputError(
+            f"probabilities has shape {table.shape} and y has {rows:,} labels. "
+            "Give one row for each label in y, and one column for each of two or more classes."
+        )
+    return pd.DataFrame(table, copy=False)
+
+
+def _default_classes(names: Sequence[str], values: Sequence[Any], width: int) -> Sequence[object]:
+    positions = [str(position) for position in range(width)]
+    if set(names) <= set(positions):
+        return positions
+    # scikit-learn sorts text by code point, with capitals first and "10" before "9".
+    return sorted(values) if len(values) == len(names) and all(isinstance(v, str) for v in values) else names
