@@ -9,14 +9,22 @@ from typing import TYPE_CHECKING, Any
 from verifier.exceptions import InputError as InputError
 
 if TYPE_CHECKING:
-    pass
+    from verifier.multiplicity.label_errors import LabelErrors as LabelErrors
+    from verifier.multiplicity.model import Model as Model
+    from verifier.multiplicity.model import fit as fit
+    from verifier.multiplicity.result import Result as Result
 
 __version__ = "0.1.0"
 
 # Imported on first use, so that `verifier --help` does not wait for NumPy and pandas.
-_HOMES: dict[str, str] = {}
+_HOMES = {
+    "LabelErrors": "multiplicity.label_errors",
+    "Model": "multiplicity.model",
+    "Result": "multiplicity.result",
+    "fit": "multiplicity.model",
+}
 
-__all__ = ["InputError"]
+__all__ = ["InputError", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

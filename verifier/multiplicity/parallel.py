@@ -1,0 +1,76 @@
+"""Spread blocks of decisions over threads."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numba
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+Advance = Callable[[int], None]
+"""Told how many more decisions are finished."""
+
+THREADS: int = numba.config.NUMBA_NUM_THREADS  # the usable cores, unless the environment variable says otherwise
+
+
+class _SerialBlas:
+    """Keeps BLAS to one thread while any of our threads run. Counted, since calls may overlap."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limiter: Any = None
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if self._users == 0:
+                self._limiter = _controller().limit(limits=1, user_api="blas")
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if self._users == 0:
+                    self._limiter.restore_original_limits()
+
+
+@cache
+def _controller() -> Any:
+    return ThreadpoolController()
+
+
+serial_blas = _SerialBlas()
+
+
+def for_each_block(work: Callable[[slice], int], total: int, largest: int, advance: Advance) -> None:
+    """Call `work` on blocks that cover range(total), and pass what each returns to `advance` in this thread.
+
+    An exception, or Ctrl-C, waits only for the blocks that have started.
+    """
+
+    def quietly(block: slice) -> int:
+        with np.errstate(all="ignore"):  # overflow only widens an enclosure
+            return work(block)
+
+    rounds = -(-total // (THREADS * largest))
+    size = max(64, -(-total // max(1, THREADS * rounds)))
+    blocks = [slice(start, min(start + size, total)) for start in range(0, total, size)]
+    if len(blocks) <= 1:
+        for block in blocks:
+            advance(quietly(block))
+        return
+    with serial_blas():
+        pool = ThreadPoolExecutor(THREADS)
+        try:
+            for finished in pool.map(quietly, blocks):
+                advance(finished)
+        finally:
+            pool.shutdown(cancel_futures=True)
