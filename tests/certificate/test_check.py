@@ -229,7 +229,8 @@ def test_tables_past_the_limits_are_rejected(tmp_path):
     draft.train = {"y": ["no"] * 10_001, "x": [f"1/{10**30 + row}" for row in range(10_001)]}
     assert "common denominator" in rejection_of(draft, tmp_path)
     draft.top["model"]["features"][0]["levels"] = draft.train["x"]
-    assert "too many rows and columns" in rejection_of(draft, tmp_path)
+    draft.decisions = {"id": draft.train["x"], "x": draft.train["x"]}
+    assert "claims times design columns" in rejection_of(draft, tmp_path)
 
 
 def test_a_coefficient_cannot_take_anothers_name(tmp_path):

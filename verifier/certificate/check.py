@@ -115,14 +115,14 @@ def whole(value: Any, name: str, below: int = 10**18) -> int:
     return int(value)
 
 
-def number(text: Any, limit: int = MAX_NUMBER_LENGTH) -> Fraction:
+def number(text: Any, limit: int = MAX_NUMBER_LENGTH) -> Exact:
     match = len(typed(text, str, "a number")) <= limit and NUMBER.fullmatch(text)
     if not match or abs(int(match["exponent"] or 0)) > MAX_EXPONENT or not (match["under"] or "1").strip("0"):
         raise Rejected(f"{quote(text)} is not a number within the format's limits")
     # Decimal reads exactly, and is not held to Python's limit on the digits of an int.
     over, _, under = text.partition("/")
-    value = Fraction(decimal.Decimal(over))
-    return value / int(decimal.Decimal(under)) if under else value
+    value = Fraction(decimal.Decimal(over)) / int(decimal.Decimal(under or 1))
+    return value.numerator if value.denominator == 1 else value
 
 
 def vector(value: Any, width: int) -> tuple[list[int], int]:
@@ -163,8 +163,8 @@ def read_json(path: Path) -> Any:
         return json.loads(
             read_file(path),
             object_pairs_hook=unique,
-            parse_int=lambda text: int(number(text)),
-            parse_float=number,
+            parse_int=number,
+            parse_float=lambda text: Fraction(number(text)),
             parse_constant=number,
         )
     except json.JSONDecodeError as error:
@@ -173,22 +173,25 @@ def read_json(path: Path) -> Any:
         raise Rejected("it is nested too deeply") from None
 
 
-class Table:
-    def __init__(self, path: Path, sha256: Any) -> None:
-        self.name = path.name
-        with at(self.name):
-            text = read_file(path)
-            need(hashlib.sha256(text.encode()).hexdigest() == sha256, "its SHA-256 is not that in certificate.json")
-            need(text.endswith("\n"), "its last line is cut short")
-            try:
-                records = list(csv.reader(io.StringIO(text, newline=""), strict=True))
-            except csv.Error as error:
-                raise Rejected(f"it is not valid CSV: {error}") from None
-            need(records[0] and len(set(map(len, records))) == 1, "every row must have as many cells as the header")
-            columns = [[cell.removeprefix("'") for cell in column] for column in zip(*records, strict=True)]
-            positions([column[0] for column in columns], "the column names")
-        self.columns = {column[0]: column[1:] for column in columns}
-        self.rows = len(records) - 1
+def read_table(path: Path, sha256: Any) -> Table:
+    with at(path.name):
+        text = read_file(path)
+        need(hashlib.sha256(text.encode()).hexdigest() == sha256, "its SHA-256 is not that in certificate.json")
+        need(text.endswith("\n"), "its last line is cut short")
+        try:
+            records = list(csv.reader(io.StringIO(text, newline=""), strict=True))
+        except csv.Error as error:
+            raise Rejected(f"it is not valid CSV: {error}") from None
+        need(records[0] and len(set(map(len, records))) == 1, "every row must have as many cells as the header")
+        columns = [[cell.removeprefix("'") for cell in column] for column in zip(*records, strict=True)]
+        positions([column[0] for column in columns], "the column names")
+    return Table(path.name, len(records) - 1, {column[0]: column[1:] for column in columns})
+
+
+class Table(NamedTuple):
+    name: str
+    rows: int
+    columns: dict[str, list[str]]
 
     def text(self, name: Any) -> list[str]:
         need(typed(name, str, "a column's name") in self.columns, f"{self.name} has no column {quote(name)}")
@@ -233,8 +236,15 @@ class Table:
 # ---- The model, and the errors that are allowed.
 
 
+class Design(NamedTuple):
+    """The matrix X, stored without the zeros of its categories."""
+
+    numbers: dict[int, list[Exact]]  # column of X -> its entries
+    ones: list[list[int]]  # for the intercept and each category: the column of X that is 1 in each row; -1 if none
+
+
 class Data(NamedTuple):
-    columns: list[list[Exact]]  # the design X
+    design: Design
     weights: list[Exact]
     labels: list[Exact]  # amounts, or positions in the list of classes
 
@@ -246,16 +256,14 @@ class Model:
         self.train, self.intercept = train, typed(intercept, bool, "intercept")
         self.names = ["(intercept)"] if intercept else []
         self.levels: dict[str, list[str] | None] = {}
-        self.number_columns: dict[str, int] = {}
+        self.first_column: dict[str, int] = {}
         for feature in typed(features, list, "features"):
             name, levels = fields(feature, "column levels")
             cells = train.text(name)
             need(name not in self.levels, f"the feature {quote(name)} is listed twice")
-            if levels is None:
-                self.number_columns[name] = len(self.names)
-            else:
+            if levels is not None:
                 need(sorted(texts(levels, "levels")) == sorted(set(cells)), f"{quote(name)} has other levels")
-            self.levels[name] = levels
+            self.levels[name], self.first_column[name] = levels, len(self.names)
             self.names += [name] if levels is None else [f"{name}={level}" for level in levels]
 
         self.classes = [] if classes is None else texts(classes, "classes")
@@ -269,10 +277,10 @@ class Model:
 
         strength = number(ridge)
         need(strength >= 0, "ridge must be at least 0")
-        self.penalties = [Fraction(0)] * intercept + [strength] * (len(self.names) - intercept)
+        self.penalties = [0 if intercept and column == 0 else strength for column in range(len(self.names))]
         if typed(standardize, bool, "standardize"):
-            for column in self.number_columns.values():
-                self.penalties[column] *= variance(self.data.columns[column], weights) or 1
+            for column, values in self.data.design.numbers.items():
+                self.penalties[column] *= variance(values, weights) or 1
 
         kinds = [quote(name) + ("" if levels is None else " (categories)") for name, levels in self.levels.items()]
         self.words = [
@@ -294,17 +302,15 @@ class Model:
         need(typed(text, str, "a label") in self.class_positions, f"the label {quote(text)} is not among the classes")
         return self.class_positions[text]
 
-    def encode(self, table: Table) -> list[list[Exact]]:
-        need(table.rows * len(self.names) <= MAX_CELLS, f"{table.name} has too many rows and columns once encoded")
-        columns: list[list[Exact]] = [[1] * table.rows] if self.intercept else []
+    def encode(self, table: Table) -> Design:
+        design = Design({}, [[0] * table.rows] if self.intercept else [])
         for name, levels in self.levels.items():
-            cells = table.text(name)
-            columns += [table.numbers(name)] if levels is None else [[int(c == it) for c in cells] for it in levels]
-        return columns
-
-    def unseen(self, table: Table) -> set[int]:
-        known = {name: set(levels) for name, levels in self.levels.items() if levels is not None}
-        return {row for name in known for row, cell in enumerate(table.text(name)) if cell not in known[name]}
+            if levels is None:
+                design.numbers[self.first_column[name]] = table.numbers(name)
+            else:
+                columns = {level: column for column, level in enumerate(levels, self.first_column[name])}
+                design.ones.append([columns.get(cell, -1) for cell in table.text(name)])
+        return design
 
 
 def dot(left: Iterable[int], right: Iterable[int]) -> int:
@@ -404,7 +410,7 @@ class FeatureErrors(Errors):
 
     def read(self, entry: dict[str, Any]) -> str:
         shifts = typed(entry["shifts"], dict, "shifts")
-        need(shifts.keys() <= self.model.number_columns.keys(), "only number features can shift")
+        need(all(self.model.levels.get(name, []) is None for name in shifts), "only number features can shift")
         self.intervals = {name: self.model.train.interval(interval) for name, interval in shifts.items()}
         spans = [f"{quote(name)} by {span}" for name, (_, _, span) in self.intervals.items()]
         return f"{self.scope('rows')} may have features off: {'; '.join(spans)}"
@@ -416,7 +422,7 @@ class FeatureErrors(Errors):
                 need(name in self.intervals, f"{quote(name)} cannot shift")
                 (lows, highs, _), shift = self.intervals[name], read(typed(text, str, "a shift"))
                 need(lows[row] <= shift <= highs[row], f"row {row}'s {quote(name)} cannot shift so far")
-                data.columns[self.model.number_columns[name]][row] += shift
+                data.design.numbers[self.model.first_column[name]][row] += shift
 
 
 class RemovedRows(Errors):
@@ -449,12 +455,12 @@ class AddedRows(Errors):
             copies, cells, label = fields(change, "copies cells label")
             added += whole(copies, "copies")
             need(typed(cells, dict, "cells").keys() == self.domain.keys(), "an added row must give every feature")
-            row: list[Exact] = [1] * self.model.intercept
-            for name, levels in self.model.levels.items():
-                cell = self.domain[name].admit(cells[name])
-                row += [number(cell)] if levels is None else [int(cell == level) for level in levels]
-            for column, value in zip(data.columns, row, strict=True):
-                column.append(value)
+            admitted = {name: [allowed.admit(cells[name])] for name, allowed in self.domain.items()}
+            row = self.model.encode(Table("an added row", 1, admitted))
+            for column, values in row.numbers.items():
+                data.design.numbers[column] += values
+            for ones, more in zip(data.design.ones, row.ones, strict=True):
+                ones += more
             data.weights.append(copies * self.weight)
             data.labels.append(self.model.label(self.labels.admit(label)))
         need(added <= self.count, f"{added} rows are added, but the budget is {self.count}")
@@ -487,15 +493,21 @@ KINDS = {"labels": LabelErrors, "features": FeatureErrors, "removed": RemovedRow
 class Fit:
     """A dataset in integers, with equal rows merged and counted."""
 
-    def __init__(self, data: Data, penalties: list[Fraction], errors: LabelErrors | None) -> None:
+    def __init__(self, data: Data, penalties: list[Exact], errors: LabelErrors | None) -> None:
         still = [0] * len(data.labels)
         moves = (errors.lows, errors.highs) if errors else (still, still)
-        self.x_scale, columns = integers(*data.columns)
+        self.x_scale, numbers = integers(*data.design.numbers.values())
         self.weight_scale, [weights] = integers(data.weights)
         self.label_scale, labels = integers(data.labels, *moves)
-        merged = Counter(zip(weights, errors.groups if errors else still, *labels, *columns, strict=True))
-        self.weights, self.groups, self.labels, self.lows, self.highs, *self.columns = zip(*merged, strict=True)
-        self.rows, self.copies = [record[5:] for record in merged], list(merged.values())
+        groups = errors.groups if errors else still
+        merged = Counter(zip(weights, groups, *labels, *numbers, *data.design.ones, strict=True))
+        self.weights, self.groups, self.labels, self.lows, self.highs, *design = zip(*merged, strict=True)
+        self.numbers = dict(zip(data.design.numbers, design, strict=False))
+        self.ones, self.copies = design[len(numbers) :], list(merged.values())
+        self.rows_with_one: list[list[int]] = [[] for _ in penalties]
+        for columns in self.ones:
+            for row, column in enumerate(columns):
+                self.rows_with_one[column].append(row)
         self.penalties, self.caps = penalties, errors.caps if errors else {}
         self.targets = lru_cache(64)(self._targets)
 
@@ -511,10 +523,15 @@ class Fit:
     def influence(self, proof: Any, x: Sequence[Exact], complaint: str) -> Influence:
         """Confirm that A w = x for the vector w in `proof`, and return z = W X w."""
         w, denominator = vector(proof, len(x))
-        z = [weight * sum(map(operator.mul, row, w)) for weight, row in zip(self.weights, self.rows, strict=True)]
+        scaled = [entry * self.x_scale for entry in w]
+        terms = [map(w[column].__mul__, values) for column, values in self.numbers.items()]
+        terms += [map(scaled.__getitem__, columns) for columns in self.ones]
+        z = list(map(operator.mul, self.weights, map(sum, zip([0] * len(self.weights), *terms, strict=True))))
         totals = list(map(operator.mul, z, self.copies))
-        for column, penalty, own, wanted in zip(self.columns, self.penalties, w, x, strict=True):
-            found = Fraction(dot(column, totals), self.x_scale**2 * self.weight_scale) + penalty * own
+        for column, (penalty, wanted) in enumerate(zip(self.penalties, x, strict=True)):
+            back = dot(self.numbers.get(column, ()), totals)  # this column of Xᵀ times z: a number, or else a 0/1 one
+            back += sum(map(totals.__getitem__, self.rows_with_one[column])) * self.x_scale
+            found = Fraction(back, self.x_scale**2 * self.weight_scale) + penalty * w[column]
             need(found == wanted * denominator, complaint)
         return Influence(self, z, totals, denominator * self.x_scale * self.weight_scale * self.label_scale)
 
@@ -605,21 +622,24 @@ class Question:
                 self.words = f"The decision is the sign of the score less {threshold}: positive, negative or zero."
 
         ids = table.text(id_column)
-        self.columns, self.unseen = (model.encode(table), model.unseen(table)) if table.rows else ([], set())
+        self.design = model.encode(table) if table.rows else Design({}, [])
+        claims = table.rows if self.of_rows else len(typed(contrasts, list, "contrasts"))
+        need(claims * len(model.names) <= MAX_CELLS, "claims times design columns is past the format's limit")
         # For each claim: its subject, the id it must have (None for any), and what it is in words.
         self.subjects: list[tuple[Subject, str | None, str]]
         if self.of_rows:
             self.subjects = [(Subject(self.mean([row])), ids[row], "") for row in range(table.rows)]
         else:
-            need(len(typed(contrasts, list, "contrasts")) * len(model.names) <= MAX_CELLS, "too many contrasts")
             self.subjects = [self.contrast(contrast) for contrast in contrasts]
 
     def mean(self, rows: list[int]) -> tuple[Exact, ...] | None:
         need(rows, "no row meets the conditions of a mean")
-        if not self.unseen.isdisjoint(rows):
-            return None
-        scale, columns = integers(*([column[row] for row in rows] for column in self.columns))
-        return tuple(Fraction(sum(column), scale * len(rows)) for column in columns)
+        ones = Counter(columns[row] for columns in self.design.ones for row in rows)
+        sums: list[Exact] = [ones[column] for column in range(len(self.model.names))]
+        for column, values in self.design.numbers.items():
+            scale, [scaled] = integers([values[row] for row in rows])
+            sums[column] = Fraction(sum(scaled), scale)
+        return None if -1 in ones else tuple(sums if len(rows) == 1 else (Fraction(each, len(rows)) for each in sums))
 
     def side(self, value: Any) -> tuple[tuple[Exact, ...] | None, str]:
         names = self.model.names
@@ -711,8 +731,8 @@ class Certificate:
             fields(top, names + " decisions proof_of proofs")
             digests = fields(top["tables"], "train.csv decisions.csv")
         self.top = top
-        self.train = Table(folder / "train.csv", digests[0])
-        self.decisions = Table(folder / "decisions.csv", digests[1])
+        self.train = read_table(folder / "train.csv", digests[0])
+        self.decisions = read_table(folder / "decisions.csv", digests[1])
         with at("model"):
             self.model = Model(top["model"], self.train)
         with at("errors"):
@@ -862,8 +882,9 @@ class Certificate:
     def refit(self, proof: dict[str, Any], subject: Subject, margins: list[Margin]) -> Fraction:
         """Confirm that the proof's dataset is allowed and changes the decision, and return the score there."""
         assert subject.x is not None
-        original = self.model.data
-        data = Data([list(column) for column in original.columns], list(original.weights), list(original.labels))
+        (numbers, ones), weights, labels = self.model.data
+        design = Design({column: list(values) for column, values in numbers.items()}, list(map(list, ones)))
+        data = Data(design, list(weights), list(labels))
         need(len(typed(proof["changes"], list, "changes")) == len(self.errors), "changes needs a list for each error")
         for errors, changes in zip(self.errors, proof["changes"], strict=True):
             errors.apply(typed(changes, list, "each of changes"), data)
