@@ -13,6 +13,15 @@ if TYPE_CHECKING:
     from verifier.multiplicity.model import Model as Model
     from verifier.multiplicity.model import fit as fit
     from verifier.multiplicity.result import Result as Result
+    from verifier.temporal.audit import Audit as Audit
+    from verifier.temporal.audit import audit as audit
+    from verifier.temporal.completeness import completeness as completeness
+    from verifier.temporal.confusion import Confusion as Confusion
+    from verifier.temporal.fairness import fairness as fairness
+    from verifier.temporal.panel import Panel as Panel
+    from verifier.temporal.reliability import reliability as reliability
+    from verifier.temporal.suspects import Suspects as Suspects
+    from verifier.temporal.suspects import suspects as suspects
 
 __version__ = "0.1.0"
 
@@ -22,6 +31,15 @@ _HOMES = {
     "Model": "multiplicity.model",
     "Result": "multiplicity.result",
     "fit": "multiplicity.model",
+    "Panel": "temporal.panel",
+    "completeness": "temporal.completeness",
+    "reliability": "temporal.reliability",
+    "fairness": "temporal.fairness",
+    "audit": "temporal.audit",
+    "Audit": "temporal.audit",
+    "suspects": "temporal.suspects",
+    "Suspects": "temporal.suspects",
+    "Confusion": "temporal.confusion",
 }
 
 __all__ = ["InputError", *_HOMES]
