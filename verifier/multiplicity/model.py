@@ -11,6 +11,7 @@ import pandas as pd
 
 from verifier.arithmetic.exact import Setting, setting_text, to_fraction
 from verifier.exceptions import InputError
+from verifier.multiplicity.contrasts import Contrast, Gap
 from verifier.multiplicity.distinct import exact_keys
 from verifier.multiplicity.label_errors import Allowed, LabelErrors
 from verifier.multiplicity.method import Arithmetic, Method, MethodName
@@ -183,6 +184,46 @@ class Model:
         vectors, method = Numbers(np.eye(self._system.width)), Method("exact", arithmetic, precision)
         return self._signs("coefficients", vectors, self.coefficient_names, errors, method, progress)
 
+    def contrast(
+        self,
+        first: str,
+        second: str,
+        errors: LabelErrors,
+        *,
+        arithmetic: Arithmetic = "auto",
+        precision: int | None = None,
+    ) -> Result:
+        """The exact range of one category's effect against another's, and the fewest errors that change its sign.
+
+        `first` and `second` are among `coefficient_names`, such as "sex=female" and "sex=male". The difference is
+        determined even where, at `ridge=0`, the two coefficients themselves are not.
+        """
+        names, method = self.coefficient_names, Method("exact", arithmetic, precision)
+        contrast = Contrast.between(first, second, names)
+        title = f"{names[contrast.plus]} minus {names[contrast.minus]}"
+        return self._signs("contrast", contrast.vector(len(names)), [title], errors, method, difference=contrast)
+
+    def gap(
+        self,
+        X: object,
+        first: object,
+        second: object,
+        errors: LabelErrors,
+        *,
+        names: tuple[str, str] = ("first", "second"),
+        arithmetic: Arithmetic = "auto",
+        precision: int | None = None,
+    ) -> Result:
+        """The exact range of the gap in mean score between two groups, and the fewest errors that change its sign.
+
+        `first` and `second` have one true or false for each row of X, and `names` says what to call them.
+        """
+        encoded, method = self._encode(X), Method("exact", arithmetic, precision)
+        rows = Rows.of(X, len(encoded.numbers.values), "decisions")
+        gap = Gap.between(encoded, rows.mask(first, "first"), rows.mask(second, "second"))
+        title = f"mean of {names[0]} minus mean of {names[1]}"
+        return self._signs("gap", gap.vector(intercept=self.intercept), [title], errors, method, difference=gap)
+
     def _signs(
         self,
         subject: Subject,
@@ -191,6 +232,7 @@ class Model:
         errors: LabelErrors,
         method: Method,
         progress: Progress | None = None,
+        difference: Contrast | Gap | None = None,
     ) -> Result:
         """The range and the sign of x·θ for whole vectors x, the intercept's entry first."""
         plan = self._plan(errors, Rule("sign"), method)
@@ -201,7 +243,11 @@ class Model:
             )
         queries = Queries.of_design(vectors, intercept=self.intercept)
         signs = ("negative", "zero", "positive")
-        return self._answer(Request(self, errors, plan, subject, queries, pd.Index(names), signs), progress)
+        unseen = (
+            {0: min(difference.rows.unseen.values())} if isinstance(difference, Gap) and difference.rows.unseen else {}
+        )
+        request = Request(self, errors, plan, subject, queries, pd.Index(names), signs, unseen, difference)
+        return self._answer(request, progress)
 
     def _encode(self, X: object) -> Encoded:
         return self._encoding.encode(X, what="The decisions table")

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from verifier.arithmetic.exact import fraction_text
 from verifier.exceptions import InputError
+from verifier.multiplicity.contrasts import Contrast, Gap
 from verifier.multiplicity.outcome import NEVER, Outcome
 from verifier.multiplicity.plan import Plan
 from verifier.multiplicity.queries import Queries
@@ -46,6 +47,8 @@ class Request:
     """What each decision code stands for."""
     unseen: Mapping[int, str] = field(default_factory=dict)
     """The reason, for each decision that has a category never seen in training."""
+    difference: Contrast | Gap | None = None
+    """What the one query stands for, if the subject is a contrast or a gap."""
 
 
 class Result:
