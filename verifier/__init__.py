@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from verifier.exceptions import InputError as InputError
 
 if TYPE_CHECKING:
+    from verifier.certificate.writer import write_certificate as write_certificate
     from verifier.multiplicity.label_errors import LabelErrors as LabelErrors
     from verifier.multiplicity.model import Model as Model
     from verifier.multiplicity.model import fit as fit
@@ -40,6 +41,7 @@ _HOMES = {
     "suspects": "temporal.suspects",
     "Suspects": "temporal.suspects",
     "Confusion": "temporal.confusion",
+    "write_certificate": "certificate.writer",
 }
 
 __all__ = ["InputError", *_HOMES]

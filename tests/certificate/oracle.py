@@ -53,7 +53,8 @@ class Draft:
         tables = []
         for name in "train.csv", "decisions.csv":
             with (Path(folder) / name).open(encoding="utf-8", newline="") as file:
-                tables.append({column[0]: list(column[1:]) for column in zip(*csv.reader(file), strict=True)})
+                columns = [[cell.removeprefix("'") for cell in each] for each in zip(*csv.reader(file), strict=True)]
+            tables.append({column[0]: column[1:] for column in columns})
         return cls(json.loads((Path(folder) / "certificate.json").read_text(encoding="utf-8")), *tables)
 
 

@@ -1,0 +1,59 @@
+"""The engine's arrays as the text cells of a certificate's tables."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain, count
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verifier.arithmetic.exact import setting_text
+from verifier.tables.encoding import Feature
+from verifier.tables.numbers import Numbers
+
+
+class Columns(dict[str, list[str]]):
+    """A table being put together. `in_file` says whether the source file has a column of some name."""
+
+    def __init__(self, in_file: Callable[[str], bool] = lambda name: False) -> None:
+        super().__init__()
+        self._in_file = in_file
+
+    def add(self, name: str, cells: list[str]) -> str:
+        """Returns the column's name. Where `name` already has other cells, that is `name (2)` or the like."""
+        numbered = (other for number in count(2) if not self._in_file(other := f"{name} ({number})"))
+        chosen = next(each for each in chain([name], numbered) if self.get(each, cells) == cells)
+        self[chosen] = cells
+        return chosen
+
+
+def number_cells(numbers: Numbers) -> list[str]:
+    """One column of numbers, each as the shortest text that means it exactly."""
+    if numbers.fractions is not None:
+        return list(map(setting_text, numbers.fractions))
+    distinct, index = np.unique(numbers.values + 0.0, return_inverse=True)  # adding 0 turns −0 into 0
+    return named_cells([repr(value).removesuffix(".0") for value in distinct.tolist()], index)
+
+
+def named_cells(names: Sequence[str], index: NDArray[np.intp]) -> list[str]:
+    return [names[position] for position in index.tolist()]
+
+
+def unused_name(wanted: str, taken: Sequence[str]) -> str:
+    while wanted in taken:
+        wanted = f"({wanted})"
+    return wanted
+
+
+def feature_cells(features: Sequence[Feature], encoded: Numbers) -> dict[str, list[str]]:
+    """Encoded rows, without an intercept, as the table they came from. The encoding forgets an unseen category."""
+    columns, start = {}, 0
+    for feature in features:
+        if feature.levels is None:
+            exact = None if encoded.fractions is None else encoded.fractions[:, start]
+            columns[feature.name] = number_cells(Numbers(encoded.values[:, start], exact))
+        else:
+            block = encoded.values[:, start : start + len(feature.levels)]
+            names = [*feature.levels, unused_name("(unseen)", feature.levels)]
+            columns[feature.name] = named_cells(names, np.where(block.any(axis=1), block.argmax(axis=1), -1))
+        start += len(feature.levels or [None])
+    return columns

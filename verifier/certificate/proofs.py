@@ -1,0 +1,70 @@
+"""A result's claims, the exact vectors that prove them, and how near its rounded numbers are."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from verifier.arithmetic.exact import decimal_of
+from verifier.certificate.check import MAX_EXPONENT, MAX_PROOF_LENGTH
+from verifier.exceptions import InputError
+from verifier.multiplicity.method import Method
+from verifier.multiplicity.plan import Progress
+from verifier.multiplicity.result import Result
+from verifier.tables.text import quote
+
+
+def hex_vector(values: Sequence[Fraction | int]) -> dict[str, Any]:
+    denominator = math.lcm(*(value.denominator for value in values))
+    parts = [f"{value.numerator * (denominator // value.denominator):x}" for value in (*values, 1)]
+    if max(map(len, parts)) > MAX_PROOF_LENGTH:
+        raise InputError(
+            f"A proof needs integers of over {MAX_PROOF_LENGTH:,} digits, the limit for a certificate. "
+            "Use fewer columns, or round the features to fewer digits."
+        )
+    return {"numerators": parts[:-1], "denominator": parts[-1]}
+
+
+def proofs_of(result: Result, progress: Progress | None = None) -> dict[str, Any]:
+    """The fields `proof_of` and `proofs`. Equal decisions share a proof."""
+    request, system = result._request, result._request.plan.system
+    sets = request.queries.distinct().set_of.tolist() if len(result) else []
+    keys = [None if row in request.unseen else key for row, key in enumerate(sets)]
+    places: dict[int | None, int] = {}
+    proofs: list[dict[str, Any]] = []
+    for row, key in enumerate(keys):
+        if key not in places:
+            places[key] = len(proofs)
+            if key is None:
+                proofs.append({"unseen": True})
+            elif result._outcome.determined[row]:
+                proofs.append({"w": hex_vector(system.whole_solution(request.queries[[row]]))})
+            else:
+                proofs.append({"null": hex_vector(system.null_vector(request.queries[[row]]))})
+        if progress is not None:
+            progress(row + 1, len(keys))
+    return {"proof_of": [places[key] for key in keys], "proofs": proofs}
+
+
+def tolerance_of(result: Result, progress: Progress | None = None) -> str:
+    """The least power of ten within which every score, and every bound but the box's, is of its true value."""
+    request, outcome = result._request, result._outcome
+    exact = outcome.exact
+    if not exact.shape[1]:
+        plan = replace(request.plan, method=Method("exact", "rational"))
+        exact = plan.run(request.queries, ~outcome.determined, progress).exact
+    rounded = np.column_stack([outcome.score, outcome.lower, outcome.upper])
+    if (overflows := np.isinf(rounded).any(axis=1)).any():
+        raise InputError(
+            f"The range of {quote(request.ids[int(overflows.argmax())])} is beyond 1.8e308, so a certificate cannot "
+            "state it. Use larger units."
+        )
+    stated = ~np.isnan(rounded) & [True, *[request.plan.method.name == "exact"] * 2]
+    pairs = zip(rounded[stated].tolist(), exact[stated], strict=True)
+    worst = max((abs(decimal_of(near) - truth) for near, truth in pairs), default=0)
+    if not worst:
+        return "0"
+    return next(f"1e{power}" for power in range(-MAX_EXPONENT, MAX_EXPONENT) if worst <= Fraction(10) ** power)

@@ -1,0 +1,186 @@
+"""A result as a certificate (docs/certificate-format.md). The writer proposes; only the checker vouches."""
+
+import os
+from collections.abc import Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from verifier.arithmetic.exact import setting_text
+from verifier.certificate import check, folder
+from verifier.certificate.cells import Columns, feature_cells, named_cells, number_cells, unused_name
+from verifier.certificate.originals import Originals
+from verifier.certificate.proofs import proofs_of, tolerance_of
+from verifier.exceptions import InputError
+from verifier.multiplicity.plan import Progress
+from verifier.multiplicity.queries import take
+from verifier.multiplicity.result import Request, Result
+from verifier.tables.categories import value_text
+from verifier.tables.numbers import Numbers
+from verifier.tables.text import quote
+
+Json = dict[str, Any]
+
+
+def write_certificate(result: Result, path: str | os.PathLike[str], *, assumptions: Sequence[str] = ()) -> None:
+    """Write a folder with which anyone can confirm the result: `python check.py DIR` needs only Python.
+
+    The folder holds the training data. It appears whole or not at all, and replaces only an earlier certificate.
+
+    Args:
+        result: From `Model.certify` or `Model.coefficients`, in any arithmetic but "float".
+        assumptions: Sentences for the checker to print as the writer's own statements.
+
+    Raises:
+        InputError: If the folder holds something else or cannot be written, or the format's limits are passed.
+    """
+    write(result, path, assumptions=assumptions)
+
+
+def write(
+    result: Result,
+    path: str | os.PathLike[str],
+    *,
+    assumptions: Sequence[str] = (),
+    originals: Originals | None = None,
+    progress: Progress | None = None,
+) -> None:
+    """With `originals`, columns keep their names from the files, and eligibility is stated as conditions on them."""
+    if not isinstance(result, Result):
+        raise InputError(f"result is {quote(result)}. Give what certify or coefficients returned.")
+    require_guarantee(result._request.plan.method.arithmetic)
+    stated = [assumptions] if isinstance(assumptions, str) else assumptions
+    if not isinstance(stated, Sequence) or not all(isinstance(sentence, str) for sentence in stated):
+        raise InputError(f"assumptions is {quote(assumptions)}. Give a list of sentences.")
+    folder.destination(path)
+    request, claims = result._request, claims_of(result)
+    train = Columns(originals.train.has) if originals else Columns()
+    decisions = Columns(originals.decisions.has) if originals and originals.decisions else Columns()
+    top = {
+        "sources": originals.sources() if originals else {"train": None, "decisions": None, "options": {}},
+        "assumptions": [*result.settings.get("assumptions", ()), *stated],
+        "model": _model(request, train, originals),
+        "errors": [_label_errors(request, train, originals)],
+        "question": _question(result, [claim["id"] for claim in claims], decisions, originals),
+        "scope": "bounds" if request.plan.method.name == "box" else "exact",
+        "tolerance": tolerance_of(result, _half(progress, 0)),
+        "summary": result.summary,
+        "decisions": claims,
+        **proofs_of(result, _half(progress, 1)),
+    }
+    folder.publish(path, top, train, decisions, lambda draft: _require_readable(draft, request))
+
+
+def require_guarantee(arithmetic: str) -> None:
+    if arithmetic == "float":
+        raise InputError("Float arithmetic proves nothing, so it has no certificate. Use auto arithmetic.")
+
+
+def claims_of(result: Result) -> list[Json]:
+    frame = result.to_frame()
+    claims: list[Any] = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return [
+        {**claim, "decision": None if claim["decision"] is None else value_text(claim["decision"])} for claim in claims
+    ]
+
+
+def _half(progress: Progress | None, which: int) -> Progress | None:
+    return progress and (lambda done, total: progress(which * total + done, 2 * total))
+
+
+def _model(request: Request, train: Columns, originals: Originals | None) -> Json:
+    model, system, labels = request.model, request.plan.system, request.plan.labels
+    features, rows = model._encoding.features, system.merged.set_of
+    for name, cells in feature_cells(features, take(system.design, np.s_[:, int(model.intercept) :])).items():
+        train[name] = named_cells(cells, rows)
+    label_cells = number_cells(labels) if isinstance(labels, Numbers) else named_cells(labels.names, labels.index)
+    weights = named_cells(number_cells(system.weights), rows)
+    weight = originals.weight if originals else None if set(weights) == {"1"} else "weight"
+    return {
+        "features": [{"column": feature.name, "levels": feature.levels} for feature in features],
+        "label": train.add(originals.label if originals else "label", label_cells),
+        "classes": None if isinstance(labels, Numbers) else labels.names,
+        "weight": weight and train.add(weight, weights),
+        "verified": None,
+        "ridge": setting_text(model.ridge),
+        "intercept": model.intercept,
+        "standardize": model.standardize,
+    }
+
+
+def _label_errors(request: Request, train: Columns, originals: Originals | None) -> Json:
+    allowed, errors = request.plan.allowed, request.errors
+    where = originals.where(train) if originals else []
+    if not originals and not allowed.eligible.all():
+        column = train.add("may_be_wrong", named_cells(["0", "1"], allowed.eligible.astype(np.intp)))
+        where = [{"column": column, "type": "number", "test": "=", "values": ["1"], "empty": False}]
+    delta = None
+    if allowed.delta is not None:
+        ends = dict(zip(("low", "high"), map(number_cells, allowed.delta), strict=True))
+        delta = {
+            end: cells[0] if len(set(cells)) == 1 else {"column": train.add(f"delta_{end}", cells)}
+            for end, cells in ends.items()
+        }
+    groups = None
+    if allowed.caps:
+        names = [*allowed.caps, unused_name("(no cap)", list(allowed.caps))]
+        column = originals.groups(train) if originals else train.add("group", named_cells(names, allowed.group_of))
+        budgets = zip((errors.group_budgets or {}).values(), allowed.caps.values(), strict=True)
+        caps = [
+            {"value": train[column][int((allowed.group_of == place).argmax())], **_budget(*budget)}
+            for place, budget in enumerate(budgets)
+        ]
+        groups = {"column": column, "caps": caps}
+    others = {"where": where, "direction": allowed.direction, "delta": delta, "groups": groups}
+    return {"kind": "labels", **_budget(errors.budget, allowed.budget), **others}
+
+
+def _budget(given: object, count: int) -> Json:
+    text = str(given).strip().lower()
+    spelled = f"{Decimal(text[:-1]):f}%" if text.endswith("%") else text if text == "all" else str(count)
+    return {"budget": spelled, "count": count}
+
+
+def _question(result: Result, ids: list[str], decisions: Columns, originals: Originals | None) -> Json:
+    request, rule = result._request, result._request.plan.rule
+    contrasts = None
+    if request.subject == "decisions":
+        features = request.model._encoding.features
+        decisions.update(feature_cells(features, request.queries.features))
+        if originals:
+            decisions.update(originals.decision_levels(features))
+    else:
+        contrasts, ids = [_contrast(vector) for vector in request.queries.design().values], []
+    is_margin = request.subject == "decisions" and request.plan.several_classes
+    return {
+        "id": decisions.add(originals.id if originals and originals.id else "id", ids),
+        "threshold": None if is_margin or rule.kind == "epsilon" else setting_text(rule.value),
+        "epsilon": setting_text(rule.value) if rule.kind == "epsilon" else None,
+        "contrasts": contrasts,
+    }
+
+
+def _contrast(vector: Any) -> Json:
+    """A coefficient, or one less another, from its vector."""
+    plus, minus = ([{"coefficient": column} for column in np.flatnonzero(vector == sign).tolist()] for sign in (1, -1))
+    if len(plus) != 1 or len(minus) > 1 or np.count_nonzero(vector) != 1 + len(minus):
+        raise InputError("Certificates cover decisions, coefficients and differences of two. This result is none.")
+    return {"plus": plus[0], "minus": minus[0] if minus else None, "class": None}
+
+
+def _require_readable(draft: Path, request: Request) -> None:
+    """The checker must be able to read the folder, and must find the same rows eligible and grouped."""
+    try:
+        [errors] = check.Certificate(draft).errors
+    except check.Rejected as rejection:
+        raise InputError(f"This result does not fit the certificate format: {rejection}.") from None
+    assert isinstance(errors, check.LabelErrors)
+    allowed, places = request.plan.allowed, {group: place for place, group in enumerate(errors.caps)}
+    groups = [places.get(group, len(places)) for group in errors.groups]
+    if errors.eligible != allowed.eligible.tolist() or groups != allowed.group_of.tolist():
+        raise InputError(
+            "The conditions or groups tell apart values that the model reads as one, such as 2.5 and 2.50, so a "
+            "certificate cannot state them. Use one spelling for each value."
+        )
