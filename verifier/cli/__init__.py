@@ -11,10 +11,17 @@ from typing import Annotated
 import typer
 
 from verifier import __version__
+from verifier.cli.certify import certify
+from verifier.cli.coefficients import coefficients
 from verifier.cli.command import SectionedCommand, as_command
+from verifier.cli.demo import demo
 
 # In the order that --help lists them.
-COMMANDS: list[Callable[..., None]] = []
+COMMANDS: list[Callable[..., None]] = [
+    demo,
+    certify,
+    coefficients,
+]
 
 app = typer.Typer(
     add_completion=False,

@@ -8,10 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from verifier.exceptions import InputError
 from verifier.tables.text import printable
 
 # Work that ends sooner than this shows no progress at all.
 QUIET_SECONDS = 0.7
+
+_NOT_PLAIN_TEXT = {".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zip", ".pdf"}
 
 
 def show_notes(notes: Iterable[str]) -> None:
@@ -21,7 +24,7 @@ def show_notes(notes: Iterable[str]) -> None:
 
 
 @contextmanager
-def results_stream(output: Path | None, *, for_programs: bool) -> Iterator[TextIO]:
+def results_stream(output: Path | None, *, for_programs: bool, inputs: Iterable[Path] = ()) -> Iterator[TextIO]:
     """Standard output, or a file that appears whole or not at all. Files and programs always get UTF-8."""
     if output is None:
         if for_programs and isinstance(sys.stdout, io.TextIOWrapper):
@@ -30,6 +33,11 @@ def results_stream(output: Path | None, *, for_programs: bool) -> Iterator[TextI
         return
     from verifier.tables.output import whole_file
 
+    if output.suffix.lower() in _NOT_PLAIN_TEXT:
+        raise InputError(f"--output cannot write {output.suffix} files. Name a .csv, .json or .txt file.")
+    for source in inputs:
+        if output.is_file() and source.is_file() and output.samefile(source):
+            raise InputError(f"--output {output} would overwrite an input file. Name another file.")
     with whole_file(output) as stream:
         yield stream
 

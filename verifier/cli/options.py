@@ -81,6 +81,10 @@ DecisionsSheet = Annotated[
     str | None, option("--decisions-sheet", "NAME", FILES, "The sheet of DECISIONS, if it differs from --sheet.")
 ]
 By = Annotated[str | None, option("--by", "COL", OUTPUT, "Give rates for each value of this column.")]
+Top = Annotated[int, option("--top", "N", OUTPUT, "How many lines each list of the table format shows.")]
+Fail = Annotated[
+    FailOn | None, option("--fail-on", "fragile|not-robust", OUTPUT, "Exit with status 1 if any verdict is such.")
+]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -61,8 +61,10 @@ def mostly_numbers(looks_numeric: Sequence[bool] | NDArray[np.bool_], counts: ND
     return bool(numeric.any() and (2 * numeric.sum() >= len(numeric) or 2 * counts[numeric].sum() >= counts.sum()))
 
 
-def distinct(column: "NDArray[Any] | pd.Series[Any]", place: Place) -> tuple[NDArray[np.intp], list[Any]]:
-    """Each row's code, and the values that the codes stand for. A missing or blank value is an error."""
+def distinct(
+    column: "NDArray[Any] | pd.Series[Any]", place: Place, *, allow_blank: bool = False
+) -> tuple[NDArray[np.intp], list[Any]]:
+    """Each row's code, and the values that the codes stand for. A missing value is an error, or "" if allowed."""
     try:
         codes, uniques = pd.factorize(column)
     except TypeError:
@@ -71,7 +73,9 @@ def distinct(column: "NDArray[Any] | pd.Series[Any]", place: Place) -> tuple[NDA
     values = [value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value for value in uniques]
     blank = [code for code, value in enumerate(values) if isinstance(value, str) and not value.strip()]
     if (missing := np.isin(codes, [-1, *blank])).any():
-        raise InputError(f"{place(int(missing.argmax()))}: the value is missing. Fill it in, or leave the row out.")
+        if not allow_blank:
+            raise InputError(f"{place(int(missing.argmax()))}: the value is missing. Fill it in, or leave the row out.")
+        codes, values = np.where(missing, len(values), codes), [*values, ""]
     for code, value in enumerate(values):
         if isinstance(value, float | Decimal) and not Decimal(value).is_finite():
             row = int((codes == code).argmax())

@@ -18,6 +18,7 @@ from verifier.tables.text import count, fold, listing, quote, suggestion, tidy
 MAX_LEVELS = 2_000
 MAX_WIDTH = 5_000
 MAX_CELLS = 1_000_000_000
+ROWS_TO_SPOT_IDS = 20
 
 _Grid: TypeAlias = "pd.DataFrame | NDArray[Any]"
 _Column: TypeAlias = "pd.Series[Any] | NDArray[Any]"
@@ -204,7 +205,7 @@ def _learn_feature(column: _Column, name: str, forced: bool, what: str) -> tuple
             f"limit is {MAX_LEVELS:,}. Leave it out if it holds ids or free text, or join rare categories."
         )
     notes = list(found.notes)
-    if len(found.names) == len(codes) >= 20:
+    if len(found.names) == len(codes) >= ROWS_TO_SPOT_IDS:
         notes.append(f"{title} has a different value in every row. If it holds ids, leave it out of the features.")
     return Feature(name, found.names), notes
 

@@ -9,11 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from verifier.exceptions import InputError
-from verifier.tables.encoding import MAX_LEVELS, MAX_WIDTH
+from verifier.tables.encoding import MAX_LEVELS, MAX_WIDTH, ROWS_TO_SPOT_IDS
 from verifier.tables.table import Table
 from verifier.tables.text import count, listing, quote
-
-DROP_REMEDY = "Fill it in, or leave such rows out with --empty-cells drop."
 
 _DATE = re.compile(r"([0-9]{4}-[0-9]{1,2}-[0-9]{1,2}|[0-9]{1,4}([./-])[0-9]{1,2}\2[0-9]{2,4})([ T].*)?")
 _LEADING_ZERO = re.compile(r"0[0-9]+")
@@ -55,14 +53,15 @@ def complete_rows(table: Table, names: Iterable[str], *, drop: bool) -> Table:
     for name in dict.fromkeys(names):
         missing = table.missing(name)
         if missing.all() and len(table) > 1:
-            raise InputError(f"{table.title(name)} has no values. Fill it in, or leave the column out with --drop.")
+            raise InputError(f"{table.title(name)} has no values. Fill it in or, if it is a feature, use --drop.")
         if missing.any():
-            if not drop:
-                table.require_filled(name, DROP_REMEDY)
             incomplete |= missing
             gaps.append(name)
     if not gaps:
         return table
+    if not drop:
+        others = f" Values are also missing in {listing(gaps[1:], 6)}." if len(gaps) > 1 else ""
+        table.require_filled(gaps[0], f"Fill it in, or leave such rows out with --empty-cells drop.{others}")
     if incomplete.all():
         raise InputError(
             f"Every row of {table.source.name} has a missing value in {listing(gaps)}. Fill them in, or use --drop."
@@ -136,11 +135,14 @@ def _check_levels(table: Table, name: str, levels: list[str], *, declared: bool)
             f"{quote(table.cell(0, name))} is a date. Turn the column into numbers, such as years, leave it out with "
             f"--drop {quote(name)}, or make each date a category with --categorical {quote(name)}.",
         )
+    remedy = f"Use --id {quote(name)} if it holds ids, or leave it out with --drop {quote(name)}."
     if len(levels) > MAX_LEVELS:
         raise InputError(
             f"{table.title(name)} has {len(levels):,} different values, each of which would become a model column, "
-            f"and the limit is {MAX_LEVELS:,}. Use --id {quote(name)} if it holds ids, or --drop {quote(name)}."
+            f"and the limit is {MAX_LEVELS:,}. {remedy}"
         )
+    if not declared and len(levels) == len(table) >= ROWS_TO_SPOT_IDS:
+        raise InputError(f"{table.title(name)} has a different value in every row, so it is no category. {remedy}")
 
 
 def _note_codes(table: Table, name: str) -> None:

@@ -237,7 +237,9 @@ class Table:
     def _spelled_numbers(self, name: str, remedy: str) -> NDArray[np.float64]:
         spelling = Spelling.of(self.column(name))
         if not spelling.is_number.all():
-            raise self._not_a_number(int(spelling.is_number.argmin()), name, remedy)
+            words = pc.unique(self.column(name).cells.filter(~spelling.is_number)).to_pylist()
+            others = f" The column also has {listing(words[1:], 6)}." if len(words) > 1 else ""
+            raise self._not_a_number(int(spelling.is_number.argmin()), name, f"{remedy}{others}".strip())
         mark = self._settled_mark(name) or self._infer_mark(name, spelling)
         if not spelling.valid[mark].all():
             place = int(spelling.valid[mark].argmin())

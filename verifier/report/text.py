@@ -1,0 +1,127 @@
+"""Results for a person: the finding, its assumptions, rates by group and the most fragile decisions."""
+
+import shlex
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verifier.multiplicity.model import INTERCEPT
+from verifier.report import wording
+from verifier.report.explanation import explain
+from verifier.report.findings import Findings
+from verifier.report.layout import Page, amount, decimals_for, percent
+from verifier.tables.text import count, listing, quote
+
+_LEAST_GROUPS_SHOWN = 50
+
+
+def write_findings_text(page: Page, findings: Findings, top: int) -> None:
+    """`top` limits the list of decisions. Coefficients are all shown, in the model's order."""
+    if findings.witnesses is None or len(findings.frame) > 1:
+        page.heading(wording.headline(findings))
+        page.paragraph(wording.meaning(findings))
+    if findings.witnesses is not None:
+        for row, witness in zip(findings.frame.itertuples(), findings.witnesses, strict=True):
+            explain(page, findings, row, witness, top)
+    elif findings.settings["subject"] == "coefficients":
+        page.gap()
+        _list(page, findings, findings.frame)
+    elif top > 0:
+        shown = most_fragile(findings, top)
+        part = f" ({len(shown):,} of {len(findings.frame):,})" if len(shown) < len(findings.frame) else ""
+        page.heading(f"Most fragile first{part}")
+        _list(page, findings, shown)
+    if findings.witnesses is None:
+        _hint(page, findings)
+        _unknown(page, findings, top)
+    if findings.groups is not None:
+        _groups(page, findings, findings.groups.column, max(top, _LEAST_GROUPS_SHOWN))
+    page.heading("Assumptions")
+    page.definitions(wording.assumptions(findings))
+
+
+def most_fragile(findings: Findings, top: int) -> pd.DataFrame:
+    """Fragile, unknown, robust, then those without a score; within each by fewest errors, then by margin."""
+    frame, settings = findings.frame, findings.settings
+    score = frame["score"].to_numpy()
+    rank = np.where(np.isnan(score), 3, frame["verdict"].map({"fragile": 0, "unknown": 1, "robust": 2}))
+    with np.errstate(all="ignore"):
+        if settings["epsilon"] is None:
+            room = np.abs(score - float(Fraction(settings["threshold"] or 0)))
+        else:
+            room = -np.maximum(frame["upper"].to_numpy() - score, score - frame["lower"].to_numpy())
+    fewest = frame["fewest_errors"].to_numpy(dtype=float, na_value=np.inf)
+    return frame.iloc[np.lexsort((room, fewest, rank))[:top]]
+
+
+def _list(page: Page, findings: Findings, frame: pd.DataFrame) -> None:
+    is_coefficient = findings.settings["subject"] == "coefficients"
+    ends = frame[["score", "lower", "upper"]].to_numpy()
+    decimals = [decimals_for(np.abs(three).max(), three[2] - three[1]) for three in ends]
+    if not is_coefficient:  # Scores share a scale, so they line up.
+        known = [places for places, three in zip(decimals, ends, strict=True) if abs(three).max() > 0]
+        decimals = [int(np.median(known)) if known else 0] * len(frame)
+    header = ["coefficient", "sign", "value"] if is_coefficient else ["id", "decision", "score"]
+    header += ["lower", "upper", "verdict", "fewest errors"]
+    rows = [
+        [row["id"], row["decision"] or "-", *(amount(end, places) for end in three), row["verdict"], _fewest(row)]
+        for row, three, places in zip(frame.to_dict("records"), ends, decimals, strict=True)
+    ]
+    columns = [column for column in range(len(header)) if column != 1 or findings.settings["epsilon"] is None]
+    page.table(
+        [header[column] for column in columns],
+        ([row[column] for column in columns] for row in rows),
+        "".join("<<>>><>"[column] for column in columns),
+    )
+
+
+def _fewest(row: Any) -> str:
+    status = row["fewest_errors_status"]
+    return f"{row['fewest_errors']:,}" if status == "exact" else "never" if status == "never" else "-"
+
+
+def _hint(page: Page, findings: Findings) -> None:
+    leaders = most_fragile(findings, 2)
+    first = leaders.iloc[-1 if leaders["id"].iloc[0] == INTERCEPT else 0]
+    if first["fewest_errors_status"] == "exact":
+        page.paragraph(
+            f"To see the training rows behind one, add --only {shlex.quote(first['id'])}", indent=2, style="dim"
+        )
+
+
+def _unknown(page: Page, findings: Findings, top: int) -> None:
+    unknown = findings.frame[findings.frame["verdict"] == "unknown"]
+    if unknown.empty:
+        return
+    page.heading("Why some are unknown")
+    reasons = unknown["reason"].value_counts()
+    for reason, number in reasons.head(max(top, 1)).items():
+        ids = unknown["id"][unknown["reason"] == reason]
+        noun = wording.subject(findings.settings)
+        page.paragraph(f"{count(number, noun)} ({listing(ids, 3)}): {reason}.", indent=2)
+    if (others := len(reasons) - max(top, 1)) > 0:
+        page.paragraph(f"And {count(others, 'more reason')}; --format csv gives each.", indent=2)
+
+
+def _groups(page: Page, findings: Findings, column: str, most: int) -> None:
+    records = findings.group_records()
+    page.heading(f"By {column}")
+    counted = ["decisions", "robust", "fragile", "unknown"]
+    header = [column, f"{wording.subject(findings.settings)}s", *counted[1:], "% robust"]
+    if findings.positive:
+        header += [f"decided {quote(findings.positive)}", "% of those robust"]
+    rows = [
+        [
+            record["group"] or "(blank)",
+            *(f"{record[name]:,}" for name in counted),
+            percent(record["robust_rate"]),
+            f"{record['positives'] or 0:,}",
+            percent(record["positives_robust_rate"]),
+        ][: len(header)]
+        for record in records[:most]
+    ]
+    page.table(header, rows, "<".ljust(len(header), ">"))
+    if len(records) > most:
+        page.paragraph(f"And {count(len(records) - most, 'more group')}; raise --top to see them.", indent=2)
