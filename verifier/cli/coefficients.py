@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from verifier.cli import options
-from verifier.cli.console import results_stream, show_notes, working
+from verifier.cli.console import STARTING, results_stream, show_notes, working
 from verifier.cli.options import OUTPUT, Format, option
 
 Only = Annotated[
@@ -35,11 +35,11 @@ def coefficients(
     """
     chosen = out.chosen_format
     with results_stream(out.output, for_programs=chosen is not Format.table, inputs=[train]) as stream:
-        with working("Reading"):
+        with working(STARTING):
             from verifier.cli.job import Job, find_ids
             from verifier.cli.results import exit_if_failed, write_findings
             from verifier.report.findings import Findings
-
+        with working("Reading"):
             job = Job(train, columns, model, errors, files)
             label_errors = job.label_errors(budget)
         with working("Certifying") as progress:

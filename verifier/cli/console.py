@@ -13,6 +13,8 @@ from verifier.tables.text import printable
 
 # Work that ends sooner than this shows no progress at all.
 QUIET_SECONDS = 0.7
+# Importing the engine compiles its kernels if they are not cached.
+STARTING = "Starting (slow only the first time)"
 
 _NOT_PLAIN_TEXT = {".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zip", ".pdf"}
 

@@ -195,6 +195,7 @@ class Job:
             train=self.table.source.name,
             label=self.label,
             features=tuple(self.features),
+            levels={name: len(self.X[name].cat.categories) for name in self.X.select_dtypes("category").columns},
             weight=self.weight,
             budget=budget.strip(),
             where=tuple(map(str, self.conditions)),

@@ -21,6 +21,7 @@ def write_findings_json(stream: TextIO, findings: Findings) -> None:
     settings = findings.settings | {
         "label": context.label,
         "features": list(context.features),
+        "categorical": list(context.levels),
         "weight": context.weight,
         "where": list(context.where),
         "budget_by": context.budget_by,

@@ -31,9 +31,9 @@ def _range(findings: Findings, row: Any) -> list[str]:
     settings = findings.settings
     decimals = decimals_for(max(abs(row.lower), abs(row.upper)), row.upper - row.lower)
     score, lower, upper = (amount(value, decimals) for value in (row.score, row.lower, row.upper))
-    reach = f"stays between {lower} and {upper}" if row.verdict == "robust" else f"can reach from {lower} to {upper}"
-    if settings["method"] == "box":
-        reach = f"stays between {lower} and {upper}"
+    reach = f"stays between {lower} and {upper}"
+    if row.verdict == "fragile":
+        reach = f"can go as low as {lower} and as high as {upper}"
     if settings["subject"] == "coefficients":
         now, thing = f"It is {score}.", "it"
     elif settings["classes"] is None:

@@ -19,6 +19,8 @@ class Context:
     train: str
     label: str
     features: tuple[str, ...]
+    levels: dict[str, int]
+    """How many categories each one-hot feature has."""
     weight: str | None
     budget: str
     where: tuple[str, ...]

@@ -9,6 +9,8 @@ from verifier.tables.text import count, listing, quote
 
 Settings = dict[str, Any]
 
+_FEATURES_NAMED = 20
+
 
 def subject(settings: Settings) -> str:
     """What one row of the result is called."""
@@ -40,7 +42,7 @@ def meaning(findings: Findings) -> str:
     proved = "are proved not to" if settings["guaranteed"] else "appear not to"
     text = f"If {wrong_labels(settings)}, the robust ones {proved} {change(settings)}"
     if settings["method"] == "box":
-        return f"{text}. The box cannot tell whether the others do."
+        return f"{text}. The box cannot tell whether the others do." if findings.summary["unknown"] else f"{text}."
     return f"{text}, and the fragile ones can."
 
 
@@ -50,7 +52,9 @@ def wrong_labels(settings: Settings) -> str:
     pool = f"the {eligible:,} {'eligible ' if eligible < rows else ''}training labels"
     if budget == 0:
         return f"none of {pool} is wrong"
-    return f"any number of {pool} are wrong" if budget >= eligible else f"up to {budget:,} of {pool} are wrong"
+    if budget >= eligible:
+        return f"any number of {pool} are wrong"
+    return f"at most one of {pool} is wrong" if budget == 1 else f"up to {budget:,} of {pool} are wrong"
 
 
 def assumptions(findings: Findings) -> list[tuple[str, str]]:
@@ -64,9 +68,7 @@ def assumptions(findings: Findings) -> list[tuple[str, str]]:
         items.append(("Left out", f"{' and '.join(counts)}, for missing values."))
     bits = f" at {settings['precision']} bits" if settings["precision"] else ""
     caveat = "" if settings["guaranteed"] else ", which carries no guarantee"
-    items.append(
-        ("Method", f"{settings['method'].capitalize()}, in {settings['arithmetic']} arithmetic{bits}{caveat}.")
-    )
+    items.append(("Method", f"The {settings['method']} method, in {settings['arithmetic']} arithmetic{bits}{caveat}."))
     return items
 
 
@@ -115,7 +117,12 @@ def _model(settings: Settings, context: Context) -> str:
         *(["standardised"] if settings["standardize"] else []),
         *([f"weighted by {quote(context.weight)}"] if context.weight else []),
     ]
-    columns = listing(context.features) or "no columns"
+    named = [
+        quote(name) + (f" ({count(context.levels[name], 'category', 'categories')})" if name in context.levels else "")
+        for name in context.features[:_FEATURES_NAMED]
+    ]
+    more = f" and {len(context.features) - len(named):,} more" if len(named) < len(context.features) else ""
+    columns = ", ".join(named) + more or "no columns"
     return f"{kind} of {quote(context.label)} on {columns}; {', '.join(extras)}."
 
 

@@ -63,7 +63,7 @@ def _refuse_amounts(values: list[object], what: str) -> None:
         reason = f"such as {fractional[0]}" if fractional else f"and the limit is {MAX_CLASSES:,} classes"
         raise InputError(
             f"{what} has {len(values):,} different values, {reason}. "
-            'If they are amounts, use task="regression" (--task regression).'
+            'If they are amounts, use task="regression" (--delta on the command line).'
         )
 
 

@@ -9,11 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from verifier.exceptions import InputError
+from verifier.tables.categories import plain_number
 from verifier.tables.encoding import MAX_LEVELS, MAX_WIDTH, ROWS_TO_SPOT_IDS
 from verifier.tables.table import Table
-from verifier.tables.text import count, listing, quote
+from verifier.tables.text import count, listing, quote, tidy
 
 _DATE = re.compile(r"([0-9]{4}-[0-9]{1,2}-[0-9]{1,2}|[0-9]{1,4}([./-])[0-9]{1,2}\2[0-9]{2,4})([ T].*)?")
+_MEASURE = re.compile(r"[+-]?[0-9][0-9.,]* ?[^0-9]{1,8}")
+_FEW_LEVELS = 12
 _LEADING_ZERO = re.compile(r"0[0-9]+")
 
 
@@ -112,13 +115,14 @@ def matching_frame(table: Table, training: Table, like: pd.DataFrame) -> pd.Data
 def class_labels(table: Table, name: str, *, declared: bool = False) -> NDArray[np.object_] | NDArray[np.float64]:
     """A label column for classification. Unless `declared` categorical, a word among numbers is no third class."""
     found = table.categories(name)
-    has_words = not all(any(map(str.isdigit, label)) for label in found.names)
-    if not declared and table.holds_numbers(name) and (len(found.names) > 2 or not has_words):
-        try:
-            return table.numbers(name, remedy=f"If it is a class, use --categorical {quote(name)}.")
-        except InputError:
-            if len(found.names) > 2:
-                raise
+    are_booleans = not any(character.isdigit() for label in found.names for character in label)
+    if not declared and not are_booleans and table.holds_numbers(name):
+        if len(found.names) > max(ROWS_TO_SPOT_IDS, len(table) // 10):
+            raise InputError(
+                f"{table.title(name)} has {len(found.names):,} different numbers. If they are amounts, say how far one "
+                f"may be off with --delta. If they are classes, use --categorical {quote(name)}."
+            )
+        return table.numbers(name, remedy=f"If it is a class, use --categorical {quote(name)}.")
     return np.array(found.names, dtype=object)[found.index]
 
 
@@ -128,11 +132,12 @@ def _categorical(table: Table, name: str) -> "pd.Categorical[str]":
 
 
 def _check_levels(table: Table, name: str, levels: list[str], *, declared: bool) -> None:
-    if not declared and all(_DATE.fullmatch(level) for level in levels):
+    if not declared and 2 * sum(bool(_DATE.fullmatch(level)) for level in levels) > len(levels):
+        place, date = next((place, text) for place, text in enumerate(table.text(name)) if _DATE.fullmatch(tidy(text)))
         raise table.error(
-            0,
+            place,
             name,
-            f"{quote(table.cell(0, name))} is a date. Turn the column into numbers, such as years, leave it out with "
+            f"{quote(date)} is a date. Turn the column into numbers, such as years, leave it out with "
             f"--drop {quote(name)}, or make each date a category with --categorical {quote(name)}.",
         )
     remedy = f"Use --id {quote(name)} if it holds ids, or leave it out with --drop {quote(name)}."
@@ -143,6 +148,12 @@ def _check_levels(table: Table, name: str, levels: list[str], *, declared: bool)
         )
     if not declared and len(levels) == len(table) >= ROWS_TO_SPOT_IDS:
         raise InputError(f"{table.title(name)} has a different value in every row, so it is no category. {remedy}")
+    numbers = [level for level in levels if plain_number(level) is not None]
+    measures = [level for level in levels if _MEASURE.fullmatch(level)]
+    if not declared and (numbers or len(measures) > _FEW_LEVELS):
+        table.source.note(
+            f"{table.title(name)}: read as {len(levels):,} categories, {quote((numbers or measures)[0])} among them."
+        )
 
 
 def _note_codes(table: Table, name: str) -> None:

@@ -1,6 +1,7 @@
 """Output files that appear whole or not at all, and CSV that a spreadsheet will not run."""
 
 import csv
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
@@ -12,11 +13,14 @@ from verifier.exceptions import InputError
 from verifier.tables.categories import plain_number
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+_FRACTION = re.compile(r"-[0-9]+/[0-9]+")
 
 
 def spreadsheet_safe(text: str) -> str:
-    """The text, behind an apostrophe if a spreadsheet would take it for a formula. A number such as -1 is left."""
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) and plain_number(text) is None else text
+    """The text, behind an apostrophe if a spreadsheet would take it for a formula. -1 and -1/3 are left."""
+    if not text.lstrip().startswith(_FORMULA_STARTS) or plain_number(text) is not None or _FRACTION.fullmatch(text):
+        return text
+    return f"'{text}"
 
 
 def write_csv(stream: TextIO, rows: Iterable[Iterable[object]]) -> None:

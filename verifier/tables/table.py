@@ -1,5 +1,6 @@
 """A file's cells with their row numbers, and views of a column as text, categories, ids or numbers."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -19,6 +20,7 @@ from verifier.tables.text import count, fold, listing, quote, suggestion
 
 _SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"}
 _NOT_FINITE = {"nan", "inf", "infinity", "∞"}
+_NOT_WHOLE = re.compile(r"[0-9.,][eE][+-]?[0-9]|[.,][0-9]{1,2}$")
 _SAMPLE = 500
 
 
@@ -200,7 +202,7 @@ class Table:
             text = self.cell(place, name)
             if not np.isfinite(values[place]):
                 raise self._not_a_number(place, name, "")
-            if text.lstrip("+-").isdecimal() and Decimal(text).copy_abs() > LARGEST_INTEGER:
+            if not _NOT_WHOLE.search(text) and Decimal(re.sub(r"\D", "", text)) > LARGEST_INTEGER:
                 raise self.error(
                     place,
                     name,
