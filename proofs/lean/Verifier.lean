@@ -1,0 +1,3 @@
+import Verifier.Examples.Checker
+import Verifier.Examples.Multiplicity
+import Verifier.Examples.Temporal

@@ -1,0 +1,53 @@
+import Verifier.Examples.Data
+import Verifier.Theorems.Checker
+
+/-! The checker accepts true claims and refuses false ones. tests/lean runs it on whole folders. -/
+
+namespace Verifier.Examples
+
+private theorem accepted {x : Except String Unit} (h : x.isOk) : x = .ok () := by cases x <;> trivial
+
+def oneSidedClaim : Claim :=
+  { budget := 1, decision := some 1, score := some 3, lower := some (-1), upper := some 3, verdict := .fragile, fewest := .exact 1 }
+
+theorem oneSidedClaim_holds : oneSidedClaim.Holds (.question oneSided) :=
+  accepted_claim_holds (proof := .solution (vec [1])) (accepted (by decide +kernel))
+
+/-- What the printed Algorithm 2 would claim. -/
+theorem printed_claim_is_refused :
+    ¬(Claim.check { budget := 1, lower := some 1, verdict := .robust } (.question oneSided) (.solution (vec [1]))).isOk := by
+  decide +kernel
+
+/-- An intercept only. Class 1 leads class 0 by two rows, so one error makes a tie, which class 0 wins. -/
+def threeClasses : Contest :=
+  { model := ridge [[1], [1], [1], [1], [1]] [0], classes := 3, labels := ([0, 1, 1, 1, 2].getD · 0)
+    eligible := fun _ => true, caps := {}, x := vec [1] }
+
+theorem threeClasses_need_one_error :
+    Claim.Holds { budget := 0, decision := some 1, verdict := .robust, fewest := .exact 1 } (.contest threeClasses) :=
+  accepted_claim_holds (proof := .solution (vec [1 / 5])) (accepted (by decide +kernel))
+
+def tinyFolder : Folder :=
+  let train := "x,y\n-2,no\n1,yes\n"
+  let decisions := "id,x\na,5\n"
+  { train, decisions, certificate := r#"{"format": "verifier-certificate", "version": 1,
+    "sources": {"train": null, "decisions": null, "options": {}}, "assumptions": [],
+    "model": {"features": [{"column": "x", "levels": null}], "label": "y", "classes": ["no", "yes"], "weight": null,
+              "verified": null, "ridge": "0", "intercept": false, "standardize": false},
+    "errors": [{"kind": "labels", "budget": "50%", "count": 1, "where": [], "direction": "both", "delta": null,
+                "groups": null}],
+    "question": {"id": "id", "threshold": "0", "epsilon": null, "contrasts": null}, "scope": "exact", "tolerance": "0",
+    "summary": {"decisions": 1, "robust": 0, "fragile": 1, "unknown": 0},
+    "decisions": [{"id": "a", "decision": "yes", "score": 3, "lower": -1, "upper": 3, "verdict": "fragile",
+                   "fewest_errors": 1, "fewest_errors_status": "exact", "reason": null}],
+    "proof_of": [0], "proofs": [{"w": {"numerators": ["1"], "denominator": "1"}}],
+    "tables": {"train.csv": ""# ++ Reader.Sha256.digest train.toUTF8 ++ r#"", "decisions.csv": ""# ++
+      Reader.Sha256.digest decisions.toUTF8 ++ "\"}}" }
+
+-- The kernel cannot run the reader's loops, so the hypothesis below is met by evaluation instead of by proof.
+#guard tinyFolder.check matches .accepted [_]
+
+theorem tinyFolder_holds {entry : Entry} (h : tinyFolder.check = .accepted [entry]) : entry.claim.Holds entry.subject :=
+  (accepted_folder_holds h).2 entry (.head _)
+
+end Verifier.Examples

@@ -1,0 +1,124 @@
+import Verifier.Reader.Question
+import Verifier.Reader.Sha256
+
+/-! A certificate folder, version 1, as a list of claims with their subjects and proofs. -/
+
+namespace Verifier
+
+/-- The text of the three files. -/
+structure Folder where
+  certificate : String
+  train : String
+  decisions : String
+
+structure Entry where
+  id : String
+  claim : Claim
+  subject : Subject
+  proof : Proof
+
+inductive Reading where
+  | entries (entries : List Entry)
+  /-- The folder may be right or wrong, but it uses something that this checker does not read. -/
+  | unsupported (what : String)
+
+namespace Reader
+
+def vector (size : Nat) (json : Json) : Read (Array Rat) := do
+  json.only ["numerators", "denominator"]
+  let numerators ← json.field "numerators" (Json.each (·.text >>= hexadecimal))
+  let denominator ← json.field "denominator" (·.text >>= hexadecimal)
+  require (numerators.size = size ∧ 0 < denominator) "a vector has the wrong length, or no positive denominator"
+  return numerators.map (Rat.divInt · denominator)
+
+def proof (size : Nat) (json : Json) : Read Proof :=
+  match json.keys with
+  | ["w"] => return .solution (vec (← json.field "w" (vector size)))
+  | ["null"] => return .null (vec (← json.field "null" (vector size)))
+  | ["unseen"] => do require (← json.field "unseen" Json.flag) "unseen must be true"; return .unseen
+  | _ => throw "a proof has the wrong fields"
+
+/-- `common` holds what all the claims share: the budget, tolerance and scope. -/
+def entry (common : Claim) (topic : Topic) (proof : Proof) (json : Json) : Read Entry := do
+  json.only ["id", "decision", "score", "lower", "upper", "verdict", "fewest_errors", "fewest_errors_status", "reason",
+    "exact_score", "exact_lower", "exact_upper"]
+  let id ← json.field "id" Json.text
+  require (topic.id.all (· == id)) s!"the claim {quote id} has the wrong id"
+  let rounded key := json.field key (Json.orNull Json.rounded)
+  let exact key := json.optional key fun value => do number (← value.text) (limit := 200000)
+  let claim := { common with
+    undetermined := !proof matches .solution _
+    decision := ← json.field "decision" (Json.orNull (Json.oneOf topic.decisions.toList.zipIdx))
+    score := ← rounded "score", lower := ← rounded "lower", upper := ← rounded "upper"
+    exactScore := ← exact "exact_score", exactLower := ← exact "exact_lower", exactUpper := ← exact "exact_upper"
+    verdict := ← json.field "verdict" (Json.oneOf [("robust", .robust), ("fragile", .fragile), ("unknown", .unknown)])
+    fewest := ← match ← json.field "fewest_errors_status" Json.text, ← json.field "fewest_errors" (Json.orNull Json.count) with
+      | "exact", some r => pure (.exact r)
+      | "never", none => pure .never
+      | "unknown", none => pure .unknown
+      | _, _ => throw s!"the claim {quote id} has a fewest_errors that does not suit its status" }
+  let decided := claim.decision.isSome || topic.subject matches .question { rule := .tolerance _, .. }
+  let reason ← json.field "reason" (Json.orNull Json.text)
+  require (if claim.verdict = .unknown then reason.isSome else
+    decided ∧ [claim.score, claim.lower, claim.upper].all Option.isSome ∧ (reason.isSome → claim.fewest = .unknown))
+    s!"the claim {quote id} has fields that do not suit its verdict"
+  return { id, claim, subject := topic.subject, proof }
+
+def table (json : Json) (name text : String) : Read Table := do
+  json.field "tables" (·.only ["train.csv", "decisions.csv"])
+  require ((← json.field "tables" (·.field name Json.text)) = Sha256.digest text.toUTF8) s!"{name} has another SHA-256"
+  (Table.parse text).mapError (s!"{name}: {·}")
+
+def confirmSummary (entries : Array Entry) (json : Json) : Read Unit := do
+  let tally (verdict : Verdict) := entries.countP (·.claim.verdict = verdict)
+  let counts := [("decisions", entries.size), ("robust", tally .robust), ("fragile", tally .fragile), ("unknown", tally .unknown)]
+  json.only (counts.map (·.1))
+  for (key, count) in counts do require ((← json.field key Json.count) = count) s!"it miscounts {key}"
+
+/-- `sources` and `assumptions` prove nothing, so only their form is read. -/
+def confirmStatements (json : Json) : Read Unit := do
+  discard (json.field "assumptions" (Json.each Json.text))
+  json.field "sources" fun sources => do
+    sources.only ["train", "decisions", "options"]
+    for key in ["train", "decisions"] do
+      discard <| sources.field key <| Json.orNull fun source => do
+        source.only ["name", "sha256"]
+        ["name", "sha256"].mapM (source.field · Json.text)
+    sources.field "options" fun options => do
+      options.only options.keys
+      for key in options.keys do discard (options.field key (Json.each Json.text))
+
+end Reader
+
+open Reader in
+def Folder.read (folder : Folder) : Except String Reading := do
+  let json ← Json.parse folder.certificate
+  require ((← json.field "format" Json.text) = "verifier-certificate") "this is not a certificate"
+  let version ← json.field "version" Json.count
+  if version ≠ 1 then return .unsupported s!"format version {version}"
+  json.only ["format", "version", "tables", "sources", "assumptions", "model", "errors", "question", "scope", "tolerance",
+    "summary", "decisions", "proof_of", "proofs"]
+  let kinds ← json.field "errors" (Json.each (·.field "kind" Json.text))
+  if let some kind := kinds.find? (· ∈ ["features", "removed", "added"]) then return .unsupported s!"errors of kind {quote kind}"
+  require (kinds = #["labels"]) "there must be exactly one entry of kind labels"
+  confirmStatements json
+  let train ← table json "train.csv" folder.train
+  let model ← json.field "model" (Model.read train)
+  let #[errors] ← json.field "errors" (Json.each (LabelErrors.read train model)) | throw "there must be one entry of errors"
+  let topics ← json.field "question" (topics model errors (← table json "decisions.csv" folder.decisions))
+  let common : Claim := {
+    budget := errors.budget
+    tolerance := ← json.field "tolerance" Json.number
+    tight := ← json.field "scope" (Json.oneOf [("exact", true), ("bounds", false)]) }
+  require (0 ≤ common.tolerance) "the tolerance is negative"
+  let proofs ← json.field "proofs" (Json.each (proof model.columns.size))
+  let proofOf ← json.field "proof_of" (Json.each Json.count)
+  let claims ← json.field "decisions" (Json.each pure)
+  require (claims.size = topics.size ∧ claims.size = proofOf.size) "the claims, their subjects and proof_of differ in number"
+  require ((Std.HashSet.ofArray proofOf).size = proofs.size) "a proof is unused or missing"
+  let entries ← (claims.zip (topics.zip proofOf)).mapM fun (claim, topic, i) => do
+    entry common topic (← need "a proof is missing" proofs[i]?) claim
+  json.field "summary" (confirmSummary entries)
+  return .entries entries.toList
+
+end Verifier

@@ -1,0 +1,36 @@
+"""The Lean and Python checkers give the same answer on valid, forged and malformed certificates."""
+
+import random
+from collections import Counter
+
+from tests.certificate import corruptions, fuzz, prover
+from tests.lean.checkers import ACCEPTED, REJECTED, REQUIRED, UNSUPPORTED, agreed_status
+
+READABLE_KINDS = [kind for kind in prover.KINDS if kind != "beyond"]
+
+
+def test_forgeries(lean, tmp_path):
+    count = 2500 if REQUIRED else 150
+    seen = Counter()
+    for forgery in corruptions.forgeries(count):
+        forgery.draft.write(tmp_path)
+        status = agreed_status(lean, tmp_path, forgery.name)
+        assert (status == UNSUPPORTED) == (forgery.draft.top["scope"] == "fragile-only"), forgery.name
+        if status != UNSUPPORTED and (forgery.falsehood or forgery.provable):
+            assert status == (REJECTED if forgery.falsehood else ACCEPTED), (forgery.name, forgery.falsehood)
+            seen[status] += 1
+    print(f"{seen[REJECTED]} false certificates rejected and {seen[ACCEPTED]} true ones accepted by both")
+    assert seen[REJECTED] >= 0.6 * count
+    assert seen[ACCEPTED] >= 0.1 * count
+
+
+def test_certificates_with_a_value_replaced_or_removed(lean, tmp_path):
+    seen = Counter()
+    for seed in range(100 if REQUIRED else 5):
+        rng = random.Random(seed)
+        valid = fuzz.as_bytes(prover.random_certificate(seed, rng.choice(READABLE_KINDS)), tmp_path)
+        for attempt in range(20):
+            fuzz.survives(fuzz.graft(valid, rng), tmp_path)
+            seen[agreed_status(lean, tmp_path, f"seed {seed}, attempt {attempt}")] += 1
+    print(f"{seen[REJECTED]} damaged certificates rejected and {seen[ACCEPTED]} accepted by both")
+    assert seen[REJECTED] > seen[ACCEPTED] > 0
