@@ -1,0 +1,56 @@
+"""`python -m proofs`: each paper's claims as printed, with a verdict computed on the spot."""
+
+import argparse
+import importlib
+import importlib.util
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from proofs.claims import Finding, Paper, examine
+
+MODULES = {"multiplicity": "proofs.multiplicity_claims", "temporal": "proofs.temporal_claims"}
+
+
+def papers(names: Sequence[str] = tuple(MODULES)) -> list[Paper]:
+    return [importlib.import_module(MODULES[name]).PAPER for name in names if importlib.util.find_spec(MODULES[name])]
+
+
+def table(title: str, findings: Sequence[Finding]) -> Table:
+    shown = Table("As printed", "Verdict", "Corrected", title=Text(title), show_lines=True)
+    for finding in findings:
+        claim = finding.claim
+        verdict = Text.assemble((finding.verdict, "bold green" if finding.verdict == "holds" else "bold red"))
+        if finding.counterexample:
+            verdict.append(f"\n{finding.counterexample}")
+        if finding.verdict != claim.expected:
+            verdict.append(f"\nUNEXPECTED: the table says that it {claim.expected}.", "bold")
+        corrected = Text.assemble(claim.corrected, (f"\nBy: {claim.evidence}", "dim"))
+        if finding.counterexample_to_correction:
+            corrected.append(f"\nUNEXPECTED: {finding.counterexample_to_correction}", "bold")
+        shown.add_row(Text.assemble((claim.place, "bold"), f"\n{claim.printed}"), verdict, corrected)
+    return shown
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser("python -m proofs", description="Check the papers' claims, and their corrections.")
+    parser.add_argument("--paper", choices=MODULES, help="check only this paper")
+    chosen = parser.parse_args(arguments).paper
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = 150
+    findings = []
+    for paper in papers([chosen] if chosen else list(MODULES)):
+        found = [examine(claim) for claim in paper.claims]
+        console.print(table(paper.title, found))
+        findings += found
+    holding = sum(finding.verdict == "holds" for finding in findings)
+    unexpected = sum(not finding.is_as_expected for finding in findings)
+    console.print(f"As printed, {holding} hold and {len(findings) - holding} fail. Unexpected results: {unexpected}.")
+    return 1 if unexpected else 0
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
