@@ -32,8 +32,8 @@ def workbook_blocks(path: Path, source: Source) -> Iterator[Block]:
             rows = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(
-            f"{source.name} cannot be read as a workbook ({error}). Save it again without a password, "
-            "or give it the extension of its real format."
+            f"{source.name} cannot be read as a workbook ({error}). Save it again with no password and no stray "
+            "cells far from the table, or give it the extension of its real format."
         ) from None
     head = _as_text(rows[:HEAD_ROWS])
     header_row = adopt_header(source, head, locate_header(head, source.expect))
