@@ -10,10 +10,17 @@ from verifier.exceptions import InputError as InputError
 
 if TYPE_CHECKING:
     from verifier.certificate.writer import write_certificate as write_certificate
+    from verifier.multiplicity.estimators.entry import from_sklearn as from_sklearn
     from verifier.multiplicity.label_errors import LabelErrors as LabelErrors
     from verifier.multiplicity.model import Model as Model
     from verifier.multiplicity.model import fit as fit
+    from verifier.multiplicity.planning.curve import Curve as Curve
+    from verifier.multiplicity.planning.curve import curve as curve
+    from verifier.multiplicity.planning.tune import Tuning as Tuning
+    from verifier.multiplicity.planning.tune import tune as tune
+    from verifier.multiplicity.planning.verified import with_verified as with_verified
     from verifier.multiplicity.result import Result as Result
+    from verifier.report.plots import plot as plot
     from verifier.temporal.audit import Audit as Audit
     from verifier.temporal.audit import audit as audit
     from verifier.temporal.completeness import completeness as completeness
@@ -32,6 +39,7 @@ _HOMES = {
     "Model": "multiplicity.model",
     "Result": "multiplicity.result",
     "fit": "multiplicity.model",
+    "from_sklearn": "multiplicity.estimators.entry",
     "Panel": "temporal.panel",
     "completeness": "temporal.completeness",
     "reliability": "temporal.reliability",
@@ -42,6 +50,12 @@ _HOMES = {
     "Suspects": "temporal.suspects",
     "Confusion": "temporal.confusion",
     "write_certificate": "certificate.writer",
+    "Curve": "multiplicity.planning.curve",
+    "curve": "multiplicity.planning.curve",
+    "Tuning": "multiplicity.planning.tune",
+    "tune": "multiplicity.planning.tune",
+    "with_verified": "multiplicity.planning.verified",
+    "plot": "report.plots",
 }
 
 __all__ = ["InputError", *_HOMES]

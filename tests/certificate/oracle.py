@@ -281,7 +281,8 @@ def falsehood(draft, answers=None):
         return "summary"
     if any(entry["count"] != whole_budget(entry["budget"], len(rows_of(draft.train))) for entry in top["errors"]):
         return "count"
-    if not top["question"]["contrasts"] and [claim["id"] for claim in top["decisions"]] != draft.decisions["id"]:
+    ids = draft.decisions[top["question"]["id"]]
+    if not top["question"]["contrasts"] and [claim["id"] for claim in top["decisions"]] != ids:
         return "id"
     for index, (claim, answer) in enumerate(zip(top["decisions"], answers or answers_of(draft), strict=True)):
         said_undetermined = "w" not in top["proofs"][top["proof_of"][index]]

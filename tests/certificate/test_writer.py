@@ -63,24 +63,29 @@ def random_result(rng):
     arithmetic = {"arithmetic": "interval", "precision": 12} if rng.random() < 0.1 else arithmetic
     fitted = verifier.fit(X, y, **model)
     allowed = verifier.LabelErrors(rng.choice([0, 1, 1, 2, 9, " 34.0 %", ".5%", "ALL"]), **errors)
-    if kind != "several" and rng.random() < 0.25:
+    subject = "decisions" if kind == "several" else rng.choice(["decisions"] * 4 + ["coefficients", "contrast", "gap"])
+    if subject == "gap":
+        return fitted.gap(new, [True, True, False], [*column([True, False], 2), True], allowed, **arithmetic)
+    if subject == "contrast" and len(fitted.coefficient_names) > 1:
+        return fitted.contrast(*rng.sample(fitted.coefficient_names, 2), allowed, **arithmetic)
+    if subject == "coefficients":
         return fitted.coefficients(allowed, **arithmetic)
     return fitted.certify(new, allowed, **asked, **arithmetic)
 
 
 def test_random_results_are_accepted_and_true(tmp_path):
-    proofs = set()
+    proofs, subjects = set(), set()
     for seed in range(120):
         result = random_result(random.Random(seed))
         verifier.write_certificate(result, tmp_path)
         lines = check.Certificate(tmp_path).confirm()
         assert "{robust} robust, {fragile} fragile, {unknown} unknown".format(**result.summary) in lines[-1], seed
         draft = Draft.read(tmp_path)
-        draft.decisions["id"] = draft.decisions[draft.top["question"]["id"]]
-        if all(feature["column"] != "id" for feature in draft.top["model"]["features"]):
-            assert falsehood(draft) is None, seed
+        assert falsehood(draft) is None, seed
+        subjects.add(result.settings["subject"])
         proofs |= {name for proof in draft.top["proofs"] for name in proof}
     assert proofs == {"w", "null", "unseen"}
+    assert subjects == {"decisions", "coefficients", "contrast", "gap"}
 
 
 def test_the_folder_checks_itself_with_no_packages(tmp_path):

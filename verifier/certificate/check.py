@@ -294,7 +294,10 @@ class Model:
             + (", coded -1 and +1." if len(self.classes) == 2 else "."),
         ]
         if verified is not None:
-            self.words.append(f"The {sum(map(bool, self.verified))} labels in {quote(verified)} are right.")
+            checked, replaced = sum(map(bool, self.verified)), sum(map(operator.ne, labels, train.text(label)))
+            self.words.append(
+                f"The {checked} labels in {quote(verified)} are right; {replaced} replace the given ones."
+            )
 
     def label(self, text: Any) -> Exact:
         if not self.classes:

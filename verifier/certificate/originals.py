@@ -1,4 +1,4 @@
-"""The files that a certificate was made from: what it records of them, and whether it still matches them."""
+"""The files that a certificate was made from: what it records of them, and their columns as its cells."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -27,8 +27,14 @@ def category_cells(table: Table, name: str) -> list[str]:
     return named_cells(found.names, found.index)
 
 
-def level_cells(table: Table, name: str, levels: Sequence[str]) -> list[str]:
-    """A column of decisions, spelled as in training wherever training has the value."""
+def numeric_cells(table: Table, name: str) -> list[str]:
+    return number_cells(Numbers(table.numbers(name)))
+
+
+def decision_cells(table: Table, name: str, levels: Sequence[str] | None) -> list[str]:
+    """A feature of the decisions. A category is spelled as in training, wherever training has it."""
+    if levels is None:
+        return numeric_cells(table, name)
     spelling = {value_key(level): level for level in levels}
     codes, values = table.distinct(name)
     return named_cells([spelling.get(value_key(value), value_text(value)) for value in values], codes)
@@ -36,7 +42,10 @@ def level_cells(table: Table, name: str, levels: Sequence[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class Originals:
-    """The rows in use of each file, and the options that named its columns. Names are spelled as in training."""
+    """The rows in use of each file, and what the command line said about them.
+
+    `options` are recorded so that `comparison` can read the files in the same way. `sides` selects a gap's two groups.
+    """
 
     train_path: Path
     train: Table
@@ -47,36 +56,52 @@ class Originals:
     weight: str | None = None
     conditions: Sequence[Condition] = ()
     budget_by: str | None = None
-    options: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    sides: Sequence[Sequence[Condition]] = ()
+    options: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
 
     def sources(self) -> dict[str, Any]:
         """Names without their folders, so that a certificate is the same wherever it is made."""
         paths = {"train": self.train_path, "decisions": self.decisions_path}
         files = {role: path and {"name": path.name, "sha256": sha256_of(path)} for role, path in paths.items()}
-        return {**files, "options": {name: list(values) for name, values in self.options.items() if values}}
+        given = {name: [value for value in values if value is not None] for name, values in self.options.items()}
+        return {**files, "options": {name: values for name, values in given.items() if values}}
 
     def where(self, train: Columns) -> list[dict[str, Any]]:
-        return [self._condition(condition, train) for condition in self.conditions]
+        return [_stated(condition, self.train, train) for condition in self.conditions]
 
     def groups(self, train: Columns) -> str:
         assert self.budget_by is not None
-        return self._text_column(self.budget_by, train)
+        return _text_column(self.budget_by, self.train, train)
 
-    def decision_levels(self, features: Sequence[Feature]) -> dict[str, list[str]]:
+    def add_training_ids(self, train: Columns) -> None:
+        if self.id is not None and self.train.has(self.id) and self.train.find(self.id) not in train:
+            train[self.train.find(self.id)] = self.train.ids(self.id).tolist()
+
+    def decision_cells(self, features: Sequence[Feature]) -> dict[str, list[str]]:
         assert self.decisions is not None
-        return {each.name: level_cells(self.decisions, each.name, each.levels) for each in features if each.levels}
+        return {feature.name: decision_cells(self.decisions, feature.name, feature.levels) for feature in features}
 
-    def _text_column(self, name: str, train: Columns) -> str:
-        return name if name in train else train.add(name, category_cells(self.train, name))
+    def decision_ids(self) -> list[str]:
+        assert self.decisions is not None
+        return list(self.decisions.ids(self.id))
 
-    def _condition(self, condition: Condition, train: Columns) -> dict[str, Any]:
-        """An ordering of numbers stays one. Any other condition lists the values that it matches."""
-        if condition.is_ordering and plain_number(condition.value) is not None:
-            column = train.add(condition.column, number_cells(Numbers(self.train.numbers(condition.column))))
-            bound = repr(float(condition.value)).removesuffix(".0")
-            return {"column": column, "type": "number", "test": condition.operator, "values": [bound], "empty": False}
-        column, negated = self._text_column(condition.column, train), condition.operator == "!="
-        holds = dict(zip(train[column], condition.holds(self.train).tolist(), strict=True))
-        values = sorted(cell for cell, meets in holds.items() if cell and meets != negated)
-        test = "!=" if negated else "="
-        return {"column": column, "type": "text", "test": test, "values": values, "empty": holds.get("", False)}
+    def gap_sides(self, decisions: Columns) -> list[list[dict[str, Any]]]:
+        assert self.decisions is not None
+        return [[_stated(condition, self.decisions, decisions) for condition in side] for side in self.sides]
+
+
+def _text_column(name: str, table: Table, columns: Columns) -> str:
+    return name if name in columns else columns.add(name, category_cells(table, name))
+
+
+def _stated(condition: Condition, table: Table, columns: Columns) -> dict[str, Any]:
+    """An ordering of numbers stays one. Any other condition lists the values that it matches."""
+    if condition.is_ordering and plain_number(condition.value) is not None:
+        column = columns.add(condition.column, numeric_cells(table, condition.column))
+        bound = repr(float(condition.value)).removesuffix(".0")
+        return {"column": column, "type": "number", "test": condition.operator, "values": [bound], "empty": False}
+    column, negated = _text_column(condition.column, table, columns), condition.operator == "!="
+    holds = dict(zip(columns[column], condition.holds(table).tolist(), strict=True))
+    values = sorted(cell for cell, meets in holds.items() if cell and meets != negated)
+    test = "!=" if negated else "="
+    return {"column": column, "type": "text", "test": test, "values": values, "empty": holds.get("", False)}

@@ -16,6 +16,8 @@ from verifier.multiplicity.plan import Progress
 from verifier.multiplicity.result import Result
 from verifier.tables.text import quote
 
+_SOLVED_TOGETHER = 64
+
 
 def hex_vector(values: Sequence[Fraction | int]) -> dict[str, Any]:
     denominator = math.lcm(*(value.denominator for value in values))
@@ -33,20 +35,24 @@ def proofs_of(result: Result, progress: Progress | None = None) -> dict[str, Any
     request, system = result._request, result._request.plan.system
     sets = request.queries.distinct().set_of.tolist() if len(result) else []
     keys = [None if row in request.unseen else key for row, key in enumerate(sets)]
-    places: dict[int | None, int] = {}
-    proofs: list[dict[str, Any]] = []
+    first_rows: dict[int | None, int] = {}
     for row, key in enumerate(keys):
-        if key not in places:
-            places[key] = len(proofs)
-            if key is None:
-                proofs.append({"unseen": True})
-            elif result._outcome.determined[row]:
-                proofs.append({"w": hex_vector(system.whole_solution(request.queries[[row]]))})
-            else:
-                proofs.append({"null": hex_vector(system.null_vector(request.queries[[row]]))})
+        first_rows.setdefault(key, row)
+    proofs: dict[int, dict[str, Any]] = {}
+    solvable = [row for row in first_rows.values() if result._outcome.determined[row]]
+    for start in range(0, len(solvable), _SOLVED_TOGETHER):
+        rows = solvable[start : start + _SOLVED_TOGETHER]
+        for row, w in zip(rows, system.whole_solutions(request.queries[rows]), strict=True):
+            proofs[row] = {"w": hex_vector(w)}
         if progress is not None:
-            progress(row + 1, len(keys))
-    return {"proof_of": [places[key] for key in keys], "proofs": proofs}
+            progress(len(proofs), len(solvable))
+    for key, row in first_rows.items():
+        if key is None:
+            proofs[row] = {"unseen": True}
+        elif row not in proofs:
+            proofs[row] = {"null": hex_vector(system.null_vector(request.queries[[row]]))}
+    places = {key: place for place, key in enumerate(first_rows)}
+    return {"proof_of": [places[key] for key in keys], "proofs": [proofs[row] for row in first_rows.values()]}
 
 
 def tolerance_of(result: Result, progress: Progress | None = None) -> str:

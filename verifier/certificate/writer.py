@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from verifier.arithmetic.exact import setting_text
 from verifier.certificate import check, folder
@@ -14,6 +16,7 @@ from verifier.certificate.cells import Columns, feature_cells, named_cells, numb
 from verifier.certificate.originals import Originals
 from verifier.certificate.proofs import proofs_of, tolerance_of
 from verifier.exceptions import InputError
+from verifier.multiplicity.contrasts import Gap
 from verifier.multiplicity.plan import Progress
 from verifier.multiplicity.queries import take
 from verifier.multiplicity.result import Request, Result
@@ -30,7 +33,7 @@ def write_certificate(result: Result, path: str | os.PathLike[str], *, assumptio
     The folder holds the training data. It appears whole or not at all, and replaces only an earlier certificate.
 
     Args:
-        result: From `Model.certify` or `Model.coefficients`, in any arithmetic but "float".
+        result: From a model's `certify`, `coefficients`, `contrast` or `gap`, in any arithmetic but "float".
         assumptions: Sentences for the checker to print as the writer's own statements.
 
     Raises:
@@ -63,19 +66,28 @@ def write(
         "assumptions": [*result.settings.get("assumptions", ()), *stated],
         "model": _model(request, train, originals),
         "errors": [_label_errors(request, train, originals)],
-        "question": _question(result, [claim["id"] for claim in claims], decisions, originals),
+        "question": _question(request, [claim["id"] for claim in claims], decisions, originals),
         "scope": "bounds" if request.plan.method.name == "box" else "exact",
         "tolerance": tolerance_of(result, _half(progress, 0)),
         "summary": result.summary,
         "decisions": claims,
         **proofs_of(result, _half(progress, 1)),
     }
+    if originals:
+        originals.add_training_ids(train)
     folder.publish(path, top, train, decisions, lambda draft: _require_readable(draft, request))
 
 
 def require_guarantee(arithmetic: str) -> None:
     if arithmetic == "float":
         raise InputError("Float arithmetic proves nothing, so it has no certificate. Use auto arithmetic.")
+
+
+def limited_to(result: Result, places: Sequence[int]) -> Result:
+    """The coefficients at these places."""
+    rows, request = list(places), result._request
+    request = replace(request, queries=request.queries[rows], ids=request.ids[rows])
+    return Result(request, result._outcome[rows], result.settings, result.notes)
 
 
 def claims_of(result: Result) -> list[Json]:
@@ -114,8 +126,7 @@ def _label_errors(request: Request, train: Columns, originals: Originals | None)
     allowed, errors = request.plan.allowed, request.errors
     where = originals.where(train) if originals else []
     if not originals and not allowed.eligible.all():
-        column = train.add("may_be_wrong", named_cells(["0", "1"], allowed.eligible.astype(np.intp)))
-        where = [{"column": column, "type": "number", "test": "=", "values": ["1"], "empty": False}]
+        where = [_mask(train, "may_be_wrong", allowed.eligible)]
     delta = None
     if allowed.delta is not None:
         ends = dict(zip(("low", "high"), map(number_cells, allowed.delta), strict=True))
@@ -143,31 +154,37 @@ def _budget(given: object, count: int) -> Json:
     return {"budget": spelled, "count": count}
 
 
-def _question(result: Result, ids: list[str], decisions: Columns, originals: Originals | None) -> Json:
-    request, rule = result._request, result._request.plan.rule
-    contrasts = None
+def _question(request: Request, ids: list[str], decisions: Columns, originals: Originals | None) -> Json:
+    rule, features, difference = request.plan.rule, request.model._encoding.features, request.difference
+    pairs: list[tuple[Json, Json | None]] | None = None
     if request.subject == "decisions":
-        features = request.model._encoding.features
-        decisions.update(feature_cells(features, request.queries.features))
-        if originals:
-            decisions.update(originals.decision_levels(features))
+        encoded = request.queries.features
+        decisions.update(originals.decision_cells(features) if originals else feature_cells(features, encoded))
+    elif isinstance(difference, Gap) and originals:
+        decisions.update(originals.decision_cells(features))
+        first, second = ({"mean": where} for where in originals.gap_sides(decisions))
+        pairs, ids = [(first, second)], originals.decision_ids()
+    elif isinstance(difference, Gap):
+        decisions.update(feature_cells(features, difference.rows.numbers))
+        first = {"mean": [_mask(decisions, "in_first_group", difference.first)]}
+        second = {"mean": [_mask(decisions, "in_second_group", difference.second)]}
+        pairs, ids = [(first, second)], list(map(str, range(len(difference.first))))
+    elif difference is not None:
+        pairs, ids = [({"coefficient": difference.plus}, {"coefficient": difference.minus})], []
     else:
-        contrasts, ids = [_contrast(vector) for vector in request.queries.design().values], []
-    is_margin = request.subject == "decisions" and request.plan.several_classes
+        columns = request.queries.design().values.argmax(axis=1).tolist()
+        pairs, ids = [({"coefficient": column}, None) for column in columns], []
     return {
         "id": decisions.add(originals.id if originals and originals.id else "id", ids),
-        "threshold": None if is_margin or rule.kind == "epsilon" else setting_text(rule.value),
+        "threshold": None if request.plan.several_classes or rule.kind == "epsilon" else setting_text(rule.value),
         "epsilon": setting_text(rule.value) if rule.kind == "epsilon" else None,
-        "contrasts": contrasts,
+        "contrasts": pairs and [{"plus": plus, "minus": minus, "class": None} for plus, minus in pairs],
     }
 
 
-def _contrast(vector: Any) -> Json:
-    """A coefficient, or one less another, from its vector."""
-    plus, minus = ([{"coefficient": column} for column in np.flatnonzero(vector == sign).tolist()] for sign in (1, -1))
-    if len(plus) != 1 or len(minus) > 1 or np.count_nonzero(vector) != 1 + len(minus):
-        raise InputError("Certificates cover decisions, coefficients and differences of two. This result is none.")
-    return {"plus": plus[0], "minus": minus[0] if minus else None, "class": None}
+def _mask(table: Columns, name: str, mask: NDArray[np.bool_]) -> Json:
+    column = table.add(name, named_cells(["0", "1"], mask.astype(np.intp)))
+    return {"column": column, "type": "number", "test": "=", "values": ["1"], "empty": False}
 
 
 def _require_readable(draft: Path, request: Request) -> None:

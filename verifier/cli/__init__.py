@@ -12,6 +12,7 @@ import typer
 
 from verifier import __version__
 from verifier.cli.certify import certify
+from verifier.cli.check import check
 from verifier.cli.coefficients import coefficients
 from verifier.cli.command import SectionedCommand, as_command
 from verifier.cli.demo import demo
@@ -21,6 +22,7 @@ COMMANDS: list[Callable[..., None]] = [
     demo,
     certify,
     coefficients,
+    check,
 ]
 
 app = typer.Typer(

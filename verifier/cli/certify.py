@@ -25,6 +25,7 @@ def certify(
     only: Only = None,
     top: options.Top = 10,
     out: options.OutputOptions,
+    certificate: options.Certificate = None,
     fail_on: options.Fail = None,
     files: options.FileOptions,
     decisions_sheet: options.DecisionsSheet = None,
@@ -40,9 +41,12 @@ def certify(
     chosen = out.chosen_format
     with results_stream(out.output, for_programs=chosen is not Format.table, inputs=[train, decisions_file]) as stream:
         with working(STARTING):
+            from verifier.cli.certifying import require_writable, save_certificate
             from verifier.cli.job import Job, check_question, task_of
             from verifier.cli.results import exit_if_failed, write_findings
             from verifier.report.findings import Findings
+        if certificate is not None:
+            require_writable(certificate, arithmetic.arithmetic, [train, decisions_file, out.output])
         with working("Reading"):
             check_question(task_of(model, errors), question)
             job = Job(train, columns, model, errors, files)
@@ -59,5 +63,7 @@ def certify(
                 explain=range(len(result)) if only and chosen is not Format.csv else None,
             )
         show_notes(job.notes(result, decisions))
+        if certificate is not None:
+            save_certificate(certificate, result, job, decisions)
         write_findings(stream, findings, chosen, top)
     exit_if_failed(findings.summary, fail_on)

@@ -23,6 +23,7 @@ def coefficients(
     only: Only = None,
     top: options.Top = 10,
     out: options.OutputOptions,
+    certificate: options.Certificate = None,
     fail_on: options.Fail = None,
     files: options.FileOptions,
 ) -> None:
@@ -36,9 +37,13 @@ def coefficients(
     chosen = out.chosen_format
     with results_stream(out.output, for_programs=chosen is not Format.table, inputs=[train]) as stream:
         with working(STARTING):
+            from verifier.certificate.writer import limited_to
+            from verifier.cli.certifying import require_writable, save_certificate
             from verifier.cli.job import Job, find_ids
             from verifier.cli.results import exit_if_failed, write_findings
             from verifier.report.findings import Findings
+        if certificate is not None:
+            require_writable(certificate, arithmetic.arithmetic, [train, out.output])
         with working("Reading"):
             job = Job(train, columns, model, errors, files)
             label_errors = job.label_errors(budget)
@@ -48,5 +53,7 @@ def coefficients(
             result = job.model.coefficients(label_errors, progress=progress, **asked)
             findings = Findings.of(result, job.context(budget), explain=wanted)
         show_notes(job.notes(result))
+        if certificate is not None:
+            save_certificate(certificate, limited_to(result, wanted) if wanted else result, job)
         write_findings(stream, findings, chosen, top)
     exit_if_failed(findings.summary, fail_on)

@@ -37,7 +37,7 @@ STEPS = (
     Step(
         "One applicant",
         "The model denies this application. Which past outcomes would have to differ for it to be approved?",
-        f"{_MORTGAGES} --only A1480",
+        f"{_MORTGAGES} --only A1480 --certificate @certificate",
     ),
     Step(
         "A pay gap in the labels",
@@ -49,6 +49,12 @@ STEPS = (
         "Could that explain the whole gap?",
         "The model pays women less for the same education and experience. How many wrong wages would explain it?",
         f"coefficients @wages_train.csv {_UNDERPAID}",
+    ),
+    Step(
+        "Check it without trusting this program",
+        "The command for the one applicant also wrote a certificate. A separate checker proves its claim from the "
+        "tables alone, in exact arithmetic. The folder has a copy, check.py, for an auditor who has only Python.",
+        "check @certificate --train @mortgages_train.csv --decisions @mortgages_new.csv",
     ),
 )
 

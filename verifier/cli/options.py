@@ -80,6 +80,10 @@ DecisionsFile = Annotated[
 DecisionsSheet = Annotated[
     str | None, option("--decisions-sheet", "NAME", FILES, "The sheet of DECISIONS, if it differs from --sheet.")
 ]
+Certificate = Annotated[
+    Path | None,
+    option("--certificate", "DIR", OUTPUT, "Write proofs that anyone can check. The folder holds the training data."),
+]
 By = Annotated[str | None, option("--by", "COL", OUTPUT, "Give rates for each value of this column.")]
 Top = Annotated[int, option("--top", "N", OUTPUT, "How many lines each list of the table format shows.")]
 Fail = Annotated[

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -27,6 +29,9 @@ from verifier.tables.classes import Classes, to_classes
 from verifier.tables.encoding import Encoded, Encoding
 from verifier.tables.numbers import Numbers
 from verifier.tables.text import quote
+
+if TYPE_CHECKING:
+    from verifier.multiplicity.planning.verified import Verified
 
 Task = Literal["classification", "regression"]
 
@@ -113,6 +118,10 @@ class Model:
         coefficient_names: "(intercept)" if there is one, then names such as "age" and "race=Black".
         notes: What was merged while reading the data.
     """
+
+    # Set by `with_verified` and `tune`, on the copies that they return.
+    _verified: Verified | None = None
+    _tuning_assumptions: tuple[str, ...] = ()
 
     def __init__(
         self,
@@ -255,7 +264,17 @@ class Model:
     def _plan(self, errors: LabelErrors, rule: Rule, method: Method) -> Plan:
         if not isinstance(errors, LabelErrors):
             raise InputError(f"errors is {quote(errors)}. Give an error model, such as LabelErrors(budget='1%').")
-        return Plan(self._system, self._labels, Allowed.of(errors, self._rows, self._classes), rule, method)
+        allowed = Allowed.of(errors, self._rows, self._classes)
+        if self._verified is not None:
+            allowed = replace(allowed, eligible=allowed.eligible & ~self._verified.mask)
+        return Plan(self._system, self._labels, allowed, rule, method)
+
+    def _refitted(self, system: System, labels: Classes | Numbers) -> Self:
+        """A copy for the same rows and columns, with another penalty or other labels."""
+        model = copy.copy(self)
+        model._system, model._labels, model.ridge = system, labels, system.ridge
+        model._classes = labels if isinstance(labels, Classes) else None
+        return model
 
     def _answer(self, request: Request, progress: Progress | None) -> Result:
         unseen = np.zeros(len(request.queries), dtype=bool)

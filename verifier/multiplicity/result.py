@@ -49,6 +49,8 @@ class Request:
     """The reason, for each decision that has a category never seen in training."""
     difference: Contrast | Gap | None = None
     """What the one query stands for, if the subject is a contrast or a gap."""
+    disputed: Mapping[int, str] = field(default_factory=dict)
+    """The reason, for each verdict that was withdrawn because a scikit-learn estimator decides otherwise."""
 
 
 class Result:
@@ -155,6 +157,7 @@ class Result:
         thing = {"decisions": "decision", "coefficients": "coefficient"}.get(request.subject, request.subject)
         reasons[~outcome.determined] = f"the training data does not determine this {thing}"
         reasons[list(request.unseen)] = list(request.unseen.values())
+        reasons[list(request.disputed)] = list(request.disputed.values())
         return reasons
 
 

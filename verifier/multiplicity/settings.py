@@ -37,11 +37,18 @@ def describe(request: Request) -> dict[str, Any]:
         "direction": allowed.direction,
         "delta": None if allowed.delta is None else [_step_text(end) for end in allowed.delta],
         "group_budgets": dict(allowed.caps) or None,
+        **(model._verified.settings() if model._verified else {}),
+        **({"assumptions": assumed} if (assumed := _assumptions(request)) else {}),
     }
 
 
+def _assumptions(request: Request) -> list[str]:
+    model = request.model
+    return [*model._tuning_assumptions, *([model._verified.sentence()] if model._verified else [])]
+
+
 def notes_on(request: Request) -> tuple[str, ...]:
-    plan, notes = request.plan, []
+    plan, notes = request.plan, _assumptions(request)
     if plan.method.arithmetic == "float":
         notes.append("Float arithmetic carries no guarantee: rounding can turn a fragile decision into a robust one.")
     if plan.method.name == "box" and plan.system.singular:

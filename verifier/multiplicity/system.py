@@ -107,13 +107,15 @@ class System:
             vector[self.null_space.involved] = self.null_space.vectors[:, which - len(empty)].tolist()
         return list(vector)
 
-    def whole_solution(self, query: Queries) -> list[Fraction]:
-        """For one query that is determined: an exact w with A w = x, in all columns."""
-        side = query.design().as_fractions()[0]
+    def whole_solutions(self, queries: Queries) -> list[list[Fraction]]:
+        """For each query, all of them determined: an exact w with A w = x, in all columns."""
+        whole = np.full((len(queries), self.width), Fraction(0), dtype=object)
         # Off the basis, A is λ·I (an empty column has no variance, and so P is 1), or w may be taken as 0.
-        whole = side / self.ridge if self.ridge else side * 0
-        whole[self.basis] = self.exact.unscaled(self.exact.solve(self.on_basis(query))[0])
-        return list(whole)
+        if self.ridge:
+            whole[:, self._empty] = take(queries.design(), np.s_[:, self._empty]).as_fractions() / self.ridge
+        for row, solution in zip(whole, self.exact.solve(self.on_basis(queries)), strict=True):
+            row[self.basis] = self.exact.unscaled(solution)
+        return list(whole.tolist())
 
     def _violations(self, vectors: Numbers) -> Mask:
         found = vectors.values[:, self._empty] != 0

@@ -1,5 +1,6 @@
 """Everything that a panel says about its labels, overall and for each group. It computes, and renders nothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -69,15 +70,16 @@ def audit(
     by: str | None = None,
     resamples: int = DEFAULT_RESAMPLES,
     seed: int = 0,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Audit:
     """The three predicates, the temporal joint and the ageing of labels.
 
     `max_lag` limits pairs and ages to that many distinct time points. `by` names a column of groups. `resamples` draws
-    of people give the intervals, and 0 skips them.
+    of people give the intervals, and 0 skips them. `progress(done, total)` is called as they are drawn.
     """
     if not isinstance(panel, Panel):
         raise InputError(f"panel is a {type(panel).__name__}. Make one with verifier.Panel(frame, id=..., time=...).")
-    settings = {
+    settings: dict[str, Any] = {
         **{role: str(name) for role, name in panel._columns.items()},
         "truth_source": panel.truth_source,
         "pi": to_pi(pi),
@@ -94,12 +96,20 @@ def audit(
             f"{len(parts):,} groups with {len(panel.labels):,} labels make more than {_MAX_GROUP_CELLS:,} cells of "
             "temporal joints. Use fewer groups, or join rare labels."
         )
-    whole = _audit(panel, declared, settings)
-    groups = {name: _audit(part, declared, settings) for name, part in parts.items()}
+    done, total = 0, settings["resamples"] * (panel.people + sum(part.people for part in parts.values()))
+
+    def advance(people_drawn: int) -> None:
+        nonlocal done
+        done += people_drawn
+        if progress is not None:
+            progress(done, total)
+
+    whole = _audit(panel, declared, settings, advance)
+    groups = {name: _audit(part, declared, settings, advance) for name, part in parts.items()}
     return replace(whole, groups=groups, notes=(*panel.notes, *group_notes, *_cautions(whole)))
 
 
-def _audit(panel: Panel, declared: Declared | None, settings: dict[str, Any]) -> Audit:
+def _audit(panel: Panel, declared: Declared | None, settings: dict[str, Any], advance: Callable[[int], None]) -> Audit:
     pi: Fraction = settings["pi"]
     rows, metric, max_lag = panel._rows, settings["metric"], settings["max_lag"]
     complete, reliable = judge_completeness(panel, declared), reliability(panel, pi, metric)
@@ -109,7 +119,7 @@ def _audit(panel: Panel, declared: Declared | None, settings: dict[str, Any]) ->
     if settings["resamples"] and rows.people > 1:
         from verifier.temporal.resampling import resample  # SciPy is slow to import.
 
-        uncertainty = resample(panel, followed, pi, metric, max_lag, settings["resamples"], settings["seed"])
+        uncertainty = resample(panel, followed, pi, metric, max_lag, settings["resamples"], settings["seed"], advance)
     return Audit(
         settings=settings,
         rows=len(rows),

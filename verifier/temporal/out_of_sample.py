@@ -8,6 +8,7 @@ import numpy as np
 
 from verifier.exceptions import InputError
 from verifier.temporal.confident import Floats
+from verifier.temporal.rates import whole_number
 from verifier.temporal.rows import Codes
 
 MODELS = ("logistic", "boosting")
@@ -24,6 +25,7 @@ def out_of_sample_probabilities(
     progress: Callable[[int, int], None] | None = None,
 ) -> tuple[Floats, tuple[str, ...]]:
     """One column a class, and notes. A class that a fold's training rows lack gets probability 0 in that fold."""
+    folds, seed = whole_number(folds, "folds", 2, 100), whole_number(seed, "seed", 0, 2**32 - 1)
     make_model = _model_maker(model, seed)
     sizes = np.bincount(given)
     if len(sizes) < 2:

@@ -55,9 +55,9 @@ class Panel:
     ) -> None:
         source = self._source = to_source(frame, "the panel")
         self._columns = {"id": id, "time": time, "label": label} | ({} if truth is None else {"truth": truth})
-        self.truth_source = _truth_source(truth, probabilities, carry_forward)
+        self.truth_source = truth_source(truth, probabilities, carry_forward)
         _check_table(source, self._columns)
-        self._renames = {value_key(old): new for old, new in (renames or {}).items()}
+        self._renames = _follow_renames(renames or {})
         person, self._ids, id_notes = read_people(source, id)
         codes, values = source.distinct(time)
         timeline, ranks = to_timeline(
@@ -203,7 +203,7 @@ class Panel:
         return Rows(rows.person, rows.time, rows.truth[rows.first], rows.truth, rows.position)
 
 
-def _truth_source(truth: str | None, probabilities: str | None, carry_forward: bool) -> str:
+def truth_source(truth: str | None, probabilities: str | None, carry_forward: bool) -> str:
     offered = {"truth": truth is not None, "probabilities": probabilities is not None, "carry-forward": carry_forward}
     chosen = [name for name, is_given in offered.items() if is_given]
     if len(chosen) != 1:
@@ -212,6 +212,21 @@ def _truth_source(truth: str | None, probabilities: str | None, carry_forward: b
             "(--probabilities), or --carry-forward to take each answer as true at its own time."
         )
     return chosen[0]
+
+
+def _follow_renames(renames: Mapping[Any, Any]) -> dict[str, object]:
+    """Each old name's key, and its last name: a label may have been renamed more than once."""
+    steps = {value_key(old): new for old, new in renames.items()}
+    last = {}
+    for old, new in steps.items():
+        seen = {old}
+        while (key := value_key(new)) in steps and key != value_key(steps[key]):
+            if key in seen:
+                raise InputError(f"The renaming of {quote(new)} goes round in a circle. Give each label one last name.")
+            seen.add(key)
+            new = steps[key]
+        last[old] = new
+    return last
 
 
 def _check_table(source: Source, columns: dict[str, str]) -> None:

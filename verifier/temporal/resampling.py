@@ -4,6 +4,7 @@ Every figure is a ratio of sums over people. Each person's terms are counted onc
 then one product of that matrix with how often each person was drawn.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -57,7 +58,7 @@ class _Tallies:
         self.size += cells
         return slice(self.size - cells, self.size)
 
-    def draw(self, resamples: int, seed: int) -> Floats:
+    def draw(self, resamples: int, seed: int, advance: Callable[[int], None]) -> Floats:
         """The sums, with one column a draw."""
         matrix, random = sparse.vstack(self.blocks, format="csr"), np.random.default_rng(seed)
         sums = np.empty((self.size, resamples))
@@ -66,11 +67,19 @@ class _Tallies:
             drawn = random.integers(self.people, size=(min(step, resamples - start), self.people))
             times = np.column_stack([np.bincount(people, minlength=self.people) for people in drawn])
             sums[:, start : start + step] = matrix @ times.astype(np.float64)
+            advance(drawn.size)
         return sums
 
 
 def resample(
-    panel: Panel, followed: Followed, pi: Fraction, metric: str, max_lag: int | None, resamples: int, seed: int
+    panel: Panel,
+    followed: Followed,
+    pi: Fraction,
+    metric: str,
+    max_lag: int | None,
+    resamples: int,
+    seed: int,
+    advance: Callable[[int], None],
 ) -> Uncertainty:
     """With probabilities, the estimated truths are held fixed: their own error is not in the intervals."""
     rows, size, bands = panel._rows, len(panel.labels), len(followed.edges)
@@ -85,7 +94,7 @@ def resample(
     aged = [tallies.add(bands, followed.band, followed.member, a) for a in (followed.stale, followed.known_at_first)]
     paired = _tally_pairs(tallies, panel, max_lag)
 
-    sums = tallies.draw(resamples, seed)
+    sums = tallies.draw(resamples, seed, advance)
     change, reliable = _change_rates([sums[place] for place in ends], pi, len(panel._ranks))
     stale, judged = (sums[place] for place in aged)
     by_label: list[dict[str, Interval]] = [dict.fromkeys(panel.labels), dict.fromkeys(panel.labels)]

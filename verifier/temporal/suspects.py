@@ -122,7 +122,7 @@ def fingerprint(labels: Sequence[str], given: Codes) -> str:
     """A digest of a column of labels, whatever their spelling and numbering: it changes if the rows are reordered."""
     codes, used = pd.factorize(given)
     names = json.dumps([value_key(labels[label]) for label in used.tolist()])
-    return hashlib.sha256(names.encode() + codes.astype("<u2").tobytes()).hexdigest()
+    return hashlib.sha256(names.encode() + codes.astype("<u4").tobytes()).hexdigest()
 
 
 def suspects(
@@ -153,14 +153,6 @@ def suspects(
     if id_column is not None and len(id_column) != len(codes):
         raise InputError(f"ids has {len(id_column):,} values and y has {len(codes):,}. Give one id a row.")
     return match_suspects(source, given, classes, columns, id_column)
-
-
-def suspects_in_table(source: Source, label: str, prefix: str, id: str | None, ids: Ids) -> Suspects:
-    """From one table that holds both the labels and the probabilities."""
-    codes, values = source.distinct(label)
-    taken = {source.find(name) for name in (label, id) if name is not None}
-    found = probability_columns([name for name in source.names if name not in taken], prefix, source.name)
-    return match_suspects(source, (codes, values.tolist()), list(found), list(found.values()), ids)
 
 
 def match_suspects(

@@ -1,0 +1,61 @@
+"""`--certificate DIR`, for the commands that have it."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from verifier.certificate import folder, writer
+from verifier.certificate.comparison import DROP_EMPTY
+from verifier.certificate.originals import Originals
+from verifier.cli.console import show_notes, working
+from verifier.cli.job import Decisions, Job
+from verifier.exceptions import InputError
+from verifier.multiplicity.result import Result
+from verifier.tables.conditions import Condition
+
+
+def require_writable(path: Path, arithmetic: str, files: Iterable[Path | None]) -> None:
+    """Refuses before any work is done. `files` are the command's other inputs and outputs."""
+    writer.require_guarantee(arithmetic)
+    for file in files:
+        if file is not None and file.resolve().is_relative_to(path.expanduser().resolve()):
+            raise InputError(f"{file} is in the folder that --certificate would replace. Name a new folder.")
+    folder.destination(path)
+
+
+def save_certificate(
+    path: Path, result: Result, job: Job, decisions: Decisions | None = None, sides: Sequence[Sequence[Condition]] = ()
+) -> None:
+    """`sides` has the conditions on the decisions for each group of a gap."""
+    table, reading = decisions.table if decisions else None, job.table.source.options
+    sheet = table.source.options.sheet if table else reading.sheet
+    ordered = [condition.column for condition in job.conditions if condition.is_ordering]
+    filled = list(dict.fromkeys([job.label, job.id, job.weight, *job.features, *ordered]))
+    options: dict[str, Sequence[str | None]] = {
+        "id": [job.columns.id],
+        "categorical": job.categorical,
+        "where": [str(condition) for condition in job.conditions],
+        "encoding": [None if reading.encoding == "utf-8" else reading.encoding],
+        "decimal": [reading.decimal],
+        "sheet": [reading.sheet],
+        "decisions sheet": [None if sheet == reading.sheet else sheet],
+        "na": reading.na,
+        DROP_EMPTY: filled if job.files.drops_rows else [],
+    }
+    originals = Originals(
+        train_path=job.path,
+        train=job.table,
+        label=job.label,
+        decisions_path=Path(table.source.name) if table else None,
+        decisions=table,
+        id=job.id or job.columns.id,
+        weight=job.weight,
+        conditions=job.conditions,
+        budget_by=job.budget_by,
+        sides=sides,
+        options=options,
+    )
+    with working("Writing the certificate") as progress:
+        writer.write(result, path, originals=originals, progress=progress)
+    command = shlex.join(["verifier", "check", f"./{path}" if str(path).startswith("-") else str(path)])
+    show_notes([f"Wrote a certificate, which holds the training data. To confirm it: {command}"])

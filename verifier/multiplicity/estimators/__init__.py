@@ -1,0 +1,1 @@
+"""A fitted scikit-learn estimator as a model that can be certified."""

@@ -1,0 +1,91 @@
+"""What an estimator learned from the labels besides its coefficients.
+
+Wrong labels would change those things too, and the guarantee does not follow them. A step is trusted only if it is
+known not to look at the labels.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from verifier.multiplicity.estimators.anatomy import Anatomy, is_idle, kind
+from verifier.tables.text import quote
+
+# scikit-learn's transformers whose fit ignores y.
+BLIND_TO_LABELS = frozenset({
+    "Binarizer", "FunctionTransformer", "KBinsDiscretizer", "KernelCenterer", "MaxAbsScaler", "MinMaxScaler",
+    "Normalizer", "OneHotEncoder", "OrdinalEncoder", "PolynomialFeatures", "PowerTransformer", "QuantileTransformer",
+    "RobustScaler", "SplineTransformer", "StandardScaler",
+    "IterativeImputer", "KNNImputer", "MissingIndicator", "SimpleImputer",
+    "CountVectorizer", "DictVectorizer", "FeatureHasher", "HashingVectorizer", "TfidfTransformer", "TfidfVectorizer",
+    "FactorAnalysis", "FastICA", "IncrementalPCA", "KernelPCA", "PCA", "TruncatedSVD",
+    "AdditiveChi2Sampler", "Nystroem", "PolynomialCountSketch", "RBFSampler", "SkewedChi2Sampler",
+    "GaussianRandomProjection", "SparseRandomProjection",
+    "FeatureAgglomeration", "KMeans", "MiniBatchKMeans", "VarianceThreshold",
+})  # fmt: skip
+
+# The starts of names that are known to use y. This only chooses the wording.
+_SUPERVISED = ("Target", "Select", "RFE", "Sequential", "GenericUnivariate", "PLS", "LinearDiscriminant")
+
+# With fewer rows, a column can equal the labels by chance.
+_ROWS_TO_RECOGNISE = 30
+
+
+def leaves(title: str, step: Any) -> Iterator[tuple[str, Any]]:
+    """The fitted transformers inside a step, named as `get_params` names them."""
+    name = kind(step)
+    if name == "FrozenEstimator":  # it will not be refitted, but it may have been fitted on these labels
+        yield from leaves(title, step.estimator)
+    elif name in ("Pipeline", "FeatureUnion", "ColumnTransformer"):
+        holders = ("steps", "transformer_list", "transformers_", "transformers")
+        for part in next(getattr(step, holder) for holder in holders if hasattr(step, holder)):
+            yield from leaves(f"{title}__{part[0]}", part[1])
+    elif not is_idle(step):
+        yield title, step
+
+
+def in_estimator(anatomy: Anatomy) -> Iterator[str]:
+    """A clause for each thing learned."""
+    for search in anatomy.searches:
+        if len(search.cv_results_["params"]) > 1:
+            chosen = ", ".join(sorted(search.best_params_))
+            yield f"{type(search).__name__} chose {chosen} by looking at the labels"
+    for title, step in (leaf for named in anatomy.steps for leaf in leaves(*named)):
+        if kind(step) not in BLIND_TO_LABELS:
+            uses = "was fitted on" if (kind(step) or "").startswith(_SUPERVISED) else "may have learned from"
+            yield f"the step {quote(title)} ({type(step).__name__}) {uses} the labels"
+    final = anatomy.final
+    if anatomy.name.endswith("CV") and len(np.unique(final.alphas)) > 1:
+        yield f"{anatomy.name} chose alpha = {anatomy.alpha:g} by looking at the labels"
+    class_weight = getattr(final, "class_weight", None)
+    if isinstance(class_weight, str):
+        yield f"class_weight={class_weight!r} took each row's weight from the labels"
+    elif class_weight and len({class_weight.get(value, 1) for value in final.classes_}) > 1:
+        yield "class_weight took each row's weight from its label"
+
+
+def in_weights(weights: NDArray[np.float64], class_of: NDArray[np.intp]) -> Iterator[str]:
+    """Class weights that were given as sample weights."""
+    by_class = pd.Series(weights).groupby(class_of)
+    if len(np.unique(weights)) > 1 and (by_class.nunique() == 1).all() and by_class.size().max() > 1:
+        yield "sample_weight is the same within each class, so each row's weight seems to come from its label"
+
+
+def copies_of_labels(X: object, y: object) -> list[Any]:
+    """The columns of a frame that hold the labels, in any coding if the name is the same."""
+    if not isinstance(X, pd.DataFrame) or not X.columns.is_unique:
+        return []
+    labels = np.asarray(y, dtype=object).ravel().tolist()
+    named = list(y.columns) if isinstance(y, pd.DataFrame) else [getattr(y, "name", None)]
+
+    def is_copy(column: Any) -> bool:
+        if isinstance(column, str) and column in named:
+            return True
+        return len(X) >= _ROWS_TO_RECOGNISE and bool(X[column].notna().all()) and X[column].tolist() == labels
+
+    return [column for column in X.columns if is_copy(column)]

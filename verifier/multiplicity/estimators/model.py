@@ -1,0 +1,221 @@
+"""The exact fit behind a scikit-learn estimator, as a model that takes raw rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils.class_weight import compute_sample_weight
+
+from verifier.arithmetic.ball import Floats
+from verifier.arithmetic.exact import Setting, nearest_float, to_fraction
+from verifier.exceptions import InputError
+from verifier.multiplicity.estimators import leaks, preprocessing
+from verifier.multiplicity.estimators.agreement import LOOSE, STRICT, Agreement, Mismatch, approx_exact_fit
+from verifier.multiplicity.estimators.anatomy import Anatomy
+from verifier.multiplicity.estimators.diagnosis import Diagnosis
+from verifier.multiplicity.model import Model, fit
+from verifier.multiplicity.outcome import NEVER, Outcome
+from verifier.multiplicity.per_row import Rows
+from verifier.multiplicity.queries import Queries
+from verifier.multiplicity.result import Request, Result
+from verifier.multiplicity.rules import NO_DECISION
+from verifier.tables.categories import value_text
+from verifier.tables.classes import Classes, to_classes
+from verifier.tables.encoding import Encoded, Encoding, Feature
+from verifier.tables.numbers import to_vector
+from verifier.tables.text import count, listing, quote
+
+
+class EstimatorModel(Model):
+    """Made by `from_sklearn`. Every result is checked against the estimator, and says what it assumes."""
+
+    def __init__(
+        self,
+        estimator: object,
+        X: object,
+        y: object,
+        *,
+        sample_weight: object,
+        positive: object,
+        tolerance: Setting | None,
+        hold_fixed: bool,
+        ids: object,
+    ) -> None:
+        if not isinstance(hold_fixed, bool | np.bool_):
+            raise InputError(f"hold_fixed is {quote(hold_fixed)}. Give True or False.")
+        limit = None if tolerance is None else nearest_float(to_fraction(tolerance, "The tolerance"))
+        if limit is not None and limit < 0:
+            raise InputError(f"The tolerance is {limit:g}. Give 0 or more.")
+        self._anatomy = anatomy = deepcopy(Anatomy.of(estimator))  # the caller may go on to refit theirs
+        learned = list(leaks.in_estimator(anatomy))
+        _refuse_leaks(learned, hold_fixed)
+
+        training = preprocessing.training_columns(anatomy, X, y)
+        encoding = Encoding([Feature(name, None) for name in training.names], by_name=False)
+        features = encoding.encode(training.matrix).numbers
+        rows = Rows.of(X, len(features.values))
+        rows.check(y, "y")
+        classes = _classes(anatomy, y, positive) if anatomy.classifies else None
+        given = _given_weights(sample_weight, rows)
+        learned += [
+            f"the column {quote(column)} of X holds the labels themselves"
+            for column in leaks.copies_of_labels(X, y)
+            if preprocessing.reads_column(anatomy, X, column)  # type: ignore[arg-type]
+        ]
+        if classes and given is not None:
+            learned += leaks.in_weights(given, classes.index)
+        _refuse_leaks(learned, hold_fixed)
+
+        labels = to_vector(y, "y")
+        plain = fit(
+            features.values,
+            classes.index if classes else labels,
+            task="classification" if classes else "regression",
+            ridge=anatomy.alpha,
+            intercept=bool(anatomy.final.fit_intercept),
+            sample_weight=_with_class_weights(anatomy, given, classes),
+            positive=None if classes else positive,
+        )
+        super().__init__(plain._system, classes or plain._labels, encoding, rows, rows.ids(ids), standardize=False)
+        self._held_fixed = tuple(learned)
+        self._negated = bool(classes and classes.values[0] != anatomy.final.classes_[0])
+
+        targets = _targets(classes) if classes else labels.astype(np.float64)[:, None]
+        self._diagnosis = Diagnosis.of(anatomy, training.matrix, len(self._system.basis))
+        scale = 1.0 if classes else float(targets.std() + STRICT * np.abs(targets).max()) or 1.0
+        self._agreement = Agreement(
+            estimated=-anatomy.coefficients if self._negated else anatomy.coefficients,
+            exact=approx_exact_fit(self._system, targets),
+            label_scale=scale,
+            rounding=float(np.finfo(np.float32 if self._diagnosis.single_precision else np.float64).eps),
+            tolerance=limit,
+            default_share=LOOSE if self._diagnosis.approximate else STRICT,
+        )
+        queries = Queries.of_rows(features, intercept=self.intercept)
+        found = self._agreement.mismatch(queries, self._system.determines(queries))
+        if found.largest > STRICT * scale:
+            typed = anatomy.final.classes_[_places(anatomy, classes)] if classes else targets[:, 0]
+            self._diagnosis = self._diagnosis.with_refit(anatomy, training.matrix, typed, given, found.largest)
+        self._refuse_mismatch(found, "X")
+        self._training_difference = found.largest
+
+    def _encode(self, X: object) -> Encoded:
+        what = "The decisions table"
+        return self._encoding.encode(preprocessing.columns(self._anatomy, X, what), what=what)
+
+    def _result(self, request: Request, outcome: Outcome) -> Result:
+        difference = self._training_difference
+        if request.subject == "decisions":
+            found = self._agreement.mismatch(request.queries, outcome.determined)
+            self._refuse_mismatch(found, "the decisions")
+            difference = max(difference, found.largest)
+        disputes = self._agreement.disputes(request, outcome, negated=self._negated)
+        rows = list(disputes)
+        outcome.least[rows], outcome.most[rows], outcome.decision[rows] = 0, NEVER, NO_DECISION
+        result = super()._result(replace(request, disputed=disputes), outcome)
+        assumptions = self._assumptions(difference)
+        result.settings["assumptions"] = [*result.settings.get("assumptions", ()), *assumptions]
+        result.settings["estimator"] = {
+            "name": self._anatomy.name,
+            "steps": [title for title, _ in self._anatomy.steps],
+            "largest_difference": difference,
+            "held_fixed": list(self._held_fixed),
+        }
+        result.notes += tuple(assumptions)
+        if disputes:
+            result.notes += (
+                f"Unknown because the estimator and the exact fit part ways: {count(len(rows), 'verdict')}.",
+            )
+        return result
+
+    def _assumptions(self, difference: float) -> list[str]:
+        name = self._anatomy.name
+        sentences = [
+            f"Held fixed: {clause}. Wrong labels could change that too, and no verdict covers it."
+            for clause in self._held_fixed
+        ]
+        inexact = self._diagnosis.lost_directions or difference > STRICT * self._agreement.label_scale
+        cause = f" Likely cause: {self._diagnosis.cause()}." if inexact else ""
+        sentences.append(
+            f"The guarantee is for the exact fit of the {name}. The estimator's own scores differ from it by up to "
+            f"{difference:.1e} on these rows.{cause}"
+        )
+        if self._anatomy.steps:
+            steps = listing(title for title, _ in self._anatomy.steps)
+            sentences.append(
+                f"The features are the output of the pipeline's preprocessing ({steps}), as it was fitted."
+            )
+        if self._negated and self.classes:
+            sentences.append(
+                f"Scores have the opposite sign to the estimator's, since {quote(value_text(self.classes[1]))} is "
+                "named as the positive class."
+            )
+        return sentences
+
+    def _refuse_mismatch(self, found: Mismatch, table: str) -> None:
+        if found.size > found.allowed:
+            raise InputError(
+                f"The {self._anatomy.name}'s score differs from the exact fit's by {found.size:.3g} at row {found.row} "
+                f"(from 0) of {table}, and the tolerance is {found.allowed:.3g}. Likely cause: "
+                f"{self._diagnosis.cause()}. To certify the exact fit all the same, raise tolerance=."
+            )
+
+
+def _refuse_leaks(learned: Sequence[str], hold_fixed: bool) -> None:
+    if learned and not hold_fixed:
+        raise InputError(
+            f"Wrong labels could change more than the coefficients: {'; '.join(learned)}. The guarantee does not "
+            "cover that. Fit again without it, or pass hold_fixed=True to certify with it held as it is now; every "
+            "result will then state that assumption."
+        )
+
+
+def _classes(anatomy: Anatomy, y: object, positive: object) -> Classes:
+    """The estimator's own classes in its own order, which settles ties, unless `positive` names the first of two."""
+    theirs, found = anatomy.final.classes_.tolist(), to_classes(y, positive=positive)
+    given = set(to_vector(y, "y").tolist())
+    if given != set(theirs):
+        raise InputError(
+            f"y has the classes {listing(found.values)}, but the {anatomy.name} was fitted on {listing(theirs)}. "
+            "Give exactly the labels that it was fitted on."
+        )
+    if len(found.values) < len(theirs):
+        raise InputError(
+            f"The {anatomy.name} took {listing(theirs)} for {len(theirs):,} classes, though some differ only in "
+            "letter case or spaces. Use one spelling a class, and fit it again."
+        )
+    if positive is not None or list(found.values) == theirs:
+        return found
+    place = np.array([theirs.index(value) for value in found.values])
+    return Classes(tuple(theirs), tuple(map(value_text, theirs)), place[found.index], False, ())
+
+
+def _places(anatomy: Anatomy, classes: Classes) -> NDArray[np.intp]:
+    """Each row's class, as a position in the estimator's `classes_`."""
+    theirs = anatomy.final.classes_.tolist()
+    return np.array([theirs.index(value) for value in classes.values], dtype=np.intp)[classes.index]
+
+
+def _targets(classes: Classes) -> Floats:
+    coded = np.where(classes.index[:, None] == np.arange(len(classes.values)), 1.0, -1.0)
+    return coded[:, 1:] if len(classes.values) == 2 else coded
+
+
+def _given_weights(sample_weight: Any, rows: Rows) -> Floats | None:
+    if sample_weight is None:
+        return None
+    each = [sample_weight] * rows.count if pd.api.types.is_number(sample_weight) else sample_weight
+    return rows.numbers(each, "sample_weight").values
+
+
+def _with_class_weights(anatomy: Anatomy, given: Floats | None, classes: Classes | None) -> Floats | None:
+    if classes is None or not anatomy.final.class_weight:
+        return given
+    by_class = compute_sample_weight(anatomy.final.class_weight, anatomy.final.classes_[_places(anatomy, classes)])
+    return np.asarray(by_class if given is None else given * by_class, dtype=np.float64)

@@ -1,0 +1,140 @@
+"""Raw rows through the steps of a pipeline, into the columns that its linear model sees."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.utils import check_array
+
+from verifier.exceptions import InputError
+from verifier.multiplicity.estimators.anatomy import Anatomy, is_idle, kind
+from verifier.multiplicity.estimators.leaks import leaves
+from verifier.tables.text import printable, quote, tidy
+
+
+@dataclass(frozen=True)
+class Transformed:
+    matrix: Any
+    """Dense or sparse, of float64 or float32, as the linear model reads it."""
+    names: tuple[str, ...]
+
+
+def training_columns(anatomy: Anatomy, X: object, y: object) -> Transformed:
+    """The columns that the linear model was fitted on."""
+    with _refusals("X"):
+        data = _own_copy(anatomy, X)
+        names = _column_names(data)
+        for title, step in anatomy.steps:
+            data = _cross_fitted(title, step, data, y) if _cross_fits(step) else step.transform(data)
+            names = _column_names(data) or _output_names(step, names)
+        matrix = _checked(anatomy, data)
+    width = matrix.shape[1]
+    return Transformed(matrix, _distinct(names if names and len(names) == width else _numbered(width)))
+
+
+def columns(anatomy: Anatomy, X: object, what: str) -> Any:
+    """The columns that the linear model would decide these rows from."""
+    if isinstance(X, pd.DataFrame | np.ndarray | list) and not len(X):
+        return np.zeros((0, anatomy.final.n_features_in_))
+    with _refusals(what):
+        data = _own_copy(anatomy, X)
+        for _, step in anatomy.steps:
+            data = step.transform(data)
+        return _checked(anatomy, data)
+
+
+def reads_column(anatomy: Anatomy, X: pd.DataFrame, column: Any) -> bool:
+    """Whether moving that column's values to other rows changes what the linear model sees."""
+    moved = X.copy()
+    moved[column] = X[column].array.take(np.roll(np.arange(len(X)), 1))
+    return not _same(columns(anatomy, X, "X"), columns(anatomy, moved, "X"))
+
+
+@contextmanager
+def _refusals(what: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        said = printable(tidy(str(error)))
+        said = said if len(said) <= 300 else said[:297] + "..."
+        raise InputError(
+            f"{what} cannot go through the estimator: {said} ({type(error).__name__}). "
+            "Give rows that its predict method accepts."
+        ) from error
+
+
+def _own_copy(anatomy: Anatomy, X: object) -> Any:
+    """A copy, since steps with copy=False write into their input. A frame's columns are matched by name."""
+    wanted = getattr(anatomy.steps[0][1] if anatomy.steps else anatomy.final, "feature_names_in_", None)
+    if wanted is not None and isinstance(X, Mapping | pd.Series) and all(map(pd.api.types.is_scalar, dict(X).values())):
+        X = pd.DataFrame([dict(X)])
+    if wanted is not None and isinstance(X, pd.DataFrame) and set(wanted) <= set(X.columns):
+        X = X[list(wanted)]
+    return deepcopy(X)
+
+
+def _checked(anatomy: Anatomy, data: Any) -> Any:
+    anatomy.final.predict(data)  # refuses other names, another width and missing values, as it would in use
+    return check_array(data, accept_sparse="csr", dtype=[np.float64, np.float32])
+
+
+def _cross_fits(step: Any) -> bool:
+    """A target encoder gives its training rows other values than `transform` would."""
+    return any(kind(leaf) == "TargetEncoder" for _, leaf in leaves("", step))
+
+
+def _cross_fitted(title: str, step: Any, data: Any, y: object) -> Any:
+    if kind(step) == "FrozenEstimator":
+        return step.transform(data)
+    first, second = (clone(step).fit_transform(deepcopy(data), y) for _ in range(2))
+    if not _same(first, second):
+        raise InputError(
+            f"The step {quote(title)} has a TargetEncoder that shuffled its folds without a seed, so the columns that "
+            "the model was fitted on cannot be made again. Give its folds a random_state, and fit the pipeline again."
+        )
+    return first
+
+
+def _same(first: Any, second: Any) -> bool:
+    if sparse.issparse(first):
+        return bool((first != second).nnz == 0)
+    return pd.DataFrame(first).equals(pd.DataFrame(second))
+
+
+def _column_names(data: object) -> list[str] | None:
+    named = isinstance(data, pd.DataFrame) and all(isinstance(name, str) for name in data.columns)
+    return list(data.columns) if named else None  # type: ignore[attr-defined]
+
+
+def _output_names(step: Any, names: list[str] | None) -> list[str] | None:
+    with suppress(AttributeError, TypeError, ValueError):  # a step need not name its output
+        return [str(name) for name in step.get_feature_names_out(names)]
+    if kind(step) != "ColumnTransformer":
+        return None
+    found = []  # one part that has no names need not cost the others theirs
+    for title, part, _ in step.transformers_:
+        width = len(range(step.output_indices_[title].stop)[step.output_indices_[title]])
+        own = _output_names(part, None) if width and not is_idle(part) else None
+        found += [f"{title}__{name}" for name in own or _numbered(width)]
+    return found
+
+
+def _numbered(width: int) -> list[str]:
+    return [f"x{position}" for position in range(width)]
+
+
+def _distinct(names: Sequence[str]) -> tuple[str, ...]:
+    tidied = [tidy(name) for name in names]
+    times = Counter([*tidied, "(intercept)", ""])
+    return tuple(name if times[name] == 1 else f"{name} (column {place})".lstrip() for place, name in enumerate(tidied))

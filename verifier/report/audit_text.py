@@ -1,0 +1,214 @@
+"""An audit for a person to read. Long lists are cut short, and say so."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from verifier.report import layout
+from verifier.report.layout import Page
+from verifier.tables.text import count, listing, quote
+from verifier.temporal.ageing import Ageing
+from verifier.temporal.audit import Audit
+from verifier.temporal.pairs import Share
+from verifier.temporal.reliability import Change
+
+_MOST_ROWS = 12
+_MOST_COLUMNS = 8
+_MOST_CASES = 5
+_MOST_GROUPS = 50
+
+
+def write_audit_text(page: Page, audit: Audit) -> None:
+    for section in (_opening, _completeness, _reliability, _fairness, _pairs, _ageing, _groups):
+        section(page, audit)
+
+
+def truth_text(audit: Audit) -> str:
+    """Where the true labels came from, as a sentence."""
+    return {
+        "truth": f"The true labels are in {quote(audit.settings.get('truth'))}.",
+        "probabilities": "The true labels are estimates, made by confident learning from the probabilities.",
+        "carry-forward": "Each answer is taken as true at its time, and each person's first answer as the given label.",
+    }[audit.settings["truth_source"]]
+
+
+def age_text(age: float, unit: str) -> str:
+    return f"{age:,.10g} {unit.removesuffix('s') if age == 1 else unit}"
+
+
+def shelf_life_text(ageing: Ageing) -> str:
+    """The shelf life in a few words. It lies between two observed ages, and is never extrapolated."""
+    if ageing.shelf_life is None:
+        return "unknown"
+    if ageing.expires_by is None:
+        return f"at least {age_text(ageing.shelf_life, ageing.unit)}"
+    if ageing.shelf_life == 0:
+        return f"under {age_text(ageing.expires_by, ageing.unit)}"
+    return age_text(ageing.shelf_life, ageing.unit)
+
+
+def percent(rate: Fraction | float | None) -> str:
+    return layout.percent(None if rate is None else float(rate))
+
+
+def write_table(page: Page, header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
+    """The first `left` columns are aligned left. Whole numbers are counts."""
+    cells = ([f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows)
+    page.table(header, cells, ("<" * left).ljust(len(header), ">"))
+
+
+def _opening(page: Page, audit: Audit) -> None:
+    times = audit.times
+    span = f"{len(times):,} times from {times[0]} to {times[-1]}" if len(times) > 1 else f"one time, {times[0]}"
+    page.heading(
+        f"Audit of {quote(audit.settings['label'])}: {count(audit.rows, 'row')}, "
+        f"{count(audit.people, 'person', 'people')}, {span}"
+    )
+    page.paragraph(truth_text(audit))
+
+
+def _completeness(page: Page, audit: Audit) -> None:
+    found, evidence = audit.completeness, audit.completeness.evidence
+    page.heading(f"Completeness: {found.verdict}")
+    page.paragraph(_sentence(found.reason), indent=2)
+    if evidence.missing_labels:
+        missing = [(m.label, str(m.first_time), str(m.last_time), m.people, m.rows) for m in evidence.missing_labels]
+        write_table(page, ("missing label", "from", "to", "people", "rows"), missing[:_MOST_ROWS], left=3)
+        _more(page, len(missing) - _MOST_ROWS, "label")
+        cases = evidence.violations.head(_MOST_CASES).itertuples(index=False)
+        page.paragraph(f"Who and when: {', '.join(f'id {id} at {time}' for id, time, _ in cases)}.", indent=2)
+        _more(page, len(evidence.violations) - _MOST_CASES, "row")
+    elif found.verdict == "unknown":
+        by_time: dict[object, list[str]] = {}
+        for label, time in evidence.first_seen.items():
+            by_time.setdefault(time, []).append(label)
+        for first, labels in list(by_time.items())[:_MOST_ROWS]:
+            page.paragraph(f"First seen at {first}: {listing(labels)}.", indent=2)
+        _more(page, len(by_time) - _MOST_ROWS, "time")
+    if (found.verdict, evidence.end_sets_verdict) != ("unknown", "unknown"):
+        page.paragraph(f"Against only the first and last label sets together: {evidence.end_sets_verdict}.", indent=2)
+
+
+def _reliability(page: Page, audit: Audit) -> None:
+    found, evidence, spread = audit.reliability, audit.reliability.evidence, audit.uncertainty
+    page.heading(f"Reliability at π = {float(evidence.pi):.10g}: {found.verdict}")
+    if (ends := evidence.end_points) is None:
+        page.paragraph(_sentence(found.reason), indent=2)
+    else:
+        interval = f" (95% interval {_range(spread.change_rate)})" if spread and spread.change_rate else ""
+        page.paragraph(_sentence(_change(ends)), indent=2)
+        page.paragraph(f"The change rate is {ends.change_rate} = {percent(ends.change_rate)}{interval}.", indent=2)
+    if (widest := evidence.widest) is not None and (len(audit.times) > 2 or ends is None):
+        detail = "" if widest == ends else f" The widest change is {percent(widest.change_rate)}: {_change(widest)}."
+        page.paragraph(
+            f"Over every two times, not only the end points: {evidence.every_pair_verdict}.{detail}", indent=2
+        )
+        if (fall := evidence.largest_fall) is not None and fall != widest:
+            page.paragraph(f"The largest fall is {percent(fall.drift)}: {_change(fall)}.", indent=2)
+    if evidence.not_compared and len(audit.times) > 1:
+        page.paragraph(f"Not compared, since absent at an end point: {listing(evidence.not_compared)}.", indent=2)
+
+
+def _fairness(page: Page, audit: Audit) -> None:
+    page.heading(f"Fairness: {audit.fairness.verdict}")
+    page.paragraph(_sentence(audit.fairness.reason), indent=2)
+    for bias in audit.fairness.evidence.biases:
+        page.paragraph(f"This points to {bias.kind}. {bias.explanation}", indent=2)
+
+
+def _pairs(page: Page, audit: Audit) -> None:
+    joint, lag = audit.temporal_joint, audit.settings["max_lag"]
+    if not joint.pairs:
+        return
+    apart = "" if lag is None else f", at most {count(lag, 'time point')} apart"
+    page.heading(f"Over {count(joint.pairs, 'pair')} of an earlier and a later row of one person{apart}")
+    shown = sorted(joint.labels, key=lambda label: -joint.stale[label].total)[:_MOST_ROWS]
+    rows = [
+        (name, *_share(joint.stale[name]), *_share(joint.recovered[name])) for name in joint.labels if name in shown
+    ]
+    write_table(page, ("label", "was true", "went stale", "share", "was wrong", "came true", "share"), rows)
+    _more(page, len(joint.labels) - _MOST_ROWS, "label")
+    if len(joint.labels) <= _MOST_COLUMNS:
+        page.gap()
+        counts = [(label, *row) for label, row in zip(joint.labels, joint.counts.tolist(), strict=True)]
+        write_table(page, ("given later \\ true earlier", *joint.labels), counts)
+
+
+def _ageing(page: Page, audit: Audit) -> None:
+    ageing, bands = audit.ageing, audit.ageing.bands
+    if ageing.shelf_life is None:
+        return
+    page.heading("Estimates, not proofs: how each person's first label ages if it is left alone")
+    intervals = audit.uncertainty.stale_by_age if audit.uncertainty else (None,) * len(bands)
+    # A long table keeps the youngest ages, the two around the shelf life, and an even spread of the others.
+    step = 1 if len(bands) <= _MOST_ROWS + 1 else -(-len(bands) // (_MOST_ROWS - 2))
+    rows = [
+        (
+            f"{band.youngest:,.10g}" + ("" if band.youngest == band.age else f" to {band.age:,.10g}"),
+            *_share(band.stale),
+            _range(intervals[index]),
+            percent(band.wrong.rate),
+            band.budget,
+        )
+        for index, band in enumerate(bands)
+        if index % step == 0 or index in (1, len(bands) - 1) or band.age in (ageing.shelf_life, ageing.expires_by)
+    ]
+    header = (f"age in {ageing.unit}", "labels", "stale", "share", "95% interval", "all wrong", "budget")
+    write_table(page, header, rows)
+    _more(page, len(bands) - len(rows), "age")
+    reached = "does not reach π at any age observed"
+    if ageing.expires_by is not None:
+        reached = f"reaches π at {age_text(ageing.expires_by, ageing.unit)}"
+    page.paragraph(f"Shelf life: {shelf_life_text(ageing)}. The stale share {reached}.", indent=2)
+    oldest = age_text(bands[-1].age, ageing.unit)
+    page.paragraph(f"Suggested for labels up to {oldest} old: --budget {ageing.suggested_budget}", indent=2)
+
+
+def _groups(page: Page, audit: Audit) -> None:
+    if not audit.groups:
+        return
+    by, groups = audit.settings["by"], list(audit.groups.items())[:_MOST_GROUPS]
+    page.heading(f"By {by}")
+    verdicts = [
+        (
+            name,
+            *(part.verdict for part in (group.completeness, group.reliability, group.fairness)),
+            group.people,
+            percent(group.reliability.change_rate),
+        )
+        for name, group in groups
+    ]
+    write_table(page, (by, "completeness", "reliability", "fairness", "people", "change rate"), verdicts, left=4)
+    page.heading(f"Estimates by {by}")
+    estimates = [
+        (
+            name,
+            _range(group.uncertainty.change_rate if group.uncertainty else None),
+            shelf_life_text(group.ageing),
+            group.ageing.suggested_budget or "-",
+        )
+        for name, group in groups
+    ]
+    write_table(page, (by, "change rate, 95% interval", "shelf life", "budget"), estimates)
+    _more(page, len(audit.groups) - _MOST_GROUPS, "group")
+
+
+def _sentence(reason: str) -> str:
+    return f"{reason[0].upper()}{reason[1:]}."
+
+
+def _change(change: Change) -> str:
+    on = "" if change.label is None else f" on {quote(change.label)}"
+    return f"accuracy{on} is {percent(change.before)} at {change.earlier} and {percent(change.after)} at {change.later}"
+
+
+def _share(share: Share) -> tuple[int, int, str]:
+    return share.total, share.count, percent(share.rate)
+
+
+def _range(interval: tuple[float, float] | None) -> str:
+    return "-" if interval is None else f"{percent(interval[0])} to {percent(interval[1])}"
+
+
+def _more(page: Page, hidden: int, noun: str) -> None:
+    if hidden > 0:
+        page.paragraph(f"And {count(hidden, 'more ' + noun)}; --format json has them all.", indent=2, style="dim")
