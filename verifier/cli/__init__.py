@@ -11,11 +11,13 @@ from typing import Annotated
 import typer
 
 from verifier import __version__
+from verifier.cli.audit import audit
 from verifier.cli.certify import certify
 from verifier.cli.check import check
 from verifier.cli.coefficients import coefficients
 from verifier.cli.command import SectionedCommand, as_command
 from verifier.cli.demo import demo
+from verifier.cli.suspects import suspects
 
 # In the order that --help lists them.
 COMMANDS: list[Callable[..., None]] = [
@@ -23,6 +25,8 @@ COMMANDS: list[Callable[..., None]] = [
     certify,
     coefficients,
     check,
+    audit,
+    suspects,
 ]
 
 app = typer.Typer(
