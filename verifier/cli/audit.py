@@ -11,6 +11,7 @@ import typer
 from verifier.cli.command import FAILED
 from verifier.cli.console import results_stream, show_notes, working
 from verifier.cli.options import COLUMNS, FILES, OUTPUT, By, FileOptions, Format, OutputOptions, option
+from verifier.cli.side_files import check_side_files
 from verifier.exceptions import InputError
 from verifier.tables.text import quote
 
@@ -80,23 +81,36 @@ def audit(
     question: AuditOptions,
     files: FileOptions,
     out: OutputOptions,
+    save: Annotated[
+        Path | None, option("--save", "FILE.json", OUTPUT, "Also write the JSON here, for `verifier certify --audit`.")
+    ] = None,
     fail_on: Annotated[
         FailOn | None,
         option("--fail-on", "fails|not-holds", OUTPUT, "Exit with 1 if fairness fails, or is also unknown."),
     ] = None,
 ) -> None:
-    """Audit labels over time: do they fit everyone, and how fast do they go stale?"""
+    """Audit labels over time: do they fit everyone, and how fast do they go stale?
+
+    Says whether the label set is complete, whether accuracy holds up, and how long a recorded label lasts.
+
+    \b
+      verifier audit panel.csv --id person --time year --label status --carry-forward --pi 0.05
+    """
     from verifier.report.audit_records import audit_records
     from verifier.report.audit_text import write_audit_text
     from verifier.report.data_formats import write_json
     from verifier.report.layout import Page
-    from verifier.tables.output import write_csv
+    from verifier.tables.output import whole_file, write_csv
 
     chosen, inputs = out.chosen_format, [panel, *filter(None, [question.label_sets])]
+    check_side_files({"--save": (save, ".json")}, [*inputs, out.output])
     with results_stream(out.output, for_programs=chosen is not Format.table, inputs=inputs) as stream:
         with working("Auditing") as progress:
             found = audit_file(panel, columns, question, files, progress)
         show_notes(found.notes)
+        if save is not None:
+            with whole_file(save) as saved:
+                write_json(saved, found.to_dict().items())
         if chosen is Format.json:
             write_json(stream, found.to_dict().items())
         elif chosen is Format.csv:

@@ -9,6 +9,7 @@ import typer
 
 from verifier.cli.console import results_stream, show_notes, working
 from verifier.cli.options import COLUMNS, OUTPUT, FileOptions, Format, OutputOptions, option
+from verifier.cli.side_files import check_side_files
 from verifier.exceptions import InputError
 from verifier.tables.text import count, quote
 
@@ -54,14 +55,20 @@ def suspects(
         Path | None, option("--without-suspects", "FILE.csv", OUTPUT, "Also write the table without its suspects.")
     ] = None,
 ) -> None:
-    """Find the rows that are probably mislabelled, by confident learning."""
+    """Find the rows that are probably mislabelled, by confident learning.
+
+    Uses your model's out-of-sample probabilities, or makes some from the other columns by cross-validation.
+
+    \b
+      verifier suspects train.csv --label approved --id applicant --output suspects.json
+    """
     from verifier.report.data_formats import write_frames_csv, write_json
     from verifier.report.layout import Page
     from verifier.report.suspects_text import write_suspects_text
     from verifier.tables.reading import read_table
     from verifier.temporal.suspect_lists import order_fingerprint
 
-    _check_destination(without_suspects, [file, out.output])
+    check_side_files({"--without-suspects": (without_suspects, ".csv")}, [file, out.output])
     if probabilities is not None and learning != LearningOptions():
         raise InputError("--probabilities needs no model. Leave it out, or leave out --features, --folds and the like.")
     chosen = out.chosen_format
@@ -92,16 +99,6 @@ def suspects(
             write_frames_csv(stream, [ranked])
         else:
             write_suspects_text(Page(stream), found, ranked, label, top)
-
-
-def _check_destination(path: Path | None, taken: list[Path | None]) -> None:
-    if path is None:
-        return
-    if path.suffix.lower() != ".csv":
-        raise InputError(f"--without-suspects writes CSV. End {quote(path)} with .csv.")
-    for other in filter(None, taken):
-        if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
-            raise InputError(f"--without-suspects would replace {other}. Name another file.")
 
 
 def _from_probabilities(
