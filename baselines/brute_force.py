@@ -17,11 +17,18 @@ MAX_DATASETS = 200_000
 _Fits = list[tuple[Changes, list[Vector]]]
 
 
+def dataset_count(problem: Problem) -> int:
+    """How many relabellings there are, the budget and the groups' caps aside. Raises TooLargeError past the limit."""
+    choices = [1 + len(others) for others in problem.alternatives if others]
+    if math.prod(choices[:64]) > MAX_DATASETS:
+        raise TooLargeError(f"{len(choices):,} rows may be wrong, which gives over {MAX_DATASETS:,} datasets")
+    return math.prod(choices)
+
+
 def datasets(problem: Problem) -> Iterator[Changes]:
     """Every allowed relabelling whatever the budget, fewest changes first. The first is the data as given."""
     changeable = [row for row, others in enumerate(problem.alternatives) if others]
-    if math.prod(1 + len(problem.alternatives[row]) for row in changeable[:64]) > MAX_DATASETS:
-        raise TooLargeError(f"{len(changeable):,} rows may be wrong, which gives over {MAX_DATASETS:,} datasets")
+    dataset_count(problem)
     for count in range(len(changeable) + 1):
         for rows in itertools.combinations(changeable, count):
             if problem.within_caps(rows):

@@ -1,0 +1,142 @@
+"""`python -m baselines crosscheck`."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from verifier.cli import options
+from verifier.cli.command import FAILED, SectionedCommand, as_command
+from verifier.cli.console import show_notes, working
+from verifier.cli.options import COLUMNS, ERRORS, option
+from verifier.exceptions import InputError
+from verifier.tables.text import count
+
+if TYPE_CHECKING:
+    from baselines.crosscheck import Case, Outcome, Tally
+
+CROSSCHECK = "Cross-check"
+_MOST_REMARKS = 10
+_HEADINGS: dict["Outcome", str] = {
+    "differ": "Disagreements",
+    "solver error": "The solver's errors, shown by an exact refit",
+    "undecided": "Left undecided",
+    "too large": "Too large to run",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Columns(options.ColumnOptions):
+    """`--random` needs no label."""
+
+    label: Annotated[str, option("--label", "COL", COLUMNS, "The training table's label: a class or an amount.")] = ""
+
+
+def crosscheck(
+    train: Annotated[Path | None, typer.Argument(metavar="TRAIN", help="A small training table.")] = None,
+    decisions_file: Annotated[Path | None, typer.Argument(metavar="DECISIONS", help="The cases to certify.")] = None,
+    *,
+    random: Annotated[int | None, option("--random", "N", CROSSCHECK, "Check N random jobs, and no files.")] = None,
+    seed: Annotated[int, option("--seed", "N", CROSSCHECK, "The first random job's seed; the others count up.")] = 0,
+    only: Annotated[list[str] | None, option("--only", "ID,ID", CROSSCHECK, "Check just these decisions.")] = None,
+    time_limit: Annotated[float, option("--time-limit", "SECONDS", CROSSCHECK, "For each call of a solver.")] = 20,
+    export: Annotated[Path | None, option("--export", "DIR", CROSSCHECK, "Write LP and SMT-LIB files here.")] = None,
+    columns: Columns,
+    budget: Annotated[str, option("--budget", "25|1%|all", ERRORS, "The most labels that may be wrong.")] = "",
+    errors: options.ErrorOptions,
+    model: options.ModelOptions,
+    question: options.QuestionOptions,
+    arithmetic: options.ArithmeticOptions,
+    files: options.FileOptions,
+    decisions_sheet: options.DecisionsSheet = None,
+) -> None:
+    """Compare the engine with brute force, Z3 and a MILP.
+
+    Takes the files and options of `verifier certify`, or makes seeded random jobs. Exits with 1 on a disagreement.
+
+    \b
+      python -m baselines crosscheck train.csv new.csv --label approved --budget 2
+      python -m baselines crosscheck --random 100
+    """
+    try:
+        from baselines import export as exporting
+        from baselines.crosscheck import Tally
+    except ModuleNotFoundError as error:
+        raise InputError(f"The baselines need {error.name}. In the clone, run: pip install -e '.[baselines]'") from None
+    from baselines.from_files import case_of
+    from verifier.cli.job import Job, check_question, task_of
+
+    if not 0 < time_limit < 1e6:
+        raise InputError(f"--time-limit is {time_limit:g}. Give seconds, above 0 and under a million.")
+    if export is not None:
+        exporting.prepare(export)
+    how: dict[str, Any] = {"method": question.method, **vars(arithmetic)}
+    if random is not None:
+        of_a_job = [train, only, budget, question.threshold, question.epsilon, decisions_sheet]
+        if random < 1 or any(of_a_job) or any(group != type(group)() for group in (columns, errors, model, files)):
+            raise InputError("--random takes a count of 1 or more, and makes its own data, model and errors.")
+        cases = _random_cases(range(seed, seed + random), how)
+    elif train is None or decisions_file is None or not columns.label or not budget:
+        raise InputError("Give TRAIN, DECISIONS, --label and --budget as for `verifier certify`; or give --random N.")
+    else:
+        check_question(task_of(model, errors), question)
+        job = Job(train, columns, model, errors, files)
+        decisions = job.read_decisions(decisions_file, sheet=decisions_sheet)
+        decisions = decisions.only(only) if only else decisions
+        case = case_of(job, decisions, budget, threshold=question.threshold, epsilon=question.epsilon, **how)
+        show_notes(job.notes(case.chosen, decisions))
+        cases = iter([case])
+
+    tally, exported = Tally(), 0
+    with working("Cross-checking") as progress:
+        for done, case in enumerate(cases, 1):
+            if export is not None:
+                exported += exporting.export(case, export, f"{case.name.replace(' ', '')}-" if random else "")
+            tally.add(case, time_limit)
+            progress(done, random or 1)
+    if export is not None:
+        show_notes([f"Wrote {count(exported, 'file')} to {export}."])
+    _write(tally, random or 1)
+    if tally.total("differ"):
+        raise typer.Exit(FAILED)
+
+
+def _random_cases(seeds: range, how: dict[str, Any]) -> Iterator["Case"]:
+    from baselines.crosscheck import Case
+    from baselines.instances import random_instance
+
+    for seed in seeds:
+        instance = random_instance(seed)
+        method = "exact" if instance.problem.has_several_classes else how["method"]  # the box takes two classes
+        yield Case.of(f"seed {seed}", instance, **how | {"method": method})
+
+
+def _write(tally: "Tally", jobs: int) -> None:
+    from verifier.report.layout import Page
+
+    page, outcomes = Page(sys.stdout), ("agree", *_HEADINGS)
+    verdicts = ", ".join(f"{tally.verdicts[verdict]:,} {verdict}" for verdict in ("robust", "fragile", "unknown"))
+    page.heading(f"{count(tally.verdicts.total(), 'decision')} in {count(jobs, 'job')}: {verdicts}")
+    page.paragraph("Each method is held against the engine in rational arithmetic.")
+    page.gap()
+    rows = ([name, *(f"{counts[outcome]:,}" for outcome in outcomes)] for name, counts in tally.counts.items())
+    page.table(("method", *outcomes), rows, "<>>>>>")
+    for outcome, heading in _HEADINGS.items():
+        if remarks := [remark for kind, remark in tally.remarks if kind == outcome]:
+            page.heading(heading)
+            for remark in remarks[:_MOST_REMARKS]:
+                page.paragraph(remark, indent=2)
+            if len(remarks) > _MOST_REMARKS:
+                page.paragraph(f"And {len(remarks) - _MOST_REMARKS:,} more.", indent=2)
+    page.heading(f"{count(tally.total('differ'), 'disagreement')}.")
+
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command(cls=SectionedCommand)(as_command(crosscheck))
+app.callback(help="Reference methods that share no algorithm code with the engine.")(lambda: None)
+
+if __name__ == "__main__":
+    app(prog_name="python -m baselines")

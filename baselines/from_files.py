@@ -1,0 +1,77 @@
+"""A user's job for the baselines. `verifier` reads the files and settings; the encoding and the model are rebuilt."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from baselines.crosscheck import Case
+from baselines.problem import decisions, state
+from verifier.cli.job import Decisions, Job
+from verifier.exceptions import InputError
+from verifier.tables.categories import value_key
+from verifier.tables.classes import to_classes
+
+MAX_COLUMNS = 100
+MAX_PRODUCTS = 10_000_000
+
+
+def case_of(job: Job, cases: Decisions, budget: str, *, threshold: Any, epsilon: Any, **options: Any) -> Case:
+    """`options` are the method, arithmetic and precision of the engine's second run."""
+    levels = {name: _levels(job.X[name]) for name in job.X.columns}
+    is_number = [own is None for own in levels.values() for _ in own or [None]]
+    _require_small(len(job.X), len(is_number) + 1)
+    errors = job.label_errors(budget)
+    rational, chosen = (
+        job.model.certify(cases.X, errors, ids=cases.ids, threshold=threshold, epsilon=epsilon, **how)
+        for how in ({"arithmetic": "rational"}, options)
+    )
+    settings = rational.settings
+    classes = None if settings["classes"] is None else to_classes(job.y, positive=job.columns.positive, what="y")
+    problem = state(
+        _encode(job.X, levels),
+        job.y if classes is None else classes.index.tolist(),
+        budget=settings["budget"],
+        task="regression" if classes is None else "classification",
+        ridge=settings["ridge"],
+        intercept=settings["intercept"],
+        standardize=settings["standardize"],
+        sample_weight=job.weights,
+        is_number=is_number,
+        where=errors.where,
+        direction=errors.direction,
+        delta=settings["delta"] and tuple(settings["delta"]),
+        groups=None if errors.groups is None else list(map(value_key, errors.groups)),
+        group_budgets={value_key(group): cap for group, cap in (settings["group_budgets"] or {}).items()},
+    )
+    problem = problem if classes is None else replace(problem, classes=tuple(classes.names))
+    rule = {name: settings[name] for name in ("threshold", "epsilon")}
+    questions = [None if row is None else decisions(problem, [row], **rule)[0] for row in _encode(cases.X, levels)]
+    return Case(cases.table.source.name, problem, cases.ids.tolist(), questions, rational, chosen)
+
+
+def _levels(column: "pd.Series[Any]") -> list[str] | None:
+    return sorted(set(map(value_key, column))) if isinstance(column.dtype, pd.CategoricalDtype) else None
+
+
+def _encode(frame: pd.DataFrame, levels: dict[str, list[str] | None]) -> list[list[Any] | None]:
+    """Each row with its categories one-hot, or None if training never saw one of them."""
+    columns = [(frame[name].tolist(), own) for name, own in levels.items()]
+    rows: list[list[Any] | None] = []
+    for place in range(len(frame)):
+        blocks = [
+            [cells[place]] if own is None else [int(value_key(cells[place]) == level) for level in own]
+            for cells, own in columns
+        ]
+        is_seen = all(own is None or any(block) for block, (_, own) in zip(blocks, columns, strict=True))
+        rows.append([value for block in blocks for value in block] if is_seen else None)
+    return rows
+
+
+def _require_small(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows * columns**2 > MAX_PRODUCTS:
+        raise InputError(
+            f"{rows:,} rows and {columns:,} coefficients are too large for every baseline. They work in fractions, "
+            f"and take up to {MAX_COLUMNS} coefficients with rows × coefficients² up to {MAX_PRODUCTS:,}. "
+            "Use a sample, or have `verifier certify --certificate` prove the results at full size."
+        )
