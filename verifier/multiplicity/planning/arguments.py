@@ -23,9 +23,11 @@ def require_model(model: object) -> None:
         raise InputError(f"model is a {type(model).__name__}. Give one from verifier.fit or verifier.from_sklearn.")
 
 
-def require_result(result: object) -> None:
+def require_decisions(result: object, purpose: str) -> None:
     if not isinstance(result, Result):
         raise InputError(f"result is a {type(result).__name__}. Give what model.certify returned.")
+    if (subject := result.settings["subject"]) != "decisions":
+        raise InputError(f"{purpose} is for decisions, not for the {subject}. Give what model.certify returned.")
 
 
 def require_label_errors(errors: object, purpose: str) -> LabelErrors:

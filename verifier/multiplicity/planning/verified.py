@@ -104,6 +104,15 @@ def verify_rows(model: Model, rows: Indices, labels: Sequence[object], place: Pl
     return checked
 
 
+def confirm_rows(model: Model, rows: Indices) -> Model:
+    """The model with these rows verified to have the labels that they have."""
+    earlier = model._verified or Verified(np.zeros(model._rows.count, dtype=bool), model._labels, 0)
+    checked, mask = copy.copy(model), earlier.mask.copy()
+    mask[rows] = True
+    checked._verified = replace(earlier, mask=mask)
+    return checked
+
+
 def is_confirmation(model_labels: Classes | Numbers, label: object) -> bool:
     is_class = isinstance(model_labels, Classes) and CONFIRMED in map(fold, model_labels.names)
     return isinstance(label, str) and fold(label) == CONFIRMED and not is_class
