@@ -58,6 +58,14 @@ def test_exit_status_of_the_script(tmp_path):
     assert run(tmp_path / "absent").returncode == 2
 
 
+def test_no_file_beside_the_script_stands_in_for_the_standard_library(tmp_path):
+    folder = prove(loans()).write(tmp_path, with_checker=True)
+    for name in "__future__", "csv", "decimal", "fractions", "json":
+        (folder / f"{name}.py").write_text("raise SystemExit('the wrong module ran')")
+    done = subprocess.run([sys.executable, "-S", "check.py", "."], cwd=folder, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_a_tie_is_negative(tmp_path):
     train = {"y": ["yes", "yes", "yes", "no", "yes"], "u": list("11110"), "v": list("00001")}
     decisions = {"id": ["a"], "u": ["1"], "v": ["0"]}
@@ -267,6 +275,7 @@ def test_beyond_labels_only_fragile_claims_are_vouched_for(tmp_path):
     *_, fragile, robust, last = lines_of(with_changes(*beyond_labels()), tmp_path)
     assert "fragile: decision 'yes'" in fragile
     assert "called robust, which is NOT VOUCHED FOR" in robust
+    assert last.startswith("Certificate accepted in part")
     assert "1 called robust and 0 unknown are NOT VOUCHED FOR" in last
 
 

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from tests.certificate import prover
 from tests.certificate.oracle import Draft
+from verifier.certificate.originals import OWN_COLUMNS
 from verifier.cli import app
 
 TRAIN = """person,income,Branch,age,zip,opened,weight,note,approved
@@ -31,11 +32,15 @@ CERTIFY = "certify train.csv new.csv --label approved --id person --features inc
 BOTH = "--train train.csv --decisions new.csv"
 
 
+def write_files():
+    Path("train.csv").write_text(TRAIN)
+    Path("new.csv").write_text(NEW)
+
+
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("train.csv").write_text(TRAIN)
-    Path("new.csv").write_text(NEW)
+    write_files()
 
 
 def run(command, status=0):
@@ -48,29 +53,29 @@ def contents(folder):
     return {item.name: item.read_bytes() for item in Path(folder).iterdir()}
 
 
-@pytest.mark.parametrize(
-    ("command", "says"),
-    [
-        (CERTIFY, "id 'Cy': unknown: a category unseen"),
-        (f"{CERTIFY} --only bo", "1 of its 3 rows, found by 'person'"),
-        (f"{CERTIFY} --where branch=NORTH --where age>=39", "2 labels where 'Branch' = text ['North'] and 'age' >="),
-        (f"{CERTIFY} --where note!=b", "4 labels where 'note' != text ['b'] (empty cells do count)"),
-        (f"{CERTIFY} --where note==1+1|a --where person!=p1", "where 'note' = text"),
-        (f"{CERTIFY} --where opened<2020-06-15", "2 labels where 'opened' = text ['2019-07-09', '2020-01-05']"),
-        (f"{CERTIFY} --where income=3.5 --where approved=yes", "1 labels where 'income' = text ['3.5']"),
-        (f"{CERTIFY} --features zip --categorical zip --where zip>1", "3 labels where 'zip (2)' > number ['1']"),
-        (f"{CERTIFY} --features weight --weight weight --standardize", "weighted by 'weight'"),
-        (f"{CERTIFY} --positive no --direction promote --threshold 1/3", "only from 'yes' to 'no'"),
-        (f"{CERTIFY} --budget all --budget-by branch --group-budget north=50%", "at most 2 of the 4 where"),
-        (f"{CERTIFY} --method box --ridge 0 --no-intercept", "penalty 0 and no intercept"),
-        (f"{CERTIFY} --arithmetic rational", "3 claims"),
-        (f"{CERTIFY} --label age --delta=-2:0.5 --epsilon 1", "may move by -2 to 0.5"),
-        (f"{CERTIFY} --label zip --categorical zip", "is one of '01', '02'"),
-        (f"{CERTIFY} --label opened", "The highest class score decides"),
-        (f"{CERTIFY} --na 3.50 --na 2.2 --empty-cells drop", "6 rows, leaving out 1 with an empty cell"),
-        (CERTIFY.replace("--id person", "--only 2"), "found by their place in the file"),
-    ],
-)
+COMMANDS = [
+    (CERTIFY, "id 'Cy': unknown: a category unseen"),
+    (f"{CERTIFY} --only bo", "1 of its 3 rows, found by 'person'"),
+    (f"{CERTIFY} --where branch=NORTH --where age>=39", "2 labels where 'Branch' = text ['north'] and 'age' >="),
+    (f"{CERTIFY} --where note!=b", "4 labels where 'note' != text ['b'] (empty cells do count)"),
+    (f"{CERTIFY} --where note=a|=1+1 --where person!=p1", "where 'note' = text"),
+    (f"{CERTIFY} --where opened<2020-06-15", "2 labels where 'opened' = text ['2019-07-09', '2020-01-05']"),
+    (f"{CERTIFY} --where income=3.5 --where approved=yes", "1 labels where 'income' = text ['3.5']"),
+    (f"{CERTIFY} --features zip --categorical zip --where zip>1", "3 labels where 'zip (2)' > number ['1']"),
+    (f"{CERTIFY} --features weight --weight weight --standardize", "weighted by 'weight'"),
+    (f"{CERTIFY} --positive no --direction promote --threshold 1/3", "only from 'yes' to 'no'"),
+    (f"{CERTIFY} --budget all --budget-by branch --group-budget north=50%", "at most 2 of the 4 where"),
+    (f"{CERTIFY} --method box --ridge 0 --no-intercept", "penalty 0 and no intercept"),
+    (f"{CERTIFY} --arithmetic rational", "3 claims"),
+    (f"{CERTIFY} --label age --delta=-2:0.5 --epsilon 1", "may move by -2 to 0.5"),
+    (f"{CERTIFY} --label zip --categorical zip", "is one of '01', '02'"),
+    (f"{CERTIFY} --label opened", "The highest class score decides"),
+    (f"{CERTIFY} --na 3.50 --na 2.2 --empty-cells drop", "6 rows, leaving out 1 with an empty cell"),
+    (CERTIFY.replace("--id person", "--only 2"), "found by their place in the file"),
+]
+
+
+@pytest.mark.parametrize(("command", "says"), COMMANDS)
 def test_the_certificate_has_the_printed_claims_and_matches_the_files(command, says):
     printed = json.loads(run(f"{command} --format json --certificate out").stdout)
     written = json.loads(Path("out/certificate.json").read_bytes())
@@ -78,6 +83,14 @@ def test_the_certificate_has_the_printed_claims_and_matches_the_files(command, s
     checked = run(f"check out {BOTH}").stdout
     assert says in checked
     assert checked.splitlines()[-1].startswith("Certificate accepted")
+
+
+def test_a_list_of_suspects_is_the_writers_own_word():
+    Path("suspects.csv").write_text("id\np1\np2\np5\n")
+    run(f"{CERTIFY} --where branch=north --suspects suspects.csv --certificate out")
+    checked = run(f"check out {BOTH}").stdout
+    assert "2 labels where 'Branch' = text ['north'] and 'suspect' = number ['1']" in checked
+    assert "NOT from the file, and only the writer's word: 'suspect'" in checked
 
 
 @pytest.mark.parametrize(("only", "count"), [("", 4), ("--only branch=south,income", 2)])
@@ -147,6 +160,18 @@ def add_a_mask_of_its_own(draft):
     draft.top["errors"][0]["where"].append(prover.condition("mask", "=", "1"))
 
 
+def pass_off_a_column_as_verified_labels(draft):
+    draft.train["note"] = [""] * 7
+    draft.top["model"]["verified"] = "note"
+    draft.top["sources"]["options"][OWN_COLUMNS] = ["note"]
+
+
+def pass_off_a_feature_as_its_own(draft):
+    draft.train["extra"], draft.decisions["extra"] = list("1110000"), list("111")
+    draft.top["model"]["features"].append({"column": "extra", "levels": None})
+    draft.top["sources"]["options"][OWN_COLUMNS] = ["extra"]
+
+
 @pytest.mark.parametrize(
     "forge",
     [
@@ -155,6 +180,8 @@ def add_a_mask_of_its_own(draft):
         drop_last_row,
         hide_a_row_from_the_condition,
         add_a_mask_of_its_own,
+        pass_off_a_column_as_verified_labels,
+        pass_off_a_feature_as_its_own,
     ],
 )
 def test_true_proofs_about_altered_tables_do_not_pass_under_the_true_hashes(forge):
@@ -163,7 +190,8 @@ def test_true_proofs_about_altered_tables_do_not_pass_under_the_true_hashes(forg
     forge(draft)
     prover.prove(draft, draft.decisions["person"]).write("out")
     run("check out")
-    assert "does not match" in run(f"check out {BOTH}", 1).stdout
+    first = "decisions" if draft.decisions["person"][0] != "Ada" else "train"
+    assert f"{first}.csv does not match" in run(f"check out {BOTH}", 1).stdout
 
 
 def test_the_folders_own_checker_is_never_run():

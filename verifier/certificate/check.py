@@ -1,9 +1,10 @@
 """Check a certificate written by verifier:  python check.py DIR
 
-Exit status: 0 if every claim is proved, 1 if the certificate is rejected, 2 on wrong use.
+Exit status: 0 if the certificate is accepted, 1 if it is rejected, 2 on wrong use. Under label errors, acceptance means
+that every claim is proved. Under other errors only fragile verdicts are, and the output says "accepted in part".
 
-This file needs only Python's standard library, shares no code with the program whose claims it checks, and never
-rounds before deciding. The format is specified in verifier's docs/certificate-format.md. The argument is short:
+This file needs only the standard library of Python 3.11, shares no code with the program whose claims it checks, and
+never rounds before deciding. The format is specified in verifier's docs/certificate-format.md. The argument is short:
 
 1. A ridge fit is any θ with A θ = XᵀWy, where A = XᵀWX + λP. If A w = x, then x·θ = z·y for z = W X w, whatever
    the labels y are. The certificate supplies w, and `Fit.influence` confirms it.
@@ -11,7 +12,13 @@ rounds before deciding. The format is specified in verifier's docs/certificate-f
 3. For errors in anything but labels, the certificate supplies a changed dataset, and step 1 is repeated on it.
 """
 
-from __future__ import annotations
+import sys
+
+if sys.version_info < (3, 11):  # noqa: UP036
+    print("This checker needs Python 3.11 or later.", file=sys.stderr)
+    sys.exit(2)
+if __name__ == "__main__" and not sys.flags.safe_path:
+    del sys.path[0]  # or else a file beside this one, such as json.py, would be run in place of the standard library's
 
 import csv
 import decimal
@@ -21,7 +28,6 @@ import json
 import math
 import operator
 import re
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -173,7 +179,7 @@ def read_json(path: Path) -> Any:
         raise Rejected("it is nested too deeply") from None
 
 
-def read_table(path: Path, sha256: Any) -> Table:
+def read_table(path: Path, sha256: Any) -> "Table":
     with at(path.name):
         text = read_file(path)
         need(hashlib.sha256(text.encode()).hexdigest() == sha256, "its SHA-256 is not that in certificate.json")
@@ -523,7 +529,7 @@ class Fit:
         highs = [most - value if may_rise else 0 for value, may_rise in zip(values, self.highs, strict=True)]
         return values, lows, highs
 
-    def influence(self, proof: Any, x: Sequence[Exact], complaint: str) -> Influence:
+    def influence(self, proof: Any, x: Sequence[Exact], complaint: str) -> "Influence":
         """Confirm that A w = x for the vector w in `proof`, and return z = W X w."""
         w, denominator = vector(proof, len(x))
         scaled = [entry * self.x_scale for entry in w]
@@ -802,8 +808,14 @@ class Certificate:
             need(stated == counts, f"the counts of decisions, robust, fragile and unknown are {counts}, not {stated}")
         total, robust, fragile, unknown = counts
         ending = f"{robust} robust, {fragile} fragile, {unknown} unknown"
+        accepted, unproved = "accepted", []
         if self.scope == "fragile-only":
+            accepted = "accepted in part"
             ending = f"{fragile} fragile; {robust} called robust and {unknown} unknown are NOT VOUCHED FOR"
+            unproved = [
+                "Under errors beyond labels, this checker proves only decisions, scores and fragile verdicts.",
+                "Robust verdicts, lower and upper bounds, attained values and fewest_errors may all be false.",
+            ]
         setting = [*self.model.words, *(errors.words + "." for errors in self.errors), self.question.words]
         setting.append("Everything else in the tables is right, and the penalty and the encoding stay fixed.")
         setting.append(f"The scores in certificate.json are within {self.top['tolerance']} of the exact ones.")
@@ -811,10 +823,11 @@ class Certificate:
         for title, part in (
             ("Assumptions", setting),
             ("Stated by the writer, not proved", statements),
+            ("Not vouched for", unproved),
             ("Claims", lines),
         ):
             report += [f"{title}:", *(f"  {line}" for line in part)] if part else []
-        return [*report, f"Certificate accepted: {total} claim{'s' * (total != 1)}: {ending}."]
+        return [*report, f"Certificate {accepted}: {total} claim{'s' * (total != 1)}: {ending}."]
 
     def determine(self, proof: Any, subject: Subject) -> Influence | None:
         """The influence that the proof establishes, or None if it shows that the data does not determine the score."""

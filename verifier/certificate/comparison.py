@@ -13,7 +13,14 @@ import numpy as np
 
 from verifier.certificate.cells import named_cells
 from verifier.certificate.check import Certificate, Rejected, at, need, quote
-from verifier.certificate.originals import category_cells, decision_cells, numeric_cells, sha256_of
+from verifier.certificate.originals import (
+    DROP_EMPTY,
+    OWN_COLUMNS,
+    category_cells,
+    decision_cells,
+    numeric_cells,
+    sha256_of,
+)
 from verifier.exceptions import InputError
 from verifier.tables.classes import to_classes
 from verifier.tables.features import class_labels, complete_rows
@@ -21,9 +28,6 @@ from verifier.tables.reading import read_table
 from verifier.tables.source import ReadOptions
 from verifier.tables.table import Table
 from verifier.tables.text import count
-
-# The options that `Originals.options` records and this module reads back.
-DROP_EMPTY = "leave out rows with an empty cell in"
 
 
 def compare(certificate: Certificate, role: str, path: Path) -> str:
@@ -64,13 +68,15 @@ class _Comparison:
         whole = self._read(path, self._option("sheet"), expect)
         table = complete_rows(whole, self._options.get(DROP_EMPTY, ()), drop=True)
         need(len(table) == held.rows, f"it has {count(held.rows, 'row')}, and the file has {len(table):,}")
-        used = {model["label"], model["weight"], *self._certificate.model.levels}
-        # What was verified by hand is no part of the file, and the checker has printed it as an assumption.
-        for name in [name for name in held.columns if name != model["verified"] or name in used]:
+        # A list of suspects or of verified labels is no part of the file. The data itself is never excused.
+        data = {model["label"], model["weight"], *self._certificate.model.levels}
+        declared = set(self._options.get(OWN_COLUMNS, ())) - data
+        own = [name for name in held.columns if name in declared and not table.has(name)]
+        for name in [name for name in held.columns if name not in own]:
             self._require_equal(name, held.columns[name], table, np.arange(held.rows))
         left_out = f", leaving out {len(whole) - len(table):,} with an empty cell" * (len(whole) > len(table))
-        verified = f"; the labels in {quote(model['verified'])} are not from the file" * (model["verified"] is not None)
-        return count(held.rows, "row") + left_out + verified
+        added = f"; NOT from the file, and only the writer's word: {', '.join(map(quote, own))}" * bool(own)
+        return count(held.rows, "row") + left_out + added
 
     def decisions(self, path: Path) -> str:
         held, question, levels = (

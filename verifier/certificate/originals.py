@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from verifier.certificate.cells import Columns, named_cells, number_cells
 from verifier.exceptions import InputError
 from verifier.tables.categories import plain_number, value_key, value_text
@@ -13,6 +16,10 @@ from verifier.tables.conditions import Condition
 from verifier.tables.encoding import Feature
 from verifier.tables.numbers import Numbers
 from verifier.tables.table import Table
+
+# Names in `sources.options` that are not command-line options.
+DROP_EMPTY = "leave out rows with an empty cell in"
+OWN_COLUMNS = "training columns that are not from the file"
 
 
 def sha256_of(path: Path) -> str:
@@ -45,6 +52,7 @@ class Originals:
     """The rows in use of each file, and what the command line said about them.
 
     `options` are recorded so that `comparison` can read the files in the same way. `sides` selects a gap's two groups.
+    `listed` marks the training rows on a list of suspects.
     """
 
     train_path: Path
@@ -55,19 +63,22 @@ class Originals:
     id: str | None = None
     weight: str | None = None
     conditions: Sequence[Condition] = ()
+    listed: NDArray[np.bool_] | None = None
     budget_by: str | None = None
     sides: Sequence[Sequence[Condition]] = ()
     options: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
 
-    def sources(self) -> dict[str, Any]:
+    def sources(self, train: Columns) -> dict[str, Any]:
         """Names without their folders, so that a certificate is the same wherever it is made."""
         paths = {"train": self.train_path, "decisions": self.decisions_path}
         files = {role: path and {"name": path.name, "sha256": sha256_of(path)} for role, path in paths.items()}
-        given = {name: [value for value in values if value is not None] for name, values in self.options.items()}
+        options = {**self.options, OWN_COLUMNS: train.own}
+        given = {name: [value for value in values if value is not None] for name, values in options.items()}
         return {**files, "options": {name: values for name, values in given.items() if values}}
 
     def where(self, train: Columns) -> list[dict[str, Any]]:
-        return [_stated(condition, self.train, train) for condition in self.conditions]
+        conditions = [_stated(condition, self.train, train) for condition in self.conditions]
+        return conditions if self.listed is None else [*conditions, train.add_mask("suspect", self.listed)]
 
     def groups(self, train: Columns) -> str:
         assert self.budget_by is not None

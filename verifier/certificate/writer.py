@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from verifier.arithmetic.exact import setting_text
 from verifier.certificate import check, folder
-from verifier.certificate.cells import Columns, feature_cells, named_cells, number_cells, unused_name
+from verifier.certificate.cells import Columns, Json, feature_cells, label_cells, named_cells, number_cells, unused_name
 from verifier.certificate.originals import Originals
 from verifier.certificate.proofs import proofs_of, tolerance_of
 from verifier.exceptions import InputError
@@ -23,8 +22,6 @@ from verifier.multiplicity.result import Request, Result
 from verifier.tables.categories import value_text
 from verifier.tables.numbers import Numbers
 from verifier.tables.text import quote
-
-Json = dict[str, Any]
 
 
 def write_certificate(result: Result, path: str | os.PathLike[str], *, assumptions: Sequence[str] = ()) -> None:
@@ -61,11 +58,12 @@ def write(
     request, claims = result._request, claims_of(result)
     train = Columns(originals.train.has) if originals else Columns()
     decisions = Columns(originals.decisions.has) if originals and originals.decisions else Columns()
+    model, errors = _model(request, train, originals), [_label_errors(request, train, originals)]
     top = {
-        "sources": originals.sources() if originals else {"train": None, "decisions": None, "options": {}},
+        "sources": originals.sources(train) if originals else {"train": None, "decisions": None, "options": {}},
         "assumptions": [*result.settings.get("assumptions", ()), *stated],
-        "model": _model(request, train, originals),
-        "errors": [_label_errors(request, train, originals)],
+        "model": model,
+        "errors": errors,
         "question": _question(request, [claim["id"] for claim in claims], decisions, originals),
         "scope": "bounds" if request.plan.method.name == "box" else "exact",
         "tolerance": tolerance_of(result, _half(progress, 0)),
@@ -107,15 +105,18 @@ def _model(request: Request, train: Columns, originals: Originals | None) -> Jso
     features, rows = model._encoding.features, system.merged.set_of
     for name, cells in feature_cells(features, take(system.design, np.s_[:, int(model.intercept) :])).items():
         train[name] = named_cells(cells, rows)
-    label_cells = number_cells(labels) if isinstance(labels, Numbers) else named_cells(labels.names, labels.index)
+    given, verified = label_cells(labels), None
+    if model._verified is not None:
+        verified = [cell if checked else "" for cell, checked in zip(given, model._verified.mask, strict=True)]
+        given = label_cells(model._verified.given)
     weights = named_cells(number_cells(system.weights), rows)
     weight = originals.weight if originals else None if set(weights) == {"1"} else "weight"
     return {
         "features": [{"column": feature.name, "levels": feature.levels} for feature in features],
-        "label": train.add(originals.label if originals else "label", label_cells),
+        "label": train.add(originals.label if originals else "label", given),
         "classes": None if isinstance(labels, Numbers) else labels.names,
         "weight": weight and train.add(weight, weights),
-        "verified": None,
+        "verified": verified and train.add_own("verified_label", verified),
         "ridge": setting_text(model.ridge),
         "intercept": model.intercept,
         "standardize": model.standardize,
@@ -125,15 +126,10 @@ def _model(request: Request, train: Columns, originals: Originals | None) -> Jso
 def _label_errors(request: Request, train: Columns, originals: Originals | None) -> Json:
     allowed, errors = request.plan.allowed, request.errors
     where = originals.where(train) if originals else []
-    if not originals and not allowed.eligible.all():
-        where = [_mask(train, "may_be_wrong", allowed.eligible)]
-    delta = None
-    if allowed.delta is not None:
-        ends = dict(zip(("low", "high"), map(number_cells, allowed.delta), strict=True))
-        delta = {
-            end: cells[0] if len(set(cells)) == 1 else {"column": train.add(f"delta_{end}", cells)}
-            for end, cells in ends.items()
-        }
+    verified = request.model._verified
+    if not originals and not (allowed.eligible | (verified.mask if verified else False)).all():
+        where = [train.add_mask("may_be_wrong", allowed.eligible)]
+    delta = allowed.delta and train.add_interval("delta", *allowed.delta)
     groups = None
     if allowed.caps:
         names = [*allowed.caps, unused_name("(no cap)", list(allowed.caps))]
@@ -166,8 +162,8 @@ def _question(request: Request, ids: list[str], decisions: Columns, originals: O
         pairs, ids = [(first, second)], originals.decision_ids()
     elif isinstance(difference, Gap):
         decisions.update(feature_cells(features, difference.rows.numbers))
-        first = {"mean": [_mask(decisions, "in_first_group", difference.first)]}
-        second = {"mean": [_mask(decisions, "in_second_group", difference.second)]}
+        first = {"mean": [decisions.add_mask("in_first_group", difference.first)]}
+        second = {"mean": [decisions.add_mask("in_second_group", difference.second)]}
         pairs, ids = [(first, second)], list(map(str, range(len(difference.first))))
     elif difference is not None:
         pairs, ids = [({"coefficient": difference.plus}, {"coefficient": difference.minus})], []
@@ -180,11 +176,6 @@ def _question(request: Request, ids: list[str], decisions: Columns, originals: O
         "epsilon": setting_text(rule.value) if rule.kind == "epsilon" else None,
         "contrasts": pairs and [{"plus": plus, "minus": minus, "class": None} for plus, minus in pairs],
     }
-
-
-def _mask(table: Columns, name: str, mask: NDArray[np.bool_]) -> Json:
-    column = table.add(name, named_cells(["0", "1"], mask.astype(np.intp)))
-    return {"column": column, "type": "number", "test": "=", "values": ["1"], "empty": False}
 
 
 def _require_readable(draft: Path, request: Request) -> None:

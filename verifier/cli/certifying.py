@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from verifier.certificate import folder, writer
-from verifier.certificate.comparison import DROP_EMPTY
-from verifier.certificate.originals import Originals
+from verifier.certificate.originals import DROP_EMPTY, Originals
 from verifier.cli.console import show_notes, working
 from verifier.cli.job import Decisions, Job
 from verifier.exceptions import InputError
@@ -17,7 +16,7 @@ from verifier.tables.conditions import Condition
 def require_writable(path: Path, arithmetic: str, files: Iterable[Path | None]) -> None:
     """Refuses before any work is done. `files` are the command's other inputs and outputs."""
     writer.require_guarantee(arithmetic)
-    for file in files:
+    for file in [] if path.is_file() else files:
         if file is not None and file.resolve().is_relative_to(path.expanduser().resolve()):
             raise InputError(f"{file} is in the folder that --certificate would replace. Name a new folder.")
     folder.destination(path)
@@ -46,11 +45,12 @@ def save_certificate(
         train_path=job.path,
         train=job.table,
         label=job.label,
-        decisions_path=Path(table.source.name) if table else None,
+        decisions_path=table.source.path if table else None,
         decisions=table,
         id=job.id or job.columns.id,
         weight=job.weight,
         conditions=job.conditions,
+        listed=job.listed,
         budget_by=job.budget_by,
         sides=sides,
         options=options,
