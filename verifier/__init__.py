@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from verifier.temporal.audit import audit as audit
     from verifier.temporal.completeness import completeness as completeness
     from verifier.temporal.confusion import Confusion as Confusion
+    from verifier.temporal.expiry import expiry as expiry
     from verifier.temporal.fairness import fairness as fairness
     from verifier.temporal.panel import Panel as Panel
     from verifier.temporal.reliability import reliability as reliability
@@ -46,6 +47,7 @@ _HOMES = {
     "fairness": "temporal.fairness",
     "audit": "temporal.audit",
     "Audit": "temporal.audit",
+    "expiry": "temporal.expiry",
     "suspects": "temporal.suspects",
     "Suspects": "temporal.suspects",
     "Confusion": "temporal.confusion",

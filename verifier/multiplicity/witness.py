@@ -64,9 +64,9 @@ def find_witness(plan: Plan, query: Queries, winner: int, bound: Bound | None) -
         rounded = [_rounded_towards(start, end) for start, end in zip(old, new, strict=True)]
         kept = [(decimal_of(value) - start) / step for value, start, step in zip(rounded, old, steps, strict=True)]
         movement = ExactVector.of_fractions(kept).dot(best.ranking.gains(moves))
-        # Floats are the handier, so they are given unless their rounding matters.
+        # Floats are the handier, so they are given unless their rounding matters, as it always does for a bound.
         serves = plan.method.arithmetic != "rational" and all(share > 1 - Fraction(1, 10**9) for share in kept)
-        if all(share == 1 for share in kept) or (serves and (not best.margin or best.margin.crossed_by(movement))):
+        if all(share == 1 for share in kept) or (serves and best.margin and best.margin.crossed_by(movement)):
             return Witness(rows, given.values, np.array(rounded, dtype=np.float64))
     return Witness(rows, old, new)
 
