@@ -18,6 +18,7 @@ from verifier.exceptions import InputError
 from verifier.multiplicity.outcome import NEVER
 from verifier.multiplicity.planning.curve import Curve, Line
 from verifier.multiplicity.planning.tune import Tuning
+from verifier.report.planning_text import errors_name, loss_text
 from verifier.tables.output import whole_path
 from verifier.tables.text import printable
 
@@ -61,12 +62,12 @@ def _curve_figure(curve: Curve) -> Figure:
     figure = Figure(figsize=(7.5 if count == 1 else 12, 4.6 * down), layout="constrained")
     panels = [figure.add_subplot(down, across, number + 1) for number in range(count)]
     overall = [line for line in curve._lines if line.group is None]
-    _panel(panels[0], curve, overall, [_errors_name(line.errors) for line in overall], "All decisions")
+    _panel(panels[0], curve, overall, [_short(errors_name(line.errors)) for line in overall], "All decisions")
     for panel, name in zip(panels[1:], names, strict=False):
         lines = [line for line in curve._lines if line.errors == name and line.group in groups]
         labels = [f"{_short(line.group or '(blank)')} ({len(line.least):,})" for line in lines]
         title = "By group" if len(groups) == len(sizes) else f"The {len(groups)} largest of {len(sizes):,} groups"
-        _panel(panel, curve, lines, labels, f"{title}: {_errors_name(name)}")
+        _panel(panel, curve, lines, labels, f"{title}: {_short(errors_name(name))}")
     return figure
 
 
@@ -105,7 +106,9 @@ def _tuning_figure(tuning: Tuning) -> Figure:
         axes.axvline(float(tuning.ridge), color=_COLOURS[1], linewidth=1)
         _style(axes)
     edge = measure.min() * (1 + limit) if is_amount else measure.max() - limit
-    top.axhline(edge, color=_GREY, linestyle="--", linewidth=1, label=f"a loss of {_loss(limit, is_amount)}")
+    top.axhline(
+        edge, color=_GREY, linestyle="--", linewidth=1, label=f"a loss of {loss_text(limit, is_amount=is_amount)}"
+    )
     top.legend(frameon=False)
     top.set_title(f"Picked: penalty {setting_text(tuning.ridge)}", loc="left")
     top.set_ylabel("Root mean squared error" if is_amount else "Validation accuracy")
@@ -128,7 +131,7 @@ def _tradeoff_curves(axes: Axes, tuning: Tuning, is_amount: bool) -> None:
     others = iter(_COLOURS[:1] + _COLOURS[2:])
     for ridge, trial in picks.items():
         chosen = ridge == tuning.ridge
-        label = f"penalty {setting_text(ridge)}, losing {_loss(float(trials.loss(trial)), is_amount)}"
+        label = f"penalty {setting_text(ridge)}, losing {loss_text(float(trials.loss(trial)), is_amount=is_amount)}"
         style = {"color": _COLOURS[1], "linewidth": 2.4} if chosen else {"color": next(others), "linewidth": 1.2}
         handles += _steps(axes, trial.line, last, label=label + " (picked)" * chosen, **style)
     _budget_axes(axes, settings, last, "What giving up accuracy buys", handles)
@@ -166,13 +169,5 @@ def _style(axes: Axes) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _errors_name(name: str) -> str:
-    return {"both": "errors either way", "promote": "promote only", "demote": "demote only"}.get(name, _short(name))
-
-
 def _short(text: str) -> str:
     return printable(text if len(text) <= 40 else text[:37] + "...")
-
-
-def _loss(loss: float, is_amount: bool) -> str:
-    return f"{100 * loss:.2g}%" if is_amount else f"{100 * loss:.2g} points"

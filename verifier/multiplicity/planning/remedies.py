@@ -32,7 +32,7 @@ def remedy(result: Result, policy: Policy, *, prefer: object = None) -> pd.Serie
             "lower".
     """
     require_decisions(result, "A remedy")
-    side = preferred_side(policy, prefer, result._request.model._classes)
+    side = _preferred_side(policy, prefer, result._request.model._classes)
     frame = result.to_frame()
     robust = frame["verdict"] == "robust"
     if result.settings["epsilon"] is not None:
@@ -45,10 +45,14 @@ def remedy(result: Result, policy: Policy, *, prefer: object = None) -> pd.Serie
     return pd.Series(decided, dtype=object, name="outcome")
 
 
-def preferred_side(policy: object, prefer: object, classes: Classes | None) -> int | None:
-    """1 if a higher score is favourable and 0 if a lower one is; None for abstaining."""
+def require_policy(policy: object) -> None:
     if policy not in ("abstain", "best-case"):
         raise InputError(f"The remedy is {quote(policy)}. Choose abstain or best-case.")
+
+
+def _preferred_side(policy: object, prefer: object, classes: Classes | None) -> int | None:
+    """1 if a higher score is favourable and 0 if a lower one is; None for abstaining."""
+    require_policy(policy)
     if policy == "abstain":
         if prefer is not None:
             raise InputError("prefer= (--prefer) is for the remedy best-case. Leave it out.")

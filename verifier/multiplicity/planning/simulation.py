@@ -112,7 +112,7 @@ def simulate(
     return Simulation(result, pd.DataFrame(estimates, columns=list(COLUMNS)), errors.settings | sampling)
 
 
-def checked_sampling(samples: object, seed: object, confidence: object) -> tuple[int, int, Fraction]:
+def checked_sampling(samples: object = 1, seed: object = 0, confidence: object = "95%") -> tuple[int, int, Fraction]:
     level = share(confidence, "The confidence")
     if not 0 < level < 1:
         raise InputError(f"The confidence is {quote(confidence)}. Give more than 0% and less than 100%, such as '95%'.")

@@ -1,0 +1,69 @@
+"""What `curve`, `tune` and `recheck` share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
+
+from verifier.cli.console import show_notes, working
+from verifier.cli.options import OUTPUT, ErrorOptions, Format, option
+from verifier.exceptions import InputError
+from verifier.tables.text import quote
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from verifier.cli.job import Decisions, Job
+    from verifier.multiplicity.planning.curve import Curve
+    from verifier.multiplicity.planning.tune import Tuning
+    from verifier.report.findings import Context
+    from verifier.tables.table import Table
+
+Plot = Annotated[Path | None, option("--plot", "FILE", OUTPUT, "Also draw it, as .png, .svg or .pdf.")]
+
+
+def input_files(train: Path, other: Path, errors: ErrorOptions) -> list[Path | None]:
+    return [train, other, errors.suspects, *(errors.verified or ())]
+
+
+def cell_name(table: "Table", place: int, column: str) -> str:
+    return f"{table.source.name}, row {table.rows[place]}, column {quote(table.find(column))}"
+
+
+def require_plot_path(path: Path | None, others: Iterable[Path | None]) -> None:
+    """Refuses before any work is done."""
+    if path is None:
+        return
+    from verifier.report.plots import plot_suffix
+
+    plot_suffix(path)
+    if not path.parent.is_dir():
+        raise InputError(f"--plot {path}: there is no folder {path.parent}. Make it, or name another file.")
+    if any(other.resolve() == path.resolve() for other in filter(None, others)):
+        raise InputError(f"--plot {path} is also an input or the output. Name another file.")
+
+
+def save_plot(subject: "Curve | Tuning", path: Path | None) -> None:
+    if path is not None:
+        with working("Drawing"):
+            from verifier.report.plots import plot
+
+            plot(subject, path)
+        show_notes([f"Wrote the plot {path}."])
+
+
+def show_all_notes(job: "Job", decisions: "Decisions", notes: Iterable[str]) -> None:
+    """The files' notes stand in for the model's, which are about arrays."""
+    own = [note for note in notes if note not in job.model.notes]
+    show_notes([*job.table.source.notes, *decisions.table.source.notes, *own])
+
+
+def write_data(
+    stream: TextIO, chosen: Format, document: dict[str, Any], frame: "pd.DataFrame", context: "Context"
+) -> None:
+    """The document as JSON, or the frame as CSV."""
+    from verifier.report.data_formats import file_settings, write_frames_csv, write_json
+
+    if chosen is Format.csv:
+        write_frames_csv(stream, [frame])
+    else:
+        write_json(stream, (document | {"settings": document["settings"] | file_settings(context)}).items())

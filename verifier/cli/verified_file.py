@@ -1,0 +1,114 @@
+"""`--verified FILE`: the outcome of checking labels by hand, usually the list from `verifier recheck` filled in."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verifier.cli.planning import cell_name
+from verifier.exceptions import InputError
+from verifier.multiplicity.distinct import Indices
+from verifier.multiplicity.model import Model
+from verifier.multiplicity.planning.labels import class_places
+from verifier.multiplicity.planning.verified import CONFIRMED, find_rows, is_confirmation, verify_rows
+from verifier.tables.categories import value_text
+from verifier.tables.classes import Classes
+from verifier.tables.output import spreadsheet_safe
+from verifier.tables.reading import read_table
+from verifier.tables.source import ReadOptions
+from verifier.tables.table import Table
+from verifier.tables.text import count, quote
+
+GIVEN, VERIFIED = "given_label", "verified_label"
+
+
+def with_verified_files(model: Model, paths: Sequence[Path], training: Table, id_column: str | None) -> Model:
+    """The model of `training` after the checks in these files. Notes go to the training table's."""
+    ids, original = training.ids(id_column).tolist(), model
+    for path in paths:
+        # --sheet is about the training file, and no text stands for a missing label here.
+        reading = replace(training.source.options, sheet=None, na=())
+        table = read_table(path, reading, expect=["id", VERIFIED])
+        model = _apply(model, original, table, ids, id_column if id_column and table.has(id_column) else "id")
+        for note in table.source.notes:
+            training.source.note(note)
+    return model
+
+
+def refuse_overwriting_checks(path: Path | None, reading: ReadOptions) -> None:
+    """Work done by hand is never replaced by a new, empty list."""
+    if path is None or not path.is_file():
+        return
+    try:
+        table = read_table(path, replace(reading, sheet=None), expect=[VERIFIED])
+    except InputError:
+        return
+    if table.has(VERIFIED) and not table.missing(VERIFIED).all():
+        raise InputError(f"{path} holds verified labels, which --output would replace. Name another file.")
+
+
+def _apply(model: Model, original: Model, listed: Table, ids: list[str], id_column: str) -> Model:
+    listed.find(id_column, "--verified needs each training row's id")
+    listed.find(VERIFIED, f"--verified needs the true label there, or {CONFIRMED}")
+    blank = listed.missing(VERIFIED)
+    if blank.any():
+        rows_left = count(int(blank.sum()), "row")
+        listed.source.note(f"{listed.title(VERIFIED)} is empty in {rows_left}; those labels stay unverified.")
+    if blank.all():
+        return model
+    table = listed.take(~blank)
+    rows = find_rows(ids, _unescaped(table, id_column, set(ids)), lambda entry: cell_name(table, entry, id_column))
+    if not is_confirmation(model._labels, CONFIRMED):
+        listed.source.note(f"{listed.title(VERIFIED)}: {quote(CONFIRMED)} is one of the classes, and is read as that.")
+    labels = _labels(model, table, VERIFIED)
+    checked = verify_rows(model, rows, labels, lambda entry: cell_name(table, entry, VERIFIED))
+    if table.has(GIVEN):
+        filled = ~table.missing(GIVEN)
+        _require_same_training(original, checked, table.take(filled), rows[filled])
+    return checked
+
+
+def _labels(model: Model, table: Table, column: str) -> list[object]:
+    """Text, except that amounts are read as the file's numbers."""
+    labels: list[object] = [*_unescaped(table, column, model._classes.names if model._classes else ())]
+    stated = np.flatnonzero([not is_confirmation(model._labels, label) for label in labels])
+    if model._classes is None and len(stated):
+        amounts = table.take(stated).numbers(column, remedy=f"For a label that is right, write {CONFIRMED}.")
+        for entry, amount in zip(stated.tolist(), amounts.tolist(), strict=True):
+            labels[entry] = amount
+    return labels
+
+
+def _require_same_training(original: Model, checked: Model, table: Table, rows: Indices) -> None:
+    """Catches a list made for another training file, and a correction typed over the given label."""
+    labels, listed = original._labels, _labels(original, table, GIVEN)
+    given: NDArray[Any]
+    if isinstance(labels, Classes) and isinstance(checked._labels, Classes):
+        given = class_places(labels, listed, lambda entry: cell_name(table, entry, GIVEN))
+        in_training, verified = labels.index[rows], checked._labels.index[rows]
+        same = given == in_training
+    else:
+        given = table.numbers(GIVEN) if len(table) else np.zeros(0)
+        in_training, verified = np.asarray(labels.values)[rows], np.asarray(checked._labels.values)[rows]
+        same = np.isclose(given, in_training, rtol=1e-9, atol=0)  # a spreadsheet saves fewer digits
+    # The training file may have been corrected since. Then it has the label that this file states.
+    stated = np.array([not is_confirmation(labels, text) for text in table.text(VERIFIED)], dtype=bool)
+    if (differs := ~same & ~(stated & (verified == in_training))).any():
+        entry = int(differs.argmax())
+        actual = labels.names[in_training[entry]] if isinstance(labels, Classes) else value_text(in_training[entry])
+        raise table.error(
+            entry,
+            GIVEN,
+            f"{quote(table.cell(entry, GIVEN))} is not this row's label in the training file, {quote(actual)}. "
+            f"Put corrections under {VERIFIED}, and use the training file that the list was made for.",
+        )
+
+
+def _unescaped(table: Table, column: str, known: Collection[str]) -> list[str]:
+    """The cells, without the apostrophe that our CSV puts before text that a spreadsheet would run."""
+    return [
+        text[1:] if text not in known and spreadsheet_safe(text[1:]) == text else text for text in table.text(column)
+    ]

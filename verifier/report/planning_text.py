@@ -1,0 +1,127 @@
+"""A curve, a tuning and a list of labels to recheck, for a person."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from verifier.arithmetic.exact import setting_text
+from verifier.multiplicity.planning.curve import Curve
+from verifier.multiplicity.planning.recheck import Recheck
+from verifier.multiplicity.planning.tune import Tuning
+from verifier.report import wording
+from verifier.report.findings import Context, Findings
+from verifier.report.layout import Page, percent
+from verifier.tables.text import count
+
+_ERRORS = {"both": "errors either way", "promote": "promote only", "demote": "demote only"}
+_GROUPS_ACROSS = 5
+
+
+def errors_name(name: str) -> str:
+    return _ERRORS.get(name, name)
+
+
+def loss_text(loss: float, *, is_amount: bool) -> str:
+    return f"{100 * loss:.2f}%" if is_amount else f"{100 * loss:.2f} points"
+
+
+def write_curve_text(page: Page, curve: Curve, context: Context, by: str | None) -> None:
+    frame, settings = curve.to_frame(), curve.settings
+    overall, grouped = frame[frame["group"].isna()], frame[frame["group"].notna() & (frame["method"] == "exact")]
+    total = count(int(overall["decisions"].iloc[0]), wording.subject(settings))
+    page.heading(f"Share of {total} {'proved' if settings['guaranteed'] else 'found'} robust, by budget")
+    columns = [
+        (errors_name(str(name)) if method == "exact" else "(box)", line)
+        for (name, method), line in overall.groupby(["errors", "method"], sort=False)
+    ]
+    _rates(page, curve, columns)
+    for name, lines in grouped.groupby("errors", sort=False):
+        page.heading(f"By {by}: {errors_name(str(name))}")
+        columns = [
+            (f"{group or '(blank)'} ({line['decisions'].iloc[0]:,})", line)
+            for group, line in lines.groupby("group", sort=False)
+        ]
+        for start in range(0, len(columns), _GROUPS_ACROSS):
+            if start:
+                page.gap()
+            _rates(page, curve, columns[start : start + _GROUPS_ACROSS])
+    # Each error model is described at a budget of all rows, since the curve is for every budget.
+    unlimited, open_context = settings | {"budget": settings["training_rows"]}, replace(context, budget="all")
+    described = [
+        _assumptions(unlimited | own | {"method": "exact"}, open_context) for own in settings["errors"].values()
+    ]
+    kinds = [
+        (name.capitalize() if name != "both" else "Errors", f"Within each budget: {text[0].lower()}{text[1:]}")
+        for name, ((_, text), *_) in zip(settings["errors"], described, strict=True)
+    ]
+    page.heading("Assumptions")
+    page.definitions([*kinds, *described[0][1:]])
+
+
+def _rates(page: Page, curve: Curve, columns: list[tuple[str, pd.DataFrame]]) -> None:
+    rows = [
+        [
+            f"{budget:,}",
+            f"{budget / curve.settings['training_rows']:.2%}",
+            *(percent(line["rate"].iloc[place]) for _, line in columns),
+        ]
+        for place, budget in enumerate(curve.budgets)
+    ]
+    page.table(["wrong labels", "of rows", *(title for title, _ in columns)], rows, ">" * (len(columns) + 2))
+
+
+def write_tuning_text(page: Page, tuning: Tuning, context: Context) -> None:
+    frame, settings = tuning.to_frame(), tuning.settings
+    is_amount, ridge = "rmse" in frame, setting_text(tuning.ridge)
+    picked, best = frame[frame["chosen"]].iloc[0], frame.loc[frame["loss"] == 0, "rate"].max()
+    page.heading(f"Penalty {ridge}: {percent(picked['rate'])} robust, against {percent(best)} at the most accurate")
+    measure = "a rise in root mean squared error" if is_amount else "a loss of accuracy"
+    page.paragraph(
+        f"That is on {count(int(picked['decisions']), 'validation row')}, if {wording.wrong_labels(settings)}, for "
+        f"{measure} of {loss_text(picked['loss'], is_amount=is_amount)}. To use it, give certify --ridge {ridge}."
+    )
+    rows = [
+        [
+            f"{row['ridge']:,.10g}",
+            "-" if pd.isna(row["loss"]) else f"{row['rmse']:,.6g}" if is_amount else f"{row['accuracy']:.2%}",
+            "-" if pd.isna(row["loss"]) else loss_text(row["loss"], is_amount=is_amount),
+            percent(row["rate"]),
+            "picked" * row["chosen"],
+        ]
+        for row in frame.to_dict("records")
+    ]
+    page.gap()
+    page.table(["penalty", "rmse" if is_amount else "accuracy", "loss", "robust", ""], rows, ">>>><")
+    page.heading("Assumptions")
+    page.definitions(_assumptions(settings, context))
+
+
+def recheck_headline(plan: Recheck) -> str:
+    before, after, noun = plan.before.summary, plan.after.summary, wording.subject(plan.before.settings)
+    if not len(plan):
+        return f"Nothing to check: {before['robust']:,} of {count(before['decisions'], noun)} robust, and none fragile"
+    return (
+        f"Check {count(len(plan), 'label')}: if confirmed, the robust {noun}s go from {before['robust']:,} to "
+        f"{after['robust']:,} of {before['decisions']:,}"
+    )
+
+
+def write_recheck_text(page: Page, plan: Recheck, listed: pd.DataFrame, context: Context, top: int) -> None:
+    """`listed` has the labels as the CSV file does."""
+    page.heading(recheck_headline(plan))
+    if len(plan):
+        page.paragraph(
+            "Write the list with --output FILE.csv, and fill in verified_label with the true label or the word "
+            "confirmed. Then give it to certify --verified FILE.csv. A corrected label changes the fit, and so the count."
+        )
+    if len(shown := listed.head(max(top, 0))):
+        page.heading("Most useful first" + f" ({len(shown):,} of {len(plan):,})" * (len(shown) < len(plan)))
+        rows = [[str(row.file_row), str(row.id), str(row.given_label)] for row in shown.itertuples()]
+        page.table([f"row of {context.train}", "id", "given label"], rows, "><<")
+    page.heading("Assumptions")
+    page.definitions(_assumptions(plan.before.settings, context))
+
+
+def _assumptions(settings: dict[str, Any], context: Context) -> list[tuple[str, str]]:
+    return wording.assumptions(Findings(settings, context, pd.DataFrame()))
