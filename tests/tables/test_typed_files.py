@@ -45,7 +45,7 @@ def test_the_sheet_is_the_one_with_the_columns_or_the_one_named(tmp_path):
     path = save_workbook(tmp_path / "a.xlsx", Notes=[["About this file"]], Data=DATA, Blank=[])
     assert read_table(path, expect=["x"]).source.name.endswith("sheet 'Data'")
     save_workbook(path, Old=DATA, New=[*DATA, [5, 6]])
-    with pytest.raises(InputError, match="'Old', 'New' all could hold the table. Choose one with --sheet"):
+    with pytest.raises(InputError, match=r"'Old', 'New' all could hold the table\. Choose one with --sheet"):
         read_table(path, expect=["x"])
     assert [len(read_table(path, ReadOptions(sheet=sheet))) for sheet in ("new", "1")] == [3, 2]
     with pytest.raises(InputError, match="no sheet 'Newer'"):

@@ -16,6 +16,7 @@ from verifier.cli.certify import certify
 from verifier.cli.check import check
 from verifier.cli.coefficients import coefficients
 from verifier.cli.command import SectionedCommand, as_command
+from verifier.cli.compare import contrast, gap
 from verifier.cli.demo import demo
 from verifier.cli.suspects import suspects
 
@@ -24,6 +25,8 @@ COMMANDS: list[Callable[..., None]] = [
     demo,
     certify,
     coefficients,
+    gap,
+    contrast,
     check,
     audit,
     suspects,

@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from verifier.cli import options
+from verifier.cli.bridge import AuditFile, Bridge
 from verifier.cli.console import STARTING, results_stream, show_notes, working
 from verifier.cli.options import OUTPUT, Format, option
 
@@ -26,6 +27,7 @@ def certify(
     top: options.Top = 10,
     out: options.OutputOptions,
     certificate: options.Certificate = None,
+    audit: AuditFile = None,
     fail_on: options.Fail = None,
     files: options.FileOptions,
     decisions_sheet: options.DecisionsSheet = None,
@@ -38,32 +40,37 @@ def certify(
     \b
       verifier certify train.csv new.csv --label approved --id applicant --budget 1% --by race
     """
-    chosen = out.chosen_format
-    with results_stream(out.output, for_programs=chosen is not Format.table, inputs=[train, decisions_file]) as stream:
+    chosen, inputs = out.chosen_format, [train, decisions_file, errors.suspects, audit]
+    with results_stream(out.output, for_programs=chosen is not Format.table, inputs=inputs) as stream:
         with working(STARTING):
             from verifier.cli.certifying import require_writable, save_certificate
+            from verifier.cli.chunks import DecisionsReader
             from verifier.cli.job import Job, check_question, task_of
-            from verifier.cli.results import exit_if_failed, write_findings
+            from verifier.cli.results import exit_if_failed, gathering
             from verifier.report.findings import Findings
         if certificate is not None:
-            require_writable(certificate, arithmetic.arithmetic, [train, decisions_file, out.output])
+            require_writable(certificate, arithmetic.arithmetic, [*inputs, out.output])
         with working("Reading"):
             check_question(task_of(model, errors), question)
+            bridge = None if audit is None else Bridge(audit)
             job = Job(train, columns, model, errors, files)
             label_errors = job.label_errors(budget)
-            decisions = job.read_decisions(decisions_file, by=by, sheet=decisions_sheet)
-            decisions = decisions.only(only) if only else decisions
-        with working("Certifying") as progress:
-            asked: dict[str, Any] = vars(question) | vars(arithmetic)
-            result = job.model.certify(decisions.X, label_errors, ids=decisions.ids, progress=progress, **asked)
-            findings = Findings.of(
-                result,
-                job.context(budget, decisions),
-                groups=decisions.groups,
-                explain=range(len(result)) if only and chosen is not Format.csv else None,
-            )
-        show_notes(job.notes(result, decisions))
-        if certificate is not None:
-            save_certificate(certificate, result, job, decisions)
-        write_findings(stream, findings, chosen, top)
+        whole = certificate is not None or (bridge is not None and chosen is Format.table)
+        parts = DecisionsReader(job, decisions_file, by=by, sheet=decisions_sheet).parts(only=only, whole=whole)
+        asked: dict[str, Any] = vars(question) | vars(arithmetic)
+        with gathering(chosen, top) as gathered:
+            with working("Certifying") as progress:
+                for decisions in parts:
+                    advance = gathered.progress(progress, is_last=decisions.is_last)
+                    result = job.model.certify(decisions.X, label_errors, ids=decisions.ids, progress=advance, **asked)
+                    explain = range(len(result)) if only and chosen is not Format.csv else None
+                    part = Findings.of(result, job.context(budget, decisions), groups=decisions.groups, explain=explain)
+                    gathered.add(bridge.with_expiry(part) if bridge else part)
+            findings = gathered.findings
+            show_notes(job.notes(result, decisions) + (bridge.notes(job.label) if bridge else []))
+            if certificate is not None:
+                save_certificate(certificate, result, job, decisions)
+            gathered.write(stream)
+        if bridge and chosen is Format.table:
+            bridge.write_text(stream, findings, top)
     exit_if_failed(findings.summary, fail_on)

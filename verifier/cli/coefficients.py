@@ -34,8 +34,8 @@ def coefficients(
     \b
       verifier coefficients wages.csv --label wage --delta 2 --budget 5%
     """
-    chosen = out.chosen_format
-    with results_stream(out.output, for_programs=chosen is not Format.table, inputs=[train]) as stream:
+    chosen, inputs = out.chosen_format, [train, errors.suspects]
+    with results_stream(out.output, for_programs=chosen is not Format.table, inputs=inputs) as stream:
         with working(STARTING):
             from verifier.certificate.writer import limited_to
             from verifier.cli.certifying import require_writable, save_certificate
@@ -43,9 +43,10 @@ def coefficients(
             from verifier.cli.results import exit_if_failed, write_findings
             from verifier.report.findings import Findings
         if certificate is not None:
-            require_writable(certificate, arithmetic.arithmetic, [train, out.output])
+            require_writable(certificate, arithmetic.arithmetic, [*inputs, out.output])
         with working("Reading"):
             job = Job(train, columns, model, errors, files)
+            job.require_one_score()
             label_errors = job.label_errors(budget)
         with working("Certifying") as progress:
             wanted = find_ids(list(job.model.coefficient_names), only, "the model").tolist() if only else None

@@ -26,7 +26,7 @@ def show_notes(notes: Iterable[str]) -> None:
 
 
 @contextmanager
-def results_stream(output: Path | None, *, for_programs: bool, inputs: Iterable[Path] = ()) -> Iterator[TextIO]:
+def results_stream(output: Path | None, *, for_programs: bool, inputs: Iterable[Path | None] = ()) -> Iterator[TextIO]:
     """Standard output, or a file that appears whole or not at all. Files and programs always get UTF-8."""
     if output is None:
         if for_programs and isinstance(sys.stdout, io.TextIOWrapper):
@@ -37,7 +37,7 @@ def results_stream(output: Path | None, *, for_programs: bool, inputs: Iterable[
 
     if output.suffix.lower() in _NOT_PLAIN_TEXT:
         raise InputError(f"--output cannot write {output.suffix} files. Name a .csv, .json or .txt file.")
-    for source in inputs:
+    for source in filter(None, inputs):
         if output.is_file() and source.is_file() and output.samefile(source):
             raise InputError(f"--output {output} would overwrite an input file. Name another file.")
     with whole_file(output) as stream:
@@ -45,8 +45,11 @@ def results_stream(output: Path | None, *, for_programs: bool, inputs: Iterable[
 
 
 @contextmanager
-def working(description: str) -> Iterator[Callable[[int, int], None]]:
-    """Shows activity on a terminal's standard error, and yields a `progress(done, total)` that turns it into a bar."""
+def working(description: str) -> Iterator[Callable[[int, int | None], None]]:
+    """Shows activity on a terminal's standard error, and yields a `progress(done, total)` that turns it into a bar.
+
+    Without a total, it shows the count.
+    """
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
@@ -64,10 +67,11 @@ def working(description: str) -> Iterator[Callable[[int, int], None]]:
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
+        progress.TextColumn("{task.fields[count]}"),
         progress.TimeElapsedColumn(),
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
     ) as bar:
-        task = bar.add_task(printable(description), total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        task = bar.add_task(printable(description), total=None, count="")
+        yield lambda done, total: bar.update(task, completed=done, total=total, count="" if total else f"{done:,}")

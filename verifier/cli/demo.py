@@ -14,7 +14,7 @@ Folder = Annotated[Path, option("--out", "DIR", OUTPUT, "Where to write the exam
 
 
 def demo(context: typer.Context, out: Folder = Path("verifier-demo")) -> None:
-    """Run examples on real mortgage and wage data.
+    """Run examples on real mortgage, wage and panel data.
 
     Writes the data as CSV files and shows each command that it runs, so that you can swap in your own files.
     """

@@ -16,7 +16,8 @@ from verifier.multiplicity.budget import Budget
 from verifier.multiplicity.label_errors import LabelErrors
 from verifier.multiplicity.model import Model, fit
 from verifier.multiplicity.result import Result
-from verifier.report.findings import Context, Groups
+from verifier.report.findings import Context
+from verifier.report.tally import Groups
 from verifier.tables.classes import to_classes
 from verifier.tables.conditions import parse_condition, rows_where
 from verifier.tables.features import (
@@ -34,6 +35,8 @@ from verifier.tables.text import count, fold, quote, suggestion
 
 # A training column with more values than this adds no empty groups to --by.
 _MOST_TRAINING_GROUPS = 50
+# A mistyped id is compared with this many.
+SUGGESTED_IDS = 10_000
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ class Decisions:
     groups: Groups | None
     left_out: int
     """How many rows `--empty-cells drop` removed."""
+    is_last: bool = True
+    """False for a chunk that others follow."""
 
     def only(self, wanted: Sequence[str]) -> "Decisions":
         """Those that `--only` names, in the file's order."""
@@ -55,7 +60,7 @@ class Decisions:
 
 
 class Job:
-    """A training file, read and checked. `X`, `y`, `weights`, `ids` and `eligible` follow the rows of `table`.
+    """A training file, read and checked. `X`, `y`, `weights`, `ids`, `eligible` and `listed` follow `table`.
 
     `label`, `id`, `weight`, `budget_by` and `features` are column names as the training file spells them.
     """
@@ -85,6 +90,12 @@ class Job:
         self.y = self._labels()
         self.weights = self._weights()
         self.eligible = rows_where(self.table, self.conditions) if self.conditions else None
+        self.listed = None
+        if errors.suspects is not None:
+            from verifier.temporal.suspect_lists import suspect_rows
+
+            self.listed = suspect_rows(errors.suspects, table, self.label, self.id)[self.table.positions - 1]
+            self.eligible = self.listed if self.eligible is None else self.eligible & self.listed
         self.X = training_frame(self.table, self.features, self.categorical)
 
     def _labels(self) -> NDArray[Any]:
@@ -129,6 +140,14 @@ class Job:
             positive=self.columns.positive,
             ids=self.ids,
         )
+
+    def require_one_score(self) -> None:
+        """Refuses more than two classes, for the commands that ask about a difference in score."""
+        if len(classes := self.model.classes or ()) > 2:
+            raise InputError(
+                f"{self.table.title(self.label)} has {len(classes):,} classes, each with a score and coefficients of "
+                "its own. Give a label column that has one class against the rest or, for amounts, add --delta."
+            )
 
     def label_errors(self, budget: str) -> LabelErrors:
         """The error model that the options describe, at this budget."""
@@ -177,12 +196,15 @@ class Job:
 
     def decisions_in(self, table: Table, *, by: str | None = None) -> Decisions:
         """A decisions table, or one chunk of it."""
-        id_column = None if self.columns.id is None else table.find(self.columns.id, "--id")
-        needed = [table.find(name, "a feature; leave it out with --drop") for name in self.features]
-        complete = complete_rows(table, [*needed, *filter(None, [id_column])], drop=self.files.drops_rows)
+        complete = complete_rows(table, self.needed_in(table), drop=self.files.drops_rows)
         groups = None if by is None else self._groups(complete, complete.find(by, "--by"))
         X = matching_frame(complete, self.table, self.X)
-        return Decisions(complete, X, complete.ids(id_column), groups, len(table) - len(complete))
+        return Decisions(complete, X, complete.ids(self.columns.id), groups, len(table) - len(complete))
+
+    def needed_in(self, table: Table) -> list[str]:
+        """The columns that every decision must fill, as its file spells them."""
+        ids = [] if self.columns.id is None else [table.find(self.columns.id, "--id")]
+        return [table.find(name, "a feature; leave it out with --drop") for name in self.features] + ids
 
     def _groups(self, table: Table, by: str) -> Groups:
         found = table.categories(by, allow_empty=True)
@@ -204,6 +226,7 @@ class Job:
             training_rows=self.table.rows,
             training_rows_left_out=self.left_out,
             decisions_left_out=decisions.left_out if decisions else 0,
+            suspects=self.errors.suspects.name if self.errors.suspects else None,
         )
 
     def notes(self, result: Result, decisions: Decisions | None = None) -> list[str]:
@@ -240,7 +263,7 @@ def find_ids(ids: list[str], wanted: Sequence[str], owner: str) -> NDArray[np.in
         found = [exact[name]] if name in exact else [place for text, place in exact.items() if fold(text) == fold(name)]
         if not found:
             raise InputError(
-                f"--only: {owner} has no {quote(name)}.{suggestion(name, ids[:10_000])} "
+                f"--only: {owner} has no {quote(name)}.{suggestion(name, ids[:SUGGESTED_IDS])} "
                 f"Its ids run from {quote(ids[0])} to {quote(ids[-1])}."
             )
         places.update(found)

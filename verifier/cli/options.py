@@ -75,7 +75,7 @@ TrainFile = Annotated[
     Path, typer.Argument(metavar="TRAIN", help="The training table: CSV or TSV (also .gz), Excel or Parquet.")
 ]
 DecisionsFile = Annotated[
-    Path, typer.Argument(metavar="DECISIONS", help="The cases to certify, with the same feature columns.")
+    Path, typer.Argument(metavar="DECISIONS", help="The cases to be decided, with the same feature columns.")
 ]
 DecisionsSheet = Annotated[
     str | None, option("--decisions-sheet", "NAME", FILES, "The sheet of DECISIONS, if it differs from --sheet.")
@@ -165,6 +165,9 @@ class ErrorOptions:
         option(
             "--where", "CONDITION", ERRORS, "Only rows such as race=Black or 'age>=40'. If repeated, all must hold."
         ),
+    ] = None
+    suspects: Annotated[
+        Path | None, option("--suspects", "FILE", ERRORS, "Only the rows that `verifier suspects` listed.")
     ] = None
     direction: Annotated[
         Direction,

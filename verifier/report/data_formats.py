@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, TextIO
 
 import numpy as np
@@ -16,7 +17,8 @@ _ROWS_AT_ONCE = 20_000
 _encode = json.JSONEncoder(allow_nan=False).encode
 
 
-def write_findings_json(stream: TextIO, findings: Findings) -> None:
+def write_findings_json(stream: TextIO, findings: Findings, earlier: Iterable[pd.DataFrame] = ()) -> None:
+    """`earlier` has the decisions that come before those in the findings' frame."""
     context = findings.context
     settings = findings.settings | {
         "label": context.label,
@@ -24,15 +26,18 @@ def write_findings_json(stream: TextIO, findings: Findings) -> None:
         "categorical": list(context.levels),
         "weight": context.weight,
         "where": list(context.where),
+        "suspects": context.suspects,
         "budget_by": context.budget_by,
         "by": findings.groups and findings.groups.column,
         "training_rows_left_out": context.training_rows_left_out,
         "decisions_left_out": context.decisions_left_out,
     }
+    if (sides := context.comparison) is not None:
+        settings["comparison"] = {"first": sides.first, "second": sides.second, "sizes": sides.sizes}
     fields: dict[str, Any] = {"schema": SCHEMA, "settings": settings, "summary": findings.summary}
     if findings.groups is not None:
         fields["groups"] = findings.group_records()
-    fields["decisions"] = iter([findings.frame])
+    fields["decisions"] = chain(earlier, [findings.frame])
     if findings.witnesses is not None:
         fields["witnesses"] = [
             {"id": name, "rows": None if witness is None else list(_records(witness))}
@@ -41,11 +46,8 @@ def write_findings_json(stream: TextIO, findings: Findings) -> None:
     write_json(stream, fields.items())
 
 
-def write_findings_csv(stream: TextIO, findings: Findings) -> None:
-    frame, groups = findings.frame, findings.groups
-    if groups is not None:
-        frame = frame.assign(group=np.array(groups.names, dtype=object)[groups.index])
-    write_frames_csv(stream, [frame])
+def write_findings_csv(stream: TextIO, findings: Findings, earlier: Iterable[pd.DataFrame] = ()) -> None:
+    write_frames_csv(stream, chain(earlier, [findings.grouped_frame()]))
 
 
 def write_json(stream: TextIO, fields: Iterable[tuple[str, Any]]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from verifier.report import wording
-from verifier.report.findings import Findings
+from verifier.report.findings import Comparison, Findings
 from verifier.report.layout import Page, amount, decimals_for
 from verifier.tables.text import count, quote
 
@@ -17,7 +17,9 @@ _MOST_ROW_NUMBERS = 1_000
 
 def explain(page: Page, findings: Findings, row: Any, witness: pd.DataFrame | None, top: int) -> None:
     """`row` is a row of the findings' frame. The first `top` rows of the witness get a table, and the rest a list."""
-    page.heading(f"{wording.subject(findings.settings).capitalize()} {row.id} is {row.verdict}")
+    noun, sides = wording.subject(findings.settings), findings.context.comparison
+    name = f"The {noun} between {' and '.join(map(quote, sides.names))}" if sides else f"{noun.capitalize()} {row.id}"
+    page.heading(f"{name} is {row.verdict}")
     sentences = [] if math.isnan(row.score) else _range(findings, row)
     if row.verdict == "unknown":
         sentences.append(f"There is no verdict: {row.reason}.")
@@ -34,7 +36,9 @@ def _range(findings: Findings, row: Any) -> list[str]:
     reach = f"stays between {lower} and {upper}"
     if row.verdict == "fragile":
         reach = f"can go as low as {lower} and as high as {upper}"
-    if settings["subject"] == "coefficients":
+    if (sides := findings.context.comparison) is not None:
+        now, thing = _difference(settings, sides, row.decision, score), "it"
+    elif settings["subject"] == "coefficients":
         now, thing = f"It is {score}.", "it"
     elif settings["classes"] is None:
         side = f", which is {row.decision} the threshold of {settings['threshold']}" if row.decision else ""
@@ -54,11 +58,24 @@ def _range(findings: Findings, row: Any) -> list[str]:
     return [now, f"If {wording.wrong_labels(settings)}, {thing} {reach}."]
 
 
+def _difference(settings: wording.Settings, sides: Comparison, sign: str | None, score: str) -> str:
+    size = score.removeprefix("-")
+    ways = {"positive": f"{size} more", "negative": f"{size} less", "zero": "the same", None: "about the same"}
+    link = "than" if sign in ("positive", "negative") else "as"
+    verb = f"the model predicts {ways[sign]}" if settings["classes"] is None else f"the model scores {ways[sign]}"
+    first, second = sides.names
+    if sides.sizes is None:
+        return f"With all else equal, {verb} for {first} {link} for {second}, so the difference is {score}."
+    ours, theirs = (count(size, "case") for size in sides.sizes)
+    return f"On average, {verb} for the {ours} where {first} {link} for the {theirs} where {second}, a gap of {score}."
+
+
 def _fewest(findings: Findings, row: Any) -> list[str]:
     settings = findings.settings
-    change = wording.change(settings)
+    is_zero = findings.context.comparison is not None and row.decision == "zero"
+    change = "differ from 0" if is_zero else wording.change(settings)
     if row.fewest_errors_status == "never":
-        return [f"No number of such errors can make it {change}."]
+        return [f"No number of such errors{wording.within_groups(settings)} can make it {change}."]
     if row.fewest_errors_status != "exact":
         return []
     fewest = int(row.fewest_errors)

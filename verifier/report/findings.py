@@ -1,15 +1,30 @@
 """A result together with what only the files know, counted by group: the input of every renderer."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from verifier.multiplicity.result import VERDICTS, Result
-from verifier.tables.categories import Categories, sort_key, value_key, value_text
+from verifier.multiplicity.result import Result
+from verifier.report.tally import Groups, Tally
+from verifier.tables.categories import value_text
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The two sides of a gap, each as its conditions and its number of cases; or of a contrast, as a coefficient."""
+
+    first: tuple[str, ...]
+    second: tuple[str, ...]
+    sizes: tuple[int, int] | None = None
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return " and ".join(self.first), " and ".join(self.second)
 
 
 @dataclass(frozen=True)
@@ -29,59 +44,9 @@ class Context:
     training_rows: NDArray[np.intp]
     training_rows_left_out: int
     decisions_left_out: int
-
-
-@dataclass(frozen=True)
-class Groups:
-    """Each decision's place in `names`, the values of `column`. A blank is the group "", and a group may be empty."""
-
-    column: str
-    names: tuple[str, ...]
-    index: NDArray[np.intp]
-
-    @classmethod
-    def of(cls, column: str, found: Categories, *, also: Iterable[str] = ()) -> "Groups":
-        """The groups found among the decisions, and `also` these."""
-        known = set(map(value_key, found.names))
-        return cls(column, (*found.names, *(name for name in also if value_key(name) not in known)), found.index)
-
-    def take(self, places: NDArray[np.intp]) -> "Groups":
-        return replace(self, index=self.index[places])
-
-
-class GroupTally:
-    """Verdicts counted by group, from one table of decisions or from many chunks."""
-
-    def __init__(self, positive: str | None) -> None:
-        """`positive` is the decision to count apart, if there is one."""
-        self._positive = positive
-        self._groups: dict[str, tuple[str, NDArray[np.intp]]] = {}
-
-    def add(self, frame: pd.DataFrame, groups: Groups) -> None:
-        counts = np.zeros((len(groups.names), 2, len(VERDICTS)), dtype=np.intp)
-        is_positive = frame["decision"].isin([self._positive]).to_numpy(dtype=np.intp)
-        np.add.at(counts, (groups.index, is_positive, pd.Index(VERDICTS).get_indexer(pd.Index(frame["verdict"]))), 1)
-        for name, more in zip(groups.names, counts, strict=True):
-            spelling, before = self._groups.get(value_key(name), (name, 0 * more))
-            self._groups[value_key(name)] = spelling, before + more
-
-    def records(self) -> list[dict[str, Any]]:
-        """One record a group, the blank one last. A rate of nothing is None."""
-        records = []
-        for name, counts in sorted(self._groups.values(), key=lambda group: (not group[0], sort_key(group[0]))):
-            verdicts = dict(zip(VERDICTS, counts.sum(axis=0).tolist(), strict=True))
-            decisions, positives = int(counts.sum()), int(counts[1].sum()) if self._positive else None
-            records.append(
-                {
-                    "group": name,
-                    "decisions": decisions,
-                    **verdicts,
-                    "robust_rate": verdicts["robust"] / decisions if decisions else None,
-                    "positives": positives,
-                    "positives_robust_rate": int(counts[1, 0]) / positives if positives else None,
-                }
-            )
-        return records
+    suspects: str | None = None
+    """The file that lists the only rows that may be wrong."""
+    comparison: Comparison | None = None
 
 
 @dataclass(frozen=True)
@@ -93,6 +58,8 @@ class Findings:
     frame: pd.DataFrame
     groups: Groups | None = None
     witnesses: list[pd.DataFrame | None] | None = None
+    totals: Tally | None = None
+    """The counts of the whole file, where `frame` may be only a part of it."""
 
     @classmethod
     def of(
@@ -103,13 +70,27 @@ class Findings:
         if explain is None:
             return cls(result.settings, context, frame, groups)
         places = np.array(explain, dtype=np.intp)
-        witnesses = [_in_file(result.witness(place), context) for place in explain]
+        witnesses = [in_file(result.witness(place), context) for place in explain]
         return cls(result.settings, context, frame.iloc[places], groups and groups.take(places), witnesses)
+
+    @cached_property
+    def tally(self) -> Tally:
+        if self.totals is not None:
+            return self.totals
+        tally = self.empty_tally()
+        tally.add(self.frame, self.groups)
+        return tally
+
+    def empty_tally(self) -> Tally:
+        return Tally(self.positive, self.settings["classes"] if self.has_several_classes else ())
 
     @property
     def summary(self) -> dict[str, int]:
-        counts = self.frame["verdict"].value_counts()
-        return {"decisions": len(self.frame), **{verdict: int(counts.get(verdict, 0)) for verdict in VERDICTS}}
+        return self.tally.summary
+
+    @property
+    def has_several_classes(self) -> bool:
+        return len(self.settings["classes"] or ()) > 2
 
     @property
     def positive(self) -> str | None:
@@ -117,10 +98,12 @@ class Findings:
         return None if self.settings["threshold"] is None else str(self.settings["positive"] or "above")
 
     def group_records(self) -> list[dict[str, Any]]:
-        tally = GroupTally(self.positive)
-        if self.groups is not None:
-            tally.add(self.frame, self.groups)
-        return tally.records()
+        return self.tally.by_group.records()
+
+    def grouped_frame(self) -> pd.DataFrame:
+        """The frame, with each decision's `group` if there are groups."""
+        groups = self.groups
+        return self.frame if groups is None else self.frame.assign(group=np.array(groups.names, object)[groups.index])
 
 
 def plain_frame(result: Result) -> pd.DataFrame:
@@ -131,7 +114,7 @@ def plain_frame(result: Result) -> pd.DataFrame:
     return frame
 
 
-def _in_file(witness: pd.DataFrame | None, context: Context) -> pd.DataFrame | None:
+def in_file(witness: pd.DataFrame | None, context: Context) -> pd.DataFrame | None:
     """The witness with file row numbers for positions, and its labels as text."""
     if witness is None:
         return None

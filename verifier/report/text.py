@@ -30,14 +30,17 @@ def write_findings_text(page: Page, findings: Findings, top: int) -> None:
         _list(page, findings, findings.frame)
     elif top > 0:
         shown = most_fragile(findings, top)
-        part = f" ({len(shown):,} of {len(findings.frame):,})" if len(shown) < len(findings.frame) else ""
+        total = findings.summary["decisions"]
+        part = f" ({len(shown):,} of {total:,})" if len(shown) < total else ""
         page.heading(f"Most fragile first{part}")
         _list(page, findings, shown)
     if findings.witnesses is None:
         _hint(page, findings)
         _unknown(page, findings, top)
+        if findings.has_several_classes:
+            _groups(page, findings, "decision", findings.tally.by_class.records(), top)
     if findings.groups is not None:
-        _groups(page, findings, findings.groups.column, max(top, _LEAST_GROUPS_SHOWN))
+        _groups(page, findings, findings.groups.column, findings.group_records(), top)
     page.heading("Assumptions")
     page.definitions(wording.assumptions(findings))
 
@@ -69,7 +72,10 @@ def _list(page: Page, findings: Findings, frame: pd.DataFrame) -> None:
         [row["id"], row["decision"] or "-", *(amount(end, places) for end in three), row["verdict"], _fewest(row)]
         for row, three, places in zip(frame.to_dict("records"), ends, decimals, strict=True)
     ]
-    columns = [column for column in range(len(header)) if column != 1 or findings.settings["epsilon"] is None]
+    hidden = ["decision"] if findings.settings["epsilon"] is not None else []
+    if findings.has_several_classes:  # The upper end of a lead is only a bound, and no verdict depends on it.
+        header[2:4], hidden = ["lead", "lowest lead"], ["upper"]
+    columns = [column for column, title in enumerate(header) if title not in hidden]
     page.table(
         [header[column] for column in columns],
         ([row[column] for column in columns] for row in rows),
@@ -92,21 +98,20 @@ def _hint(page: Page, findings: Findings) -> None:
 
 
 def _unknown(page: Page, findings: Findings, top: int) -> None:
-    unknown = findings.frame[findings.frame["verdict"] == "unknown"]
-    if unknown.empty:
+    reasons, noun = findings.tally.reasons, wording.subject(findings.settings)
+    if not reasons:
         return
     page.heading("Why some are unknown")
-    reasons = unknown["reason"].value_counts()
-    for reason, number in reasons.head(max(top, 1)).items():
-        ids = unknown["id"][unknown["reason"] == reason]
-        noun = wording.subject(findings.settings)
-        page.paragraph(f"{count(number, noun)} ({listing(ids, 3)}): {reason}.", indent=2)
+    for reason, number in reasons.most_common(max(top, 1)):
+        ids = findings.tally.examples[reason]
+        more = f" and {number - len(ids):,} more" if number > len(ids) else ""
+        page.paragraph(f"{count(number, noun)} ({listing(ids)}{more}): {reason}.", indent=2)
     if (others := len(reasons) - max(top, 1)) > 0:
         page.paragraph(f"And {count(others, 'more reason')}; --format csv gives each.", indent=2)
 
 
-def _groups(page: Page, findings: Findings, column: str, most: int) -> None:
-    records = findings.group_records()
+def _groups(page: Page, findings: Findings, column: str, records: list[dict[str, Any]], top: int) -> None:
+    most = max(top, _LEAST_GROUPS_SHOWN)
     page.heading(f"By {column}")
     counted = ["decisions", "robust", "fragile", "unknown"]
     header = [column, f"{wording.subject(findings.settings)}s", *counted[1:], "% robust"]

@@ -16,6 +16,8 @@ def subject(settings: Settings) -> str:
     """What one row of the result is called."""
     if settings["subject"] == "coefficients":
         return "coefficient"
+    if settings["subject"] in ("gap", "contrast"):
+        return "gap" if settings["subject"] == "gap" else "difference"
     return "decision" if settings["epsilon"] is None else "prediction"
 
 
@@ -23,6 +25,8 @@ def change(settings: Settings) -> str:
     """What a fragile one could do."""
     if settings["subject"] == "coefficients":
         return "change sign"
+    if settings["subject"] in ("gap", "contrast"):
+        return "vanish or reverse"
     return "change" if settings["epsilon"] is None else f"move by more than {settings['epsilon']}"
 
 
@@ -48,6 +52,14 @@ def meaning(findings: Findings) -> str:
 
 def wrong_labels(settings: Settings) -> str:
     """The budget as a clause."""
+    return _overall_budget(settings) + within_groups(settings)
+
+
+def within_groups(settings: Settings) -> str:
+    return " (within the groups' own budgets)" if settings["group_budgets"] else ""
+
+
+def _overall_budget(settings: Settings) -> str:
     budget, eligible, rows = settings["budget"], settings["eligible_rows"], settings["training_rows"]
     pool = f"the {eligible:,} {'eligible ' if eligible < rows else ''}training labels"
     if budget == 0:
@@ -63,7 +75,9 @@ def assumptions(findings: Findings) -> list[tuple[str, str]]:
     items = [("Errors", _errors(settings, context)), ("Model", _model(settings, context))]
     if rule := _rule(settings):
         items.append(("Decision", rule))
-    left_out = [(context.training_rows_left_out, "training row"), (context.decisions_left_out, subject(settings))]
+    if assumed := settings.get("assumptions"):
+        items.append(("Also", " ".join(assumed)))
+    left_out = [(context.training_rows_left_out, "training row"), (context.decisions_left_out, "case")]
     if counts := [count(number, noun) for number, noun in left_out if number]:
         items.append(("Left out", f"{' and '.join(counts)}, for missing values."))
     bits = f" at {settings['precision']} bits" if settings["precision"] else ""
@@ -76,12 +90,14 @@ def _errors(settings: Settings, context: Context) -> str:
     share = f" ({context.budget} of {settings['training_rows']:,} rows)" if "%" in context.budget else ""
     unlimited = settings["budget"] >= settings["training_rows"]
     text = "Any label" if unlimited else f"At most {count(settings['budget'], 'label')}{share}"
-    if context.where:
-        text += f", among the {count(settings['eligible_rows'], 'row')} where {' and '.join(context.where)},"
+    limits = [f"where {' and '.join(context.where)}"] if context.where else []
+    limits += [f"listed in {context.suspects}"] if context.suspects else []
+    if limits:
+        text += f", among the {count(settings['eligible_rows'], 'row')} {' and '.join(limits)},"
     text += f" may {_move(settings)}."
     if caps := settings["group_budgets"]:
-        limits = ", ".join(f"{cap:,} in {quote(group)}" for group, cap in caps.items())
-        text += f" By {context.budget_by}, at most {limits}."
+        each = ", ".join(f"{cap:,} in {quote(group) if group else 'the blank group'}" for group, cap in caps.items())
+        text += f" By {quote(context.budget_by)}, at most {each}. Any other group has no limit of its own."
     return text
 
 
@@ -132,8 +148,8 @@ def _rule(settings: Settings) -> str | None:
         return None if threshold is None else f"Whether the predicted amount is above {threshold}."
     if len(classes) > 2:
         return (
-            f"The highest scoring of {listing(classes)}. The score shown is its lead over the nearest rival, and "
-            "the upper end is only a bound."
+            f"The highest scoring of {listing(classes)}. Its lead is over the nearest rival, on a scale where a "
+            "class is +1 in its own rows and -1 in the rest. A tie goes to the earlier class."
         )
     negative, positive = map(quote, classes)
     scale = f"Scores are on a scale where {negative} is -1 and {positive} is +1."

@@ -21,6 +21,7 @@ _ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
@@ -38,6 +39,9 @@ class Condition:
     @property
     def is_ordering(self) -> bool:
         return self.operator in _ORDERINGS
+
+    def opposite(self) -> "Condition":
+        return Condition(self.column, _OPPOSITES[self.operator], self.value)
 
     def holds(self, table: Table) -> Mask:
         """Which rows meet the condition. A value that no row has is an error, since a typo would prove too much."""

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from verifier.exceptions import InputError
 from verifier.tables.categories import plain_number
 from verifier.tables.encoding import MAX_LEVELS, MAX_WIDTH, ROWS_TO_SPOT_IDS
+from verifier.tables.missing import MissingValues
 from verifier.tables.table import Table
-from verifier.tables.text import count, listing, quote, tidy
+from verifier.tables.text import quote, tidy
 
 _DATE = re.compile(r"([0-9]{4}-[0-9]{1,2}-[0-9]{1,2}|[0-9]{1,4}([./-])[0-9]{1,2}\2[0-9]{2,4})([ T].*)?")
 _MEASURE = re.compile(r"[+-]?[0-9][0-9.,]* ?[^0-9]{1,8}")
@@ -51,31 +52,10 @@ def choose_features(table: Table, reserved: Sequence[str], features: Sequence[st
 
 def complete_rows(table: Table, names: Iterable[str], *, drop: bool) -> Table:
     """The table, if no cell of these columns is missing. With `drop`, the complete rows, and a note on the rest."""
-    incomplete = np.zeros(len(table), dtype=bool)
-    gaps = []
-    for name in dict.fromkeys(names):
-        missing = table.missing(name)
-        if missing.all() and len(table) > 1:
-            raise InputError(f"{table.title(name)} has no values. Fill it in or, if it is a feature, use --drop.")
-        if missing.any():
-            incomplete |= missing
-            gaps.append(name)
-    if not gaps:
-        return table
-    if not drop:
-        others = f" Values are also missing in {listing(gaps[1:], 6)}." if len(gaps) > 1 else ""
-        table.require_filled(gaps[0], f"Fill it in, or leave such rows out with --empty-cells drop.{others}")
-    if incomplete.all():
-        raise InputError(
-            f"Every row of {table.source.name} has a missing value in {listing(gaps)}. Fill them in, or use --drop."
-        )
-    rows = table.rows[incomplete]
-    shown = ", ".join(map(str, rows[:5])) + (", ..." if len(rows) > 5 else "")
-    table.source.note(
-        f"{table.source.name}: left out {len(rows):,} of {count(len(table), 'row')} for a missing value in "
-        f"{listing(gaps, 5)} ({'row' if len(rows) == 1 else 'rows'} {shown})."
-    )
-    return table.take(~incomplete)
+    missing = MissingValues(names, drop=drop)
+    complete = missing.complete(table)
+    missing.finish(table)
+    return complete
 
 
 def training_frame(table: Table, names: Sequence[str], categorical: Sequence[str] = ()) -> pd.DataFrame:

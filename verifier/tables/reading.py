@@ -11,7 +11,7 @@ from verifier.exceptions import InputError
 from verifier.tables.delimited import delimited_blocks
 from verifier.tables.source import MAX_FILE_BYTES, Block, Column, ReadOptions, Source
 from verifier.tables.spelling import flags, stored_bytes
-from verifier.tables.stray_rows import refuse_stray_rows, refuse_totals
+from verifier.tables.stray_rows import Sums, refuse_stray_rows, refuse_totals
 from verifier.tables.table import Table
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -30,7 +30,7 @@ def read_table(path: Path | str, options: ReadOptions | None = None, *, expect: 
     for part in _tables(Path(path), options, expect, whole=True):
         part.source.check_size(int(part.positions[-1]), len(part.columns))
         parts.append(part)
-    table = _joined(parts)
+    table = joined(parts)
     refuse_totals(table)
     return table
 
@@ -40,23 +40,34 @@ def read_chunks(
 ) -> Iterator[Table]:
     """The file as tables of `rows` rows, the last one shorter. Memory and limits do not depend on a text file's length.
 
-    The chunks share one `source`. `Table.ids` sees only its own chunk.
+    The chunks share one `source`. `Table.ids` sees only its own chunk; `SeenIds` looks across them.
     """
+    sums = Sums()
+    latest: list[Table] = []
+    for chunk in _in_chunks(_tables(Path(path), options, expect, whole=False), rows):
+        if len(latest) == 2:
+            sums.add(latest.pop(0))
+        if latest:
+            yield latest[-1]
+        latest.append(chunk)
+    refuse_totals(joined(latest), sums)
+    yield latest[-1]
+
+
+def _in_chunks(parts: Iterable[Table], rows: int) -> Iterator[Table]:
     waiting: list[Table] = []
-    for part in _tables(Path(path), options, expect, whole=False):
+    for part in parts:
         waiting.append(part)
         if (total := sum(map(len, waiting))) > rows:
-            table = _joined(waiting)
+            table = joined(waiting)
             ends = range(rows, total, rows)
             yield from (table.take(np.arange(end - rows, end)) for end in ends)
             waiting = [table.take(np.arange(ends[-1], total))]
-    last = _joined(waiting)
-    refuse_totals(last)
-    yield last
+    yield joined(waiting)
 
 
 def _tables(path: Path, options: ReadOptions | None, expect: Iterable[str | None], *, whole: bool) -> Iterator[Table]:
-    source = Source(str(path), options or ReadOptions(), tuple(name for name in expect if name))
+    source = Source(str(path), options or ReadOptions(), tuple(name for name in expect if name), path=path)
     seen = 0
     try:
         for block in _blocks(path, source, whole):
@@ -109,7 +120,8 @@ def _trimmed(column: Column) -> Column:
     return Column(pc.utf8_trim(column.cells, _PADDING), column.stored)
 
 
-def _joined(parts: list[Table]) -> Table:
+def joined(parts: list[Table]) -> Table:
+    """Parts of one file as one table."""
     columns = []
     for pieces in zip(*(part.columns for part in parts), strict=True):
         cells = pa.chunked_array([chunk for piece in pieces for chunk in piece.cells.chunks], pa.string())

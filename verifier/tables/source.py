@@ -1,6 +1,7 @@
 """What the readers of each file format share: the user's options, the limits and the raw cells they yield."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -42,6 +43,7 @@ class Source:
     marks: dict[str, DecimalMark] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    path: Path = field(kw_only=True)
 
     def note(self, text: str) -> None:
         if text not in self.notes:

@@ -147,13 +147,16 @@ class Table:
         if len(values) < len(codes):
             # Codes count up in order of first appearance, so the first one out of step is a repeat.
             place = int((codes != np.arange(len(codes))).argmax())
-            raise self.error(
-                place,
-                name,
-                f"the id {quote(values[codes[place]])} is also in row {self.rows[codes[place]]}. "
-                "Remove the duplicate row, or name a column of unique ids.",
-            )
+            raise self.repeated_id(place, name, int(self.rows[codes[place]]))
         return np.array(values, dtype=object)
+
+    def repeated_id(self, place: int, name: str, earlier_row: int) -> InputError:
+        return self.error(
+            place,
+            name,
+            f"the id {quote(self.cell(place, name))} is also in row {earlier_row}. "
+            "Remove the duplicate row, or name a column of unique ids.",
+        )
 
     def distinct(self, name: str, *, allow_empty: bool = False) -> tuple[NDArray[np.intp], list[str]]:
         """Each row's code, and the texts they stand for in order of first appearance. Nothing is merged."""
@@ -196,7 +199,8 @@ class Table:
             values = np.full(len(self), np.nan)
             values[~missing] = self.take(~missing).numbers(name, remedy=remedy)
             return values
-        plain = self._plain_numbers(name)
+        # An earlier chunk may have been in percent, which plain numbers cannot follow.
+        plain = None if self.source.units.get(self.find(name)) == "%" else self._plain_numbers(name)
         values = self._spelled_numbers(name, remedy) if plain is None else plain
         for place in map(int, np.flatnonzero(~(np.abs(values) < LARGEST_INTEGER))):
             text = self.cell(place, name)
@@ -295,9 +299,10 @@ class Table:
 
     def _check_units(self, name: str, units: NDArray[np.str_], values: NDArray[np.float64]) -> None:
         """Refuses two currencies, or percentages beside plain numbers other than 0."""
-        if not (marked := units != "").any():
+        if (marked := units != "").any():
+            self.source.units.setdefault(self.find(name), str(units[marked.argmax()]))
+        if (unit := self.source.units.get(self.find(name))) is None:
             return
-        unit = self.source.units.setdefault(self.find(name), str(units[marked.argmax()]))
         clash = (units != unit) & (marked | ((values != 0) & (unit == "%")))
         if clash.any():
             place = int(clash.argmax())

@@ -1,0 +1,86 @@
+"""A decisions file of any length, read a chunk at a time with the same checks as when it is read whole."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from verifier.cli.job import SUGGESTED_IDS, Decisions, Job
+from verifier.report.tally import Groups
+from verifier.tables.categories import value_key
+from verifier.tables.features import split_list
+from verifier.tables.missing import MissingValues
+from verifier.tables.reading import joined, read_chunks
+from verifier.tables.seen_ids import SeenIds
+from verifier.tables.table import Table
+from verifier.tables.text import fold, quote
+
+CHUNK_ROWS = 100_000
+CHUNK_CELLS = 5_000_000
+
+
+class DecisionsReader:
+    """Each method reads the file once, and gives the decisions in one or more parts."""
+
+    def __init__(self, job: Job, path: Path, *, by: str | None, sheet: str | None) -> None:
+        self._job, self._path, self._by, self._sheet = job, path, by, sheet
+        self._spellings: dict[str, str] = {}
+
+    def parts(self, *, only: Sequence[str] | None, whole: bool) -> Iterator[Decisions]:
+        """The decisions that `only` lists, else all of them at once if `whole`, else in chunks."""
+        if only:
+            yield self._only(only)
+        elif whole:
+            yield self._job.read_decisions(self._path, by=self._by, sheet=self._sheet)
+        else:
+            yield from self._chunks()
+
+    def _chunks(self) -> Iterator[Decisions]:
+        """None is empty. Reading runs one chunk ahead, so that the last knows of every row left out."""
+        job = self._job
+        rows = max(1, min(CHUNK_ROWS, CHUNK_CELLS // len(job.model.coefficient_names)))
+        expect = [*job.features, job.columns.id, self._by]
+        tables = read_chunks(self._path, job.files.for_reading(self._sheet), expect=expect, rows=rows)
+        first = next(tables)
+        missing = MissingValues(job.needed_in(first), drop=job.files.drops_rows)
+        complete = _complete(chain([first], tables), missing)
+        with closing(SeenIds()) as seen:
+            for number, (table, following) in enumerate(pairwise(chain(complete, [None]))):
+                assert table is not None
+                if job.columns.id is not None and (number or following is not None):
+                    seen.add(table, job.columns.id)
+                found = job.decisions_in(table, by=self._by)
+                groups = found.groups and self._spelled_alike(found.groups, table)
+                yield replace(found, groups=groups, left_out=missing.left_out, is_last=following is None)
+
+    def _spelled_alike(self, groups: Groups, table: Table) -> Groups:
+        """Each group under the name that it had in the first chunk with a member of it."""
+        names = list(groups.names)
+        for place in np.unique(groups.index).tolist():
+            names[place] = self._spellings.setdefault(value_key(names[place]), names[place])
+            if names[place] != groups.names[place]:
+                table.source.note(
+                    f"{table.title(groups.column)}: read {quote(groups.names[place])} as {quote(names[place])}."
+                )
+        return replace(groups, names=tuple(names))
+
+    def _only(self, wanted: Sequence[str]) -> Decisions:
+        keys = {fold(name) for name in [*wanted, *split_list(wanted)]}
+        kept: list[Table] = []
+        for chunk in self._chunks():
+            keep = np.array([fold(name) in keys for name in chunk.ids], dtype=bool)
+            # The first rows and the last are for the message about an id that is absent.
+            keep[: 0 if kept else SUGGESTED_IDS] = True
+            keep[-1] |= chunk.is_last
+            kept.append(chunk.table.take(keep))
+        return replace(self._job.decisions_in(joined(kept), by=self._by).only(wanted), left_out=chunk.left_out)
+
+
+def _complete(tables: Iterator[Table], missing: MissingValues) -> Iterator[Table]:
+    for table in tables:
+        if len(complete := missing.complete(table)):
+            yield complete
+    missing.finish(table)
