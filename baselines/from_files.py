@@ -19,7 +19,7 @@ MAX_PRODUCTS = 10_000_000
 def case_of(job: Job, cases: Decisions, budget: str, *, threshold: Any, epsilon: Any, **options: Any) -> Case:
     """`options` are the method, arithmetic and precision of the engine's second run."""
     levels = {name: _levels(job.X[name]) for name in job.X.columns}
-    is_number = [own is None for own in levels.values() for _ in own or [None]]
+    is_number = [own is None for own in levels.values() for _ in range(len(own) if own else 1)]
     _require_small(len(job.X), len(is_number) + 1)
     errors = job.label_errors(budget)
     rational, chosen = (

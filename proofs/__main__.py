@@ -1,21 +1,16 @@
 """`python -m proofs`: each paper's claims as printed, with a verdict computed on the spot."""
 
 import argparse
-import importlib
-import importlib.util
 from collections.abc import Sequence
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from proofs.claims import Finding, Paper, examine
+from proofs import multiplicity_claims, temporal_claims
+from proofs.claims import Finding, examine
 
-MODULES = {"multiplicity": "proofs.multiplicity_claims", "temporal": "proofs.temporal_claims"}
-
-
-def papers(names: Sequence[str] = tuple(MODULES)) -> list[Paper]:
-    return [importlib.import_module(MODULES[name]).PAPER for name in names if importlib.util.find_spec(MODULES[name])]
+PAPERS = {"multiplicity": multiplicity_claims.PAPER, "temporal": temporal_claims.PAPER}
 
 
 def table(title: str, findings: Sequence[Finding]) -> Table:
@@ -36,13 +31,13 @@ def table(title: str, findings: Sequence[Finding]) -> Table:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser("python -m proofs", description="Check the papers' claims, and their corrections.")
-    parser.add_argument("--paper", choices=MODULES, help="check only this paper")
+    parser.add_argument("--paper", choices=PAPERS, help="check only this paper")
     chosen = parser.parse_args(arguments).paper
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = 150
     findings = []
-    for paper in papers([chosen] if chosen else list(MODULES)):
+    for paper in [PAPERS[chosen]] if chosen else PAPERS.values():
         found = [examine(claim) for claim in paper.claims]
         console.print(table(paper.title, found))
         findings += found

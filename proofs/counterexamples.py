@@ -92,7 +92,7 @@ def tie() -> str | None:
     answer, (lower, _) = by_brute_force(TIE), true_range(TIE)
     if lower < 0 or answer.verdict == "robust":
         return None
-    return f"Intercept only, y = (1, 1, 1, −1): one flip takes the score from {answer.score} to {lower}, which is class −1."
+    return f"Intercept only, y = (1, 1, 1, −1): one flip takes the score from {answer.score} to {lower}, class −1."
 
 
 def l1_norm() -> str | None:
@@ -193,4 +193,4 @@ def engine_trusts_a_failed_box_test() -> str | None:
     (boxed,) = engine.solve(job, method="box")
     if by_brute_force(job).verdict == "robust" and boxed.verdict == "unknown":
         return None
-    return f"Where the box gives {show((boxed.lower, boxed.upper))} and the truth is robust, the engine says {boxed.verdict}."
+    return f"The box gives {show((boxed.lower, boxed.upper))} for a robust score, and the engine says {boxed.verdict}."

@@ -37,7 +37,7 @@ PAPER = Paper(
         ),
         Claim(
             "Example 3.2, Δ",
-            "Δ = [0, 2] or [−2, 0] describes a wrong binary label.",
+            "Δ = [0, 2] or [−2, 0] allows just the wrong binary labels.",
             small.flips_fill_the_interval,
             "It describes their hull. The ends of the range agree, so the verdicts do.",
             "Brute force under both descriptions, on three instances.",
@@ -47,7 +47,7 @@ PAPER = Paper(
             "Section 3.2",
             "A score of 0 or more is robust if no model gives less than 0.",
             small.tie,
-            "A positive decision is robust iff the least score is above 0; a negative one iff the greatest is at most 0.",
+            "A positive decision is robust iff all scores are above 0; a negative one iff all are at most 0.",
             _ON_THE_COUNTEREXAMPLE,
             partial(engine_differs, small.TIE),
         ),
@@ -72,8 +72,8 @@ PAPER = Paper(
             "Θ is non-convex.",
             lambda: "Example A.1 with k = 3: Z3 proves that Θ is convex." if convexity.is_convex(3) else None,
             "Θ can be non-convex.",
-            "Z3, on Example A.1 with its own k = 2.",
-            lambda: "Θ is convex at k = 2." if convexity.is_convex(2) else None,
+            "Z3, on Example A.1 with its own k = 2, and on a line fitted to three points.",
+            convexity.refute_non_convexity,
         ),
         Claim(
             "Equation 5",

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from baselines.linear import Vector, dot
+from baselines.linear import ZERO, Vector, dot
 from baselines.problem import Problem, signs
 
 Range = tuple[Fraction, Fraction]
@@ -39,6 +39,6 @@ def _move(
     z: Vector, y: Vector, steps: Sequence[Fraction], ranked_by: Sequence[Fraction], k: int, phi: Sequence[bool]
 ) -> Fraction:
     """Change the k labels of largest |ρ|, eligible or not. The paper leaves ties open; here the earlier row wins."""
-    rho = [c * step if eligible else 0 for c, step, eligible in zip(z, ranked_by, phi, strict=True)]
+    rho = [c * step if eligible else ZERO for c, step, eligible in zip(z, ranked_by, phi, strict=True)]
     chosen = sorted(range(len(z)), key=lambda row: -abs(rho[row]))[:k]
     return dot(z, [label + steps[row] if row in chosen else label for row, label in enumerate(y)])

@@ -74,7 +74,7 @@ def _tally(name: str, pairs: list[list[tuple[Range, Range]]]) -> str | None:
     loose = sum(any(got[0] < true[0] or true[1] < got[1] for got, true in ranges) for ranges in pairs)
     if not unsound and not loose:
         return None
-    return f"Of {len(pairs)} seeded random instances, {name} misses a reachable value in {unsound} and overshoots in {loose}."
+    return f"Of {len(pairs)} random instances, {name} misses a reachable value in {unsound} and overshoots in {loose}."
 
 
 def refute_printed_a1() -> str | None:
