@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,12 +16,16 @@ def array(dtype: Any, dimensions: int, *, writable: bool = False) -> Any:
     return numba.types.Array(dtype, dimensions, "C", readonly=not writable)
 
 
-def kernel(*arguments: Any, any_order: bool = False) -> Callable[[Function], Function]:
+def kernel(*arguments: Any, any_order: bool = False, allocates: bool = True) -> Callable[[Function], Function]:
     """Compile a function for these argument types and no others.
 
     `any_order` lets sums be reordered and fused, which the error bounds allow for. No other fast-math
-    liberty is sound, and functions without it keep strict IEEE arithmetic.
+    liberty is sound, and functions without it keep strict IEEE arithmetic. Without `allocates`, a function
+    cannot make arrays, and is spared the atomic reference counts that its views would cost.
     """
     flags = {"reassoc", "contract"} if any_order else False
-    compiler = numba.njit(arguments, cache=True, nogil=True, error_model="numpy", fastmath=flags)
+    compiler = numba.njit(arguments, cache=True, nogil=True, error_model="numpy", fastmath=flags, _nrt=allocates)
     return cast("Callable[[Function], Function]", compiler)
+
+
+inner_kernel = partial(kernel, allocates=False)

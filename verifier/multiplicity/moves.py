@@ -17,8 +17,8 @@ from verifier.arithmetic.ball import Floats, within_limit
 from verifier.arithmetic.gains import reach_upper
 from verifier.arithmetic.integers import ExactVector
 from verifier.multiplicity.distinct import Distinct, Indices, exact_keys
-from verifier.multiplicity.kernel import LANES
 from verifier.multiplicity.label_errors import Allowed
+from verifier.multiplicity.panels import Panels, pack
 from verifier.multiplicity.queries import take
 from verifier.multiplicity.system import System
 from verifier.tables.numbers import Numbers
@@ -64,20 +64,24 @@ class Moves:
         """Whether the error bounds on computed gains apply."""
         return self._system.enclosure is not None and within_limit(self.steps.values)
 
+    def panels(self, chosen: Indices, tags: NDArray[np.number]) -> Panels:
+        """The chosen moves' vectors, laid out for the kernel."""
+        return pack(self._system.rows.values, self.rows[chosen], self._factors[chosen], tags)
+
     @cached_property
-    def padded_vectors(self) -> Floats:
-        """step·Wᵢ·xᵢ for each move, then zero rows up to a multiple of the kernel's lanes."""
-        rows = self._system.rows.values
-        padded = np.zeros((-(-len(self) // LANES) * LANES, rows.shape[1]))
-        vectors = padded[: len(self)]
-        rows.take(self.rows, axis=0, out=vectors, mode="clip")  # "raise" would go through a second copy
-        vectors *= (self.steps.values * self._system.weights.values[self.rows])[:, None]
-        return padded
+    def vectors(self) -> Floats:
+        """step·Wᵢ·xᵢ for each move."""
+        vectors = self._system.rows.values[self.rows]
+        vectors *= self._factors[:, None]
+        return vectors
+
+    @cached_property
+    def _factors(self) -> Floats:
+        return np.asarray(self.steps.values * self._system.weights.values[self.rows])
 
     @cached_property
     def column_maxima(self) -> Floats:
-        vectors = self.padded_vectors
-        return np.asarray(np.maximum(vectors.max(axis=0, initial=0.0), -vectors.min(axis=0, initial=0.0)))
+        return np.asarray(np.maximum(self.vectors.max(axis=0, initial=0.0), -self.vectors.min(axis=0, initial=0.0)))
 
     @cached_property
     def reach(self) -> float:

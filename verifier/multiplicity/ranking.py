@@ -41,7 +41,7 @@ def rank(question: Question, solution: ExactVector) -> tuple[Ranking, Ranking]:
         except OverflowError:
             rounded = np.array([np.inf])
         if within_limit(rounded):
-            approx, gap = moves.padded_vectors[: len(moves)] @ rounded, gain_gap(moves.column_maxima, rounded)
+            approx, gap = moves.vectors @ rounded, gain_gap(moves.column_maxima, rounded)
     fall, rise = (Ranking(question, solution, side, approx, gap) for side in range(2))
     return fall, rise
 

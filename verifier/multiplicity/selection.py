@@ -8,65 +8,69 @@ import numpy as np
 
 from verifier.arithmetic.ball import Floats
 from verifier.multiplicity import kernel
+from verifier.multiplicity.lanes import WIDE
 from verifier.multiplicity.moves import Moves
+from verifier.multiplicity.panels import TOGETHER, Panels, collect
 
-_TILE = 1 << 16  # gains computed at a time: half a megabyte, which stays in the second-level cache
-_TAIL_ENTRIES = 1 << 24  # of 12 bytes each, for one thread; only those in use take up memory
-_FEWEST_TO_SAMPLE = 2048
+_TAIL_ENTRIES = 1 << 23  # of 16 bytes each, for one thread; only those in use take up memory
+_FEWEST_TO_SAMPLE = 1024
+_CACHED_ENTRIES = 1 << 19  # up to this size, panels come from the cache however small the batch
 
 
 class _Workspace:
+    """Room for `batch` tails of `capacity` gains."""
+
     def __init__(self, batch: int, capacity: int) -> None:
-        room = capacity + kernel.LANES + 1
-        self.arrays = (
-            np.empty(_TILE),
-            np.empty((batch, 2, room)),
-            np.empty((batch, 2, room), dtype=np.int32),
-            np.empty((1, room)),
-            np.empty((2, room), dtype=np.int32),
-        )
+        room = capacity + WIDE + 1
+        self.tails, self.work = np.empty((2, batch, room)), np.empty((4, room + WIDE))
+        self.sizes = np.empty(batch, dtype=np.int64)
+
+    def collect(self, panels: Panels, solutions: Floats, floors: Floats) -> None:
+        if missing := -len(solutions) % TOGETHER:
+            solutions, floors = (np.vstack([a, np.zeros((missing, a.shape[1]))]) for a in (solutions, floors))
+        collect(panels, solutions, floors, self.tails, self.sizes)
 
 
 class Selector:
     """Sums of the largest computed gains of a set of moves. Several threads may share one."""
 
     def __init__(self, moves: Moves) -> None:
-        self._moves = moves.padded_vectors
-        self._counts = moves.counts.astype(np.int32)
-        self._groups = moves.caps
+        self._moves = moves
         self._movable = int(moves.counts.sum())
-        size, width = self._moves.shape
-        # A wide product needs many decisions at once to keep BLAS busy; long tails allow only a few.
-        self._batch = int(np.clip(_TAIL_ENTRIES // (size + 1), 32, 256 if width > 100 else 64))
-        self._capacity = min(size, _TAIL_ENTRIES // (2 * self._batch))
-        self._sample, self._stride = self._systematic_sample(moves)
+        positions = np.arange(len(moves))
+        self._panels = moves.panels(positions, tags=positions if len(moves.caps) else moves.counts)
+        self._batch = 32 if self._panels.starts[-1] * WIDE <= _CACHED_ENTRIES else 64
+        self._capacity = min(len(moves), max(_TAIL_ENTRIES // self._batch, len(moves) // 6))
+        self._sampled = 0 if len(moves) < _FEWEST_TO_SAMPLE or len(moves.caps) else max(256, len(moves) // 48)
+        if self._sampled:
+            self._stride = self._movable // self._sampled
+            self._sample = self._systematic_sample()
         self._local = threading.local()
 
     def select(self, solutions: Floats, budget: int, margins: Floats) -> Floats:
         """The kernel's output: decisions × sides × its four fields. Finite margins must not be negative."""
         budget = min(budget, self._movable)
-        output = np.zeros((len(solutions), 2, 4))
-        if self._moves.size == 0:
-            return output
+        output, floors = np.zeros((len(solutions), 2, 4)), np.zeros((len(solutions), 2))
+        space = self._workspace("batch", self._batch, self._capacity)
         for start in range(0, len(solutions), self._batch):
             part = slice(start, start + self._batch)
-            floors = np.zeros_like(margins[part])
-            if self._stride:
-                kernel.estimate_floors(self._sample, self._stride, solutions[part], budget, margins[part], floors)
-            workspace = self._workspace("batch", self._batch, self._capacity)
-            output[part] = self._run(solutions[part], budget, margins[part], floors, workspace)
+            if self._sampled:
+                space.collect(self._sample, solutions[part], floors[part])
+                kernel.estimate_floors(
+                    space.tails, space.sizes, self._stride, budget, margins[part], space.work, floors[part]
+                )
+            output[part] = self._run(solutions[part], budget, margins[part], floors[part], space)
         short = np.flatnonzero(np.isnan(output[:, :, kernel.BUDGET_SUM]).any(axis=1))
-        batch = max(1, min(16, _TAIL_ENTRIES // (8 * len(self._moves))))
-        for start in range(0, len(short), batch):
-            again = short[start : start + batch]
-            workspace = self._workspace("whole", batch, len(self._moves))
-            output[again] = self._run(solutions[again], budget, margins[again], np.zeros((len(again), 2)), workspace)
+        for start in range(0, len(short), TOGETHER):
+            again = short[start : start + TOGETHER]
+            space = self._workspace("whole", TOGETHER, len(self._moves))
+            output[again] = self._run(solutions[again], budget, margins[again], np.zeros((len(again), 2)), space)
         return output
 
-    def _run(self, solutions: Floats, budget: int, margins: Floats, floors: Floats, workspace: _Workspace) -> Floats:
-        output = np.empty((len(solutions), 2, 4))
-        arrays = workspace.arrays
-        kernel.select(self._moves, self._counts, self._groups, solutions, budget, margins, floors, *arrays, output)
+    def _run(self, solutions: Floats, budget: int, margins: Floats, floors: Floats, space: _Workspace) -> Floats:
+        output, moves = np.empty((len(solutions), 2, 4)), self._moves
+        space.collect(self._panels, solutions, floors)
+        kernel.select(space.tails, space.sizes, moves.counts, moves.caps, budget, margins, floors, space.work, output)
         return output
 
     def _workspace(self, name: str, batch: int, capacity: int) -> _Workspace:
@@ -76,12 +80,9 @@ class Selector:
             kept[name] = _Workspace(batch, capacity)
         return kept[name]
 
-    def _systematic_sample(self, moves: Moves) -> tuple[Floats, int]:
-        """Every stride-th move, counting merged ones; a stride of 0 means that there is no sample."""
-        if len(moves) < _FEWEST_TO_SAMPLE or len(self._groups):
-            return self._moves[:0], 0
-        size = int(np.clip(len(moves) // 32, 256, 8192)) // kernel.LANES * kernel.LANES
-        stride = self._movable // size
-        # Jitter, because sorted or periodic data would otherwise bias the sample.
-        positions = np.arange(size) * stride + np.random.default_rng(0).integers(stride, size=size)
-        return self._moves[np.searchsorted(np.cumsum(moves.counts), positions, side="right")], stride
+    def _systematic_sample(self) -> Panels:
+        """Every stride-th move, counting merged ones, with jitter: sorted or periodic data would bias the sample."""
+        jitter = np.random.default_rng(0).integers(self._stride, size=self._sampled)
+        places = np.arange(self._sampled) * self._stride + jitter
+        chosen = np.searchsorted(np.cumsum(self._moves.counts), places, side="right")
+        return self._moves.panels(chosen, tags=np.ones(self._sampled))
