@@ -40,7 +40,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for function in COMMANDS:
-    app.command(cls=SectionedCommand)(as_command(function))
+    summary = (function.__doc__ or "").partition("\n")[0]  # Given, it is wrapped; left to Click, it is cut short.
+    app.command(cls=SectionedCommand, short_help=summary)(as_command(function))
 
 
 def _show_version(wanted: bool) -> None:

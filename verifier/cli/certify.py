@@ -4,7 +4,9 @@ from typing import Annotated, Any
 
 from verifier.cli import options
 from verifier.cli.bridge import AuditFile, Bridge
-from verifier.cli.console import STARTING, results_stream, show_notes, working
+from verifier.cli.console import working
+from verifier.cli.delivery import delivering
+from verifier.cli.extras import ExtraOptions, Extras
 from verifier.cli.options import OUTPUT, Format, option
 
 Only = Annotated[
@@ -17,18 +19,17 @@ def certify(
     decisions_file: options.DecisionsFile,
     *,
     columns: options.ColumnOptions,
-    budget: options.Budget,
+    budget: options.BudgetOptions,
     errors: options.ErrorOptions,
     model: options.ModelOptions,
     question: options.QuestionOptions,
     arithmetic: options.ArithmeticOptions,
     by: options.By = None,
     only: Only = None,
-    top: options.Top = 10,
-    out: options.OutputOptions,
-    certificate: options.Certificate = None,
+    out: options.VerdictOptions,
+    report: options.Report = None,
     audit: AuditFile = None,
-    fail_on: options.Fail = None,
+    extra: ExtraOptions,
     files: options.FileOptions,
     decisions_sheet: options.DecisionsSheet = None,
 ) -> None:
@@ -40,37 +41,28 @@ def certify(
     \b
       verifier certify train.csv new.csv --label approved --id applicant --budget 1% --by race
     """
-    chosen, inputs = out.chosen_format, [train, decisions_file, errors.suspects, audit]
-    with results_stream(out.output, for_programs=chosen is not Format.table, inputs=inputs) as stream:
-        with working(STARTING):
-            from verifier.cli.certifying import require_writable, save_certificate
-            from verifier.cli.chunks import DecisionsReader
-            from verifier.cli.job import Job, check_question, task_of
-            from verifier.cli.results import exit_if_failed, gathering
-            from verifier.report.findings import Findings
-        if certificate is not None:
-            require_writable(certificate, arithmetic.arithmetic, [*inputs, out.output])
+    inputs, is_table = [train, decisions_file, *errors.inputs, audit], out.chosen_format is Format.table
+    with delivering(out, arithmetic.arithmetic, inputs, report) as delivery:
+        from verifier.cli.chunks import DecisionsReader
+        from verifier.cli.inquiry import Inquiry
+        from verifier.report.layout import Page
+
         with working("Reading"):
-            check_question(task_of(model, errors), question)
-            bridge = None if audit is None else Bridge(audit)
-            job = Job(train, columns, model, errors, files)
-            label_errors = job.label_errors(budget)
-        whole = certificate is not None or (bridge is not None and chosen is Format.table)
-        parts = DecisionsReader(job, decisions_file, by=by, sheet=decisions_sheet).parts(only=only, whole=whole)
+            bridge, extras = None if audit is None else Bridge(audit), Extras(extra, out.top)
+            job = Inquiry(train, columns, model, budget, errors, files, question)
+        reader = DecisionsReader(job, decisions_file, by=by, sheet=decisions_sheet)
+        whole = delivery.needs_whole_file or (is_table and bridge is not None)
         asked: dict[str, Any] = vars(question) | vars(arithmetic)
-        with gathering(chosen, top) as gathered:
-            with working("Certifying") as progress:
-                for decisions in parts:
-                    advance = gathered.progress(progress, is_last=decisions.is_last)
-                    result = job.model.certify(decisions.X, label_errors, ids=decisions.ids, progress=advance, **asked)
-                    explain = range(len(result)) if only and chosen is not Format.csv else None
-                    part = Findings.of(result, job.context(budget, decisions), groups=decisions.groups, explain=explain)
-                    gathered.add(bridge.with_expiry(part) if bridge else part)
-            findings = gathered.findings
-            show_notes(job.notes(result, decisions) + (bridge.notes(job.label) if bridge else []))
-            if certificate is not None:
-                save_certificate(certificate, result, job, decisions)
-            gathered.write(stream)
-        if bridge and chosen is Format.table:
-            bridge.write_text(stream, findings, top)
-    exit_if_failed(findings.summary, fail_on)
+        with working("Certifying") as progress:
+            for decisions in reader.parts(only=only, whole=whole):
+                advance = delivery.gathered.progress(progress, is_last=decisions.is_last)
+                result = job.model.certify(decisions.X, job.assumed, ids=decisions.ids, progress=advance, **asked)
+                explain = range(len(result)) if only and out.chosen_format is not Format.csv else None
+                findings = extras.add(job.findings(result, decisions, explain=explain), result)
+                findings = bridge.with_expiry(findings) if bridge else findings
+                delivery.gathered.add(findings)
+        delivery.finish(job, result, decisions, notes=bridge.notes(job.label) if bridge else ())
+        if is_table:
+            extras.write_text(Page(delivery.stream, continued=True), findings)
+        if is_table and bridge:
+            bridge.write_text(delivery.stream, findings, out.top)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from verifier.cli.job import SUGGESTED_IDS, Decisions, Job
+from verifier.cli.job import SUGGESTED_IDS, Decisions, Job, find_ids
 from verifier.report.tally import Groups
 from verifier.tables.categories import value_key
 from verifier.tables.features import split_list
@@ -76,7 +76,9 @@ class DecisionsReader:
             keep[: 0 if kept else SUGGESTED_IDS] = True
             keep[-1] |= chunk.is_last
             kept.append(chunk.table.take(keep))
-        return replace(self._job.decisions_in(joined(kept), by=self._by).only(wanted), left_out=chunk.left_out)
+        table = joined(kept)
+        chosen = table.take(find_ids(table.ids(self._job.columns.id).tolist(), wanted, table.source.name))
+        return replace(self._job.decisions_in(chosen, by=self._by), left_out=chunk.left_out)
 
 
 def _complete(tables: Iterator[Table], missing: MissingValues) -> Iterator[Table]:

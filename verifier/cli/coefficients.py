@@ -3,8 +3,9 @@
 from typing import Annotated, Any
 
 from verifier.cli import options
-from verifier.cli.console import STARTING, results_stream, show_notes, working
-from verifier.cli.options import OUTPUT, Format, option
+from verifier.cli.console import working
+from verifier.cli.delivery import delivering
+from verifier.cli.options import OUTPUT, option
 
 Only = Annotated[
     list[str] | None,
@@ -16,15 +17,13 @@ def coefficients(
     train: options.TrainFile,
     *,
     columns: options.ColumnOptions,
-    budget: options.Budget,
+    budget: options.BudgetOptions,
     errors: options.ErrorOptions,
     model: options.ModelOptions,
     arithmetic: options.ArithmeticOptions,
     only: Only = None,
-    top: options.Top = 10,
-    out: options.OutputOptions,
-    certificate: options.Certificate = None,
-    fail_on: options.Fail = None,
+    out: options.VerdictOptions,
+    report: options.Report = None,
     files: options.FileOptions,
 ) -> None:
     """Find how far wrong labels could move each coefficient.
@@ -34,27 +33,16 @@ def coefficients(
     \b
       verifier coefficients wages.csv --label wage --delta 2 --budget 5%
     """
-    chosen, inputs = out.chosen_format, [train, errors.suspects]
-    with results_stream(out.output, for_programs=chosen is not Format.table, inputs=inputs) as stream:
-        with working(STARTING):
-            from verifier.certificate.writer import limited_to
-            from verifier.cli.certifying import require_writable, save_certificate
-            from verifier.cli.job import Job, find_ids
-            from verifier.cli.results import exit_if_failed, write_findings
-            from verifier.report.findings import Findings
-        if certificate is not None:
-            require_writable(certificate, arithmetic.arithmetic, [*inputs, out.output])
+    with delivering(out, arithmetic.arithmetic, [train, *errors.inputs], report) as delivery:
+        from verifier.certificate.writer import limited_to
+        from verifier.cli.inquiry import Inquiry
+        from verifier.cli.job import find_ids
+
         with working("Reading"):
-            job = Job(train, columns, model, errors, files)
-            job.require_one_score()
-            label_errors = job.label_errors(budget)
+            job = Inquiry(train, columns, model, budget, errors, files)
         with working("Certifying") as progress:
             wanted = find_ids(list(job.model.coefficient_names), only, "the model").tolist() if only else None
             asked: dict[str, Any] = vars(arithmetic)
-            result = job.model.coefficients(label_errors, progress=progress, **asked)
-            findings = Findings.of(result, job.context(budget), explain=wanted)
-        show_notes(job.notes(result))
-        if certificate is not None:
-            save_certificate(certificate, limited_to(result, wanted) if wanted else result, job)
-        write_findings(stream, findings, chosen, top)
-    exit_if_failed(findings.summary, fail_on)
+            result = job.model.coefficients(job.assumed, progress=progress, **asked)
+            delivery.gathered.add(job.findings(result, explain=wanted))
+        delivery.finish(job, limited_to(result, wanted) if wanted else result)

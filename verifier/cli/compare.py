@@ -1,11 +1,11 @@
 """`verifier gap` and `verifier contrast`: the exact range of one difference, and what it takes to reverse it."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 from verifier.cli import options
-from verifier.cli.console import STARTING, results_stream, show_notes, working
-from verifier.cli.options import Format, option
+from verifier.cli.console import working
+from verifier.cli.delivery import delivering
+from verifier.cli.options import option
 
 SIDES = "What to compare"
 
@@ -26,14 +26,11 @@ def gap(
     group: Group,
     against: OtherGroup = None,
     columns: options.ColumnOptions,
-    budget: options.Budget,
+    budget: options.BudgetOptions,
     errors: options.ErrorOptions,
     model: options.ModelOptions,
     arithmetic: options.ArithmeticOptions,
-    top: options.Top = 10,
-    out: options.OutputOptions,
-    certificate: options.Certificate = None,
-    fail_on: options.Fail = None,
+    out: options.VerdictOptions,
     files: options.FileOptions,
     decisions_sheet: options.DecisionsSheet = None,
 ) -> None:
@@ -45,32 +42,19 @@ def gap(
     \b
       verifier gap wages.csv staff.csv --label wage --delta 2 --budget 5% --group sex=female
     """
-    chosen, inputs = out.chosen_format, [train, decisions_file, errors.suspects]
-    with results_stream(out.output, for_programs=chosen is not Format.table, inputs=inputs) as stream:
-        with working(STARTING):
-            from verifier.cli.certifying import require_writable, save_certificate
-            from verifier.cli.job import Job
-            from verifier.cli.results import exit_if_failed, write_findings
-            from verifier.cli.sides import GapSides
-            from verifier.report.findings import Findings
-        if certificate is not None:
-            require_writable(certificate, arithmetic.arithmetic, [*inputs, out.output])
+    with delivering(out, arithmetic.arithmetic, [train, decisions_file, *errors.inputs]) as delivery:
+        from verifier.cli.inquiry import Inquiry
+        from verifier.cli.sides import GapSides
+
         with working("Reading"):
-            job = Job(train, columns, model, errors, files)
-            job.require_one_score()
-            label_errors = job.label_errors(budget)
+            job = Inquiry(train, columns, model, budget, errors, files)
             decisions = job.read_decisions(decisions_file, sheet=decisions_sheet)
             sides = GapSides(decisions.table, group, against)
         with working("Certifying"):
             asked: dict[str, Any] = vars(arithmetic)
-            result = job.model.gap(decisions.X, *sides.members, label_errors, names=sides.comparison.names, **asked)
-            context = replace(job.context(budget, decisions), comparison=sides.comparison)
-            findings = Findings.of(result, context, explain=[0])
-        show_notes(job.notes(result, decisions))
-        if certificate is not None:
-            save_certificate(certificate, result, job, decisions, sides.conditions)
-        write_findings(stream, findings, chosen, top)
-    exit_if_failed(findings.summary, fail_on)
+            result = job.model.gap(decisions.X, *sides.members, job.assumed, names=sides.comparison.names, **asked)
+            delivery.gathered.add(job.findings(result, decisions, explain=[0], comparison=sides.comparison))
+        delivery.finish(job, result, decisions, sides=sides.conditions)
 
 
 def contrast(
@@ -79,14 +63,11 @@ def contrast(
     category: Category,
     against: OtherCategory,
     columns: options.ColumnOptions,
-    budget: options.Budget,
+    budget: options.BudgetOptions,
     errors: options.ErrorOptions,
     model: options.ModelOptions,
     arithmetic: options.ArithmeticOptions,
-    top: options.Top = 10,
-    out: options.OutputOptions,
-    certificate: options.Certificate = None,
-    fail_on: options.Fail = None,
+    out: options.VerdictOptions,
     files: options.FileOptions,
 ) -> None:
     """Find whether wrong labels could reverse a category's effect.
@@ -97,27 +78,15 @@ def contrast(
     \b
       verifier contrast wages.csv --label wage --delta 2 --budget 5% --category sex=female --against sex=male
     """
-    chosen, inputs = out.chosen_format, [train, errors.suspects]
-    with results_stream(out.output, for_programs=chosen is not Format.table, inputs=inputs) as stream:
-        with working(STARTING):
-            from verifier.cli.certifying import require_writable, save_certificate
-            from verifier.cli.job import Job
-            from verifier.cli.results import exit_if_failed, write_findings
-            from verifier.cli.sides import two_categories
-            from verifier.report.findings import Findings
-        if certificate is not None:
-            require_writable(certificate, arithmetic.arithmetic, [*inputs, out.output])
+    with delivering(out, arithmetic.arithmetic, [train, *errors.inputs]) as delivery:
+        from verifier.cli.inquiry import Inquiry
+        from verifier.cli.sides import two_categories
+
         with working("Reading"):
-            job = Job(train, columns, model, errors, files)
-            job.require_one_score()
-            label_errors = job.label_errors(budget)
+            job = Inquiry(train, columns, model, budget, errors, files)
             comparison = two_categories(job, category, against)
         with working("Certifying"):
             asked: dict[str, Any] = vars(arithmetic)
-            result = job.model.contrast(*comparison.names, label_errors, **asked)
-            findings = Findings.of(result, replace(job.context(budget), comparison=comparison), explain=[0])
-        show_notes(job.notes(result))
-        if certificate is not None:
-            save_certificate(certificate, result, job)
-        write_findings(stream, findings, chosen, top)
-    exit_if_failed(findings.summary, fail_on)
+            result = job.model.contrast(*comparison.names, job.assumed, **asked)
+            delivery.gathered.add(job.findings(result, explain=[0], comparison=comparison))
+        delivery.finish(job, result)

@@ -25,6 +25,8 @@ def demo(context: typer.Context, out: Folder = Path("verifier-demo")) -> None:
     _write(out, files)
     page = Page(sys.stdout)
     page.paragraph(f"Wrote {', '.join(files)} to {out}. {CREDIT}")
+    page.gap()
+    page.paragraph("Each command below also works on your own files. `verifier certify --help` lists the options.")
     folder = Path.cwd() / out if str(out).startswith("-") else out
     for number, (title, story, command) in enumerate(STEPS, 1):
         words = [str(folder / word[1:]) if word.startswith("@") else word for word in shlex.split(command)]
@@ -36,8 +38,6 @@ def demo(context: typer.Context, out: Folder = Path("verifier-demo")) -> None:
         sys.stdout.flush()
         if status := context.find_root().command.main(words, prog_name="verifier", standalone_mode=False):
             raise typer.Exit(status)
-    page.gap()
-    page.paragraph("Now try your own files in any of these commands. `verifier certify --help` lists the options.")
 
 
 def _write(folder: Path, files: dict[str, str]) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from verifier.cli.options import ColumnOptions, ErrorOptions, FileOptions, ModelOptions, QuestionOptions, Task
+from verifier.cli.options import ColumnOptions, ErrorOptions, FileOptions, ModelOptions, RuleOptions, Task
 from verifier.exceptions import InputError
 from verifier.multiplicity.budget import Budget
 from verifier.multiplicity.label_errors import LabelErrors
@@ -51,12 +51,6 @@ class Decisions:
     """How many rows `--empty-cells drop` removed."""
     is_last: bool = True
     """False for a chunk that others follow."""
-
-    def only(self, wanted: Sequence[str]) -> "Decisions":
-        """Those that `--only` names, in the file's order."""
-        places = find_ids(self.ids.tolist(), wanted, self.table.source.name)
-        groups = self.groups and self.groups.take(places)
-        return Decisions(self.table.take(places), self.X.iloc[places], self.ids[places], groups, self.left_out)
 
 
 class Job:
@@ -125,21 +119,22 @@ class Job:
     @cached_property
     def model(self) -> Model:
         """The model that the options describe."""
-        return self.fit(self.model_options.ridge)
-
-    def fit(self, ridge: str) -> Model:
-        """That model with another penalty."""
-        return fit(
+        model = fit(
             self.X,
             self.y,
             task="regression" if self.task is Task.regression else "classification",
-            ridge=ridge,
+            ridge=self.model_options.ridge,
             intercept=not self.model_options.no_intercept,
             standardize=self.model_options.standardize,
             sample_weight=self.weights,
             positive=self.columns.positive,
             ids=self.ids,
         )
+        if not self.errors.verified:
+            return model
+        from verifier.cli.verified_file import with_verified_files
+
+        return with_verified_files(model, self.errors.verified, self.table, self.id)
 
     def require_one_score(self) -> None:
         """Refuses more than two classes, for the commands that ask about a difference in score."""
@@ -244,7 +239,7 @@ def task_of(model: ModelOptions, errors: ErrorOptions) -> Task:
     return Task.classification if errors.delta is None else Task.regression
 
 
-def check_question(task: Task, question: QuestionOptions) -> None:
+def check_question(task: Task, question: RuleOptions) -> None:
     """Refuses a question that does not fit the task, before any file is read."""
     if task is Task.classification and question.epsilon is not None:
         raise InputError("--epsilon is for amounts. Add --delta to say how far a wrong label may be off.")

@@ -80,15 +80,11 @@ DecisionsFile = Annotated[
 DecisionsSheet = Annotated[
     str | None, option("--decisions-sheet", "NAME", FILES, "The sheet of DECISIONS, if it differs from --sheet.")
 ]
-Certificate = Annotated[
-    Path | None,
-    option("--certificate", "DIR", OUTPUT, "Write proofs that anyone can check. The folder holds the training data."),
+Report = Annotated[
+    Path | None, option("--report", "FILE.html", OUTPUT, "Also write one self-contained page to hand over.")
 ]
 By = Annotated[str | None, option("--by", "COL", OUTPUT, "Give rates for each value of this column.")]
 Top = Annotated[int, option("--top", "N", OUTPUT, "How many lines each list of the table format shows.")]
-Fail = Annotated[
-    FailOn | None, option("--fail-on", "fragile|not-robust", OUTPUT, "Exit with status 1 if any verdict is such.")
-]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,6 +153,11 @@ Budget = Annotated[
 
 
 @dataclass(frozen=True, kw_only=True)
+class BudgetOptions:
+    budget: Budget
+
+
+@dataclass(frozen=True, kw_only=True)
 class ErrorOptions:
     """All of the error model but its `Budget`, which a command over many budgets does not take."""
 
@@ -184,10 +185,19 @@ class ErrorOptions:
         list[str] | None,
         option("--group-budget", "VALUE=1%", ERRORS, "One group's budget, within --budget. May be repeated."),
     ] = None
+    verified: Annotated[
+        list[Path] | None,
+        option("--verified", "FILE", ERRORS, "Labels checked by hand, as `verifier recheck` lists. May be repeated."),
+    ] = None
+
+    @property
+    def inputs(self) -> list[Path | None]:
+        """The files that these options read."""
+        return [self.suspects, *(self.verified or ())]
 
 
 @dataclass(frozen=True, kw_only=True)
-class QuestionOptions:
+class RuleOptions:
     threshold: Annotated[
         str | None,
         option("--threshold", "T", QUESTION, "The score to exceed. Classes are coded -1 and +1, with 0 by default."),
@@ -195,6 +205,10 @@ class QuestionOptions:
     epsilon: Annotated[
         str | None, option("--epsilon", "E", QUESTION, "For amounts: the most that a prediction may move.")
     ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuestionOptions(RuleOptions):
     method: Annotated[
         Method, option("--method", "exact|box", METHOD, "box is quicker and looser, and never says fragile.")
     ] = Method.exact
@@ -225,3 +239,15 @@ class OutputOptions:
     def chosen_format(self) -> Format:
         suffix = self.output.suffix.lower() if self.output else ""
         return self.format or {".json": Format.json, ".csv": Format.csv}.get(suffix, Format.table)
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerdictOptions(OutputOptions):
+    top: Top = 10
+    certificate: Annotated[
+        Path | None,
+        option("--certificate", "DIR", OUTPUT, "Write proofs that anyone can check. They hold the training data."),
+    ] = None
+    fail_on: Annotated[
+        FailOn | None, option("--fail-on", "fragile|not-robust", OUTPUT, "Exit with status 1 if any verdict is such.")
+    ] = None

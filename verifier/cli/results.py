@@ -1,17 +1,15 @@
-"""How a command that gives verdicts ends: the results in the chosen format, and the exit status."""
+"""The results of one or many chunks of decisions, in the chosen format."""
 
 import pickle
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import IO, TextIO
 
 import pandas as pd
-import typer
 
-from verifier.cli.command import FAILED
-from verifier.cli.options import FailOn, Format
+from verifier.cli.options import Format
 from verifier.report.data_formats import write_findings_csv, write_findings_json
 from verifier.report.findings import Findings
 from verifier.report.layout import Page
@@ -57,7 +55,12 @@ class Gathered:
         return replace(self._last, frame=frame, totals=self._tally)
 
     def write(self, stream: TextIO) -> None:
-        write_findings(stream, self.findings, self._chosen, self._top, self._earlier())
+        if self._chosen is Format.json:
+            write_findings_json(stream, self.findings, self._earlier())
+        elif self._chosen is Format.csv:
+            write_findings_csv(stream, self.findings, self._earlier())
+        else:
+            write_findings_text(Page(stream), self.findings, self._top)
 
     def _leading(self, findings: Findings) -> pd.DataFrame:
         frames = [frame for frame in (self._leaders, findings.frame) if frame is not None]
@@ -80,22 +83,3 @@ class Gathered:
 def gathering(chosen: Format, top: int) -> Iterator[Gathered]:
     with tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as spool:
         yield Gathered(chosen, top, spool)
-
-
-def write_findings(
-    stream: TextIO, findings: Findings, chosen: Format, top: int, earlier: Iterable[pd.DataFrame] = ()
-) -> None:
-    """`earlier` has the rows of the chunks before this one."""
-    if chosen is Format.json:
-        write_findings_json(stream, findings, earlier)
-    elif chosen is Format.csv:
-        write_findings_csv(stream, findings, earlier)
-    else:
-        write_findings_text(Page(stream), findings, top)
-
-
-def exit_if_failed(summary: dict[str, int], fail_on: FailOn | None) -> None:
-    failed = summary["fragile"] + (summary["unknown"] if fail_on is FailOn.not_robust else 0)
-    if fail_on is not None and failed:
-        typer.echo(f"Failed: --fail-on {fail_on} matches {failed:,} of {summary['decisions']:,}.", err=True)
-        raise typer.Exit(FAILED)

@@ -18,6 +18,8 @@ class GapSides:
         first = [parse_condition(text, table) for text in group]
         if not against and len(first) > 1:
             raise InputError("With several --group conditions, say which cases to compare them with in --against.")
+        if not against and rows_where(table, first).all():
+            raise InputError(f"Every case of {table.source.name} meets {quote(first[0])}. Name a smaller group.")
         second = [parse_condition(text, table) for text in against] if against else [first[0].opposite()]
         self.conditions = first, second
         self.members = ours, theirs = rows_where(table, first), rows_where(table, second)

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 import numpy as np
 import pandas as pd
 
-from verifier.report.findings import Findings
+from verifier.report.findings import Context, Findings
 from verifier.tables.output import write_csv
 
 SCHEMA = 1
@@ -20,18 +20,7 @@ _encode = json.JSONEncoder(allow_nan=False).encode
 def write_findings_json(stream: TextIO, findings: Findings, earlier: Iterable[pd.DataFrame] = ()) -> None:
     """`earlier` has the decisions that come before those in the findings' frame."""
     context = findings.context
-    settings = findings.settings | {
-        "label": context.label,
-        "features": list(context.features),
-        "categorical": list(context.levels),
-        "weight": context.weight,
-        "where": list(context.where),
-        "suspects": context.suspects,
-        "budget_by": context.budget_by,
-        "by": findings.groups and findings.groups.column,
-        "training_rows_left_out": context.training_rows_left_out,
-        "decisions_left_out": context.decisions_left_out,
-    }
+    settings = findings.settings | file_settings(context) | {"by": findings.groups and findings.groups.column}
     if (sides := context.comparison) is not None:
         settings["comparison"] = {"first": sides.first, "second": sides.second, "sizes": sides.sizes}
     fields: dict[str, Any] = {"schema": SCHEMA, "settings": settings, "summary": findings.summary}
@@ -44,6 +33,21 @@ def write_findings_json(stream: TextIO, findings: Findings, earlier: Iterable[pd
             for name, witness in zip(findings.frame["id"], findings.witnesses, strict=True)
         ]
     write_json(stream, fields.items())
+
+
+def file_settings(context: Context) -> dict[str, Any]:
+    """The settings that come from the files and their options, not from the model."""
+    return {
+        "label": context.label,
+        "features": list(context.features),
+        "categorical": list(context.levels),
+        "weight": context.weight,
+        "where": list(context.where),
+        "suspects": context.suspects,
+        "budget_by": context.budget_by,
+        "training_rows_left_out": context.training_rows_left_out,
+        "decisions_left_out": context.decisions_left_out,
+    }
 
 
 def write_findings_csv(stream: TextIO, findings: Findings, earlier: Iterable[pd.DataFrame] = ()) -> None:

@@ -19,12 +19,13 @@ _STYLES = {"bold": "1", "dim": "2", "robust": "32", "fragile": "31", "unknown": 
 class Page:
     """Blocks of text with a blank line between them. Colour is used only on a terminal, and not under NO_COLOR."""
 
-    def __init__(self, stream: TextIO) -> None:
+    def __init__(self, stream: TextIO, *, continued: bool = False) -> None:
+        """`continued` says that the stream already has text."""
         self._stream = stream
         is_terminal = stream.isatty()
         self._colour = is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         self._width = max(40, min(shutil.get_terminal_size().columns, _WIDEST)) if is_terminal else _WIDEST
-        self._started = False
+        self._started = continued
 
     def gap(self) -> None:
         """A blank line, unless nothing has been written."""

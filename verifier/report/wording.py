@@ -93,7 +93,8 @@ def _errors(settings: Settings, context: Context) -> str:
     limits = [f"where {' and '.join(context.where)}"] if context.where else []
     limits += [f"listed in {context.suspects}"] if context.suspects else []
     if limits:
-        text += f", among the {count(settings['eligible_rows'], 'row')} {' and '.join(limits)},"
+        rows = count(settings["eligible_rows"], "unverified row" if settings.get("verified_rows") else "row")
+        text += f", among the {rows} {' and '.join(limits)},"
     text += f" may {_move(settings)}."
     if caps := settings["group_budgets"]:
         each = ", ".join(f"{cap:,} in {quote(group) if group else 'the blank group'}" for group, cap in caps.items())
