@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import settings
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
@@ -11,10 +12,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from tests.estimators.loans import relabelled
-from verifier import LabelErrors, from_sklearn
+from verifier import InputError, LabelErrors, from_sklearn
 
 NUMBERS = ["loan_amount", "income", "loan_to_value_ratio", "property_value"]
-WHOLE_EVERY = 1
+WITNESSES = 50 if settings().max_examples > 100 else 2  # HYPOTHESIS_PROFILE=thorough
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +31,7 @@ def hmda(real_data):
     return make_pipeline(prepare, RidgeClassifier()).fit(X, y), X, y, new
 
 
-def test_each_of_50_witnesses_changes_the_pipelines_decision_and_needs_its_last_row(hmda, tmp_path):
+def test_each_witness_changes_the_pipelines_decision_and_needs_its_last_row(hmda):
     fitted, X, y, new = hmda
     assert fitted[-1].solver_ == "sparse_cg"
     result = from_sklearn(fitted, X, y).certify(new, LabelErrors("0.1%"))
@@ -38,17 +39,21 @@ def test_each_of_50_witnesses_changes_the_pipelines_decision_and_needs_its_last_
     decided = frame["verdict"] != "unknown"
     assert decided.sum() >= 495
     assert (frame["decision"] == fitted.predict(new))[decided].all()
-    by_count = frame[decided].sort_values("fewest_errors").index
-    # The preprocessing ignores the labels, as the whole refits at the end confirm, so the others reuse its output.
+    # Half are the most fragile, and half are spread over the others, up to the least fragile.
+    by_count, half = frame[decided].sort_values("fewest_errors").index, WITNESSES // 2
+    chosen = [*by_count[:half], *by_count[np.linspace(len(by_count) - 1, half, half, dtype=int)]]
+    assert len(set(chosen)) == WITNESSES
     precise = clone(fitted).set_params(ridgeclassifier__tol=1e-12)
-    columns, new_columns = fitted[:-1].transform(X), fitted[:-1].transform(new)
-    chosen = [*by_count[:25], *by_count[np.linspace(25, len(by_count) - 1, 25, dtype=int)]]
-    for place, position in enumerate(chosen):
+    for position in chosen:
         witness = result.witness(position)
         for rows, changes in ((witness, True), (witness[:-1], False)):
-            labels = relabelled(y, rows)
-            if place % WHOLE_EVERY == 0:
-                decision = precise.fit(X, labels).predict(new.iloc[[position]])
-            else:
-                decision = clone(precise[-1]).fit(columns, labels).predict(new_columns[[position]])
+            decision = precise.fit(X, relabelled(y, rows)).predict(new.iloc[[position]])
             assert (decision[0] != frame["decision"][position]) == changes
+
+
+def test_one_other_label_in_45_000_is_told_from_the_solvers_error(hmda):
+    fitted, X, y, _ = hmda
+    other = y.copy()
+    other.iloc[0] = "denied" if y.iloc[0] == "approved" else "approved"
+    with pytest.raises(InputError, match="not what the estimator was fitted on"):
+        from_sklearn(fitted, X, other)

@@ -7,7 +7,7 @@ from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
-from sklearn.impute import SimpleImputer
+from sklearn.impute import IterativeImputer, SimpleImputer
 from sklearn.linear_model import (
     Lasso,
     LinearRegression,
@@ -127,7 +127,7 @@ def test_every_trusted_transformer_ignores_the_labels():
     inputs |= dict.fromkeys(["DictVectorizer", "FeatureHasher"], tuple({"a": a} for a in rows[:, 0]))
     for name in sorted(BLIND_TO_LABELS):
         step = known[name]()
-        small = {"random_state": 0, "n_components": 2, "n_features": 8}
+        small = {"random_state": 0, "n_components": 2, "n_features": 8, "max_iter": 3}
         step.set_params(**{key: value for key, value in small.items() if key in step.get_params()})
         data = inputs.get(name, inputs["Vectorizer"] if name.endswith("Vectorizer") else rows)
         first, second = (clone(step).fit_transform(data, y) for y in (np.arange(40) % 2, np.arange(40) // 20))
@@ -200,3 +200,17 @@ def test_columns_of_very_different_size():
         pytest.skip("this release of scikit-learn keeps the small column")
     with pytest.raises(InputError, match=r"took 1 of the independent directions.*StandardScaler"):
         from_sklearn(fitted, rows, y)
+
+
+@pytest.mark.parametrize("solver", ["sparse_cg", "lsqr"])
+def test_an_iterative_fit_of_several_classes_is_told_from_other_data(solver):
+    fitted = pipeline(RidgeClassifier(solver=solver, tol=1e-3), sparse=True).fit(X, THREE)
+    assert from_sklearn(fitted, X[::-1], THREE[::-1]).classes == ("a", "b", "c")
+    with pytest.raises(InputError, match="not what the estimator was fitted on"):
+        from_sklearn(fitted, X, np.concatenate([["b"], THREE[1:]]))
+
+
+def test_an_imputer_that_draws_at_random():
+    fitted = make_pipeline(IterativeImputer(sample_posterior=True, max_iter=1), Ridge()).fit(NUMBERS, AMOUNTS)
+    with pytest.raises(InputError, match="sample_posterior=False"):
+        from_sklearn(fitted, NUMBERS, AMOUNTS, hold_fixed=True)

@@ -25,7 +25,7 @@ WEIGHTS = np.random.default_rng(2).integers(0, 4, len(X))
 NUMBERS, NEW_NUMBERS = (frame[["income", "debt"]].fillna(50) for frame in (X, NEW))
 
 
-@pytest.mark.parametrize("weights", [None, WEIGHTS, 3])
+@pytest.mark.parametrize("weights", [None, WEIGHTS, 3], ids=["unweighted", "weights", "one weight"])
 @pytest.mark.parametrize(
     "final",
     [
@@ -55,17 +55,19 @@ def test_scores_are_the_estimators(final, weights):
 
 
 @pytest.mark.parametrize("labels", [["no", "yes"], ["Yes", "no"], ["10", "9"], [True, False], ["b", "C", "a"]])
-def test_fewest_errors_match_refitting_every_relabelling(labels):
-    random = np.random.default_rng(len(str(labels)))
-    rows, new, y = random.normal(size=(7, 2)), random.normal(size=(12, 2)), np.resize(labels, 7)
+def test_verdicts_match_refitting_every_relabelling(labels):
+    random, y = np.random.default_rng(len(str(labels))), np.resize(labels, 9)
+    centres = np.array([[2, 0], [-2, 0], [0, 3]])[np.arange(9) % len(labels)]
+    rows, new = centres + random.normal(size=(9, 2)), 2 * random.normal(size=(30, 2))
     fitted = make_pipeline(StandardScaler(), RidgeClassifier()).fit(rows, y)
     frame = from_sklearn(fitted, rows, y).certify(new, LabelErrors(1)).to_frame()
-    changes = np.zeros(len(new), dtype=bool)
-    for row, label in itertools.product(range(7), labels):
-        other = y.copy()
-        other[row] = label
-        changes |= clone(fitted).fit(rows, other).predict(new) != fitted.predict(new)
-    assert frame["decision"].tolist() == fitted.predict(new).tolist()
+    changes, decided = np.zeros(len(new), dtype=bool), fitted.predict(new)
+    for row, label in itertools.product(range(9), labels):
+        if label != y[row]:
+            other = y.copy()
+            other[row] = label
+            changes |= clone(fitted).fit(rows, other).predict(new) != decided
+    assert frame["decision"].tolist() == decided.tolist()
     assert frame["verdict"].tolist() == np.where(changes, "fragile", "robust").tolist()
     assert 0 < changes.sum() < len(new)
 
@@ -218,3 +220,27 @@ def test_the_model_shares_nothing_with_the_caller():
     assert (rows == NUMBERS.to_numpy()).all()
     assert (new == NEW_NUMBERS.to_numpy()).all()
     assert json.loads(json.dumps(result.settings))["estimator"]["name"] == "RidgeClassifier"
+
+
+def test_corrected_labels_and_another_penalty_are_for_the_refitted_pipeline():
+    fitted = pipeline(RidgeClassifier()).fit(X, CLASSES)
+    model = from_sklearn(fitted, X, CLASSES)
+    before = model.certify(NEW, LabelErrors(1))
+    position = int(before.to_frame()["fewest_errors"].idxmin())
+    witness = before.witness(position)
+    corrected = verifier.with_verified(model, dict(zip(witness["id"], witness["new"], strict=True)))
+    after = corrected.certify(NEW, LabelErrors(1))
+    again = clone(fitted).fit(X, relabelled(CLASSES, witness))
+    assert again.predict(NEW)[position] != fitted.predict(NEW)[position]
+    assert after.to_frame()["decision"].tolist() == again.predict(NEW).tolist()
+    assert after.settings["estimator"]["largest_difference"] is None
+    assert "not for the estimator as it was given" in " ".join(after.settings["assumptions"])
+    assert model.certify(NEW, LabelErrors(1)).settings == before.settings
+
+
+def test_a_curve_never_counts_what_the_estimator_decides_differently():
+    new = loans(80, seed=3)[0]
+    rough = pipeline(RidgeClassifier(max_iter=1), sparse=True).fit(X, CLASSES)
+    differs = rough.predict(new) != pipeline(RidgeClassifier()).fit(X, CLASSES).predict(new)
+    table = verifier.curve(from_sklearn(rough, X, CLASSES, tolerance=5), new, budgets=[0]).to_frame()
+    assert set(table["robust"]) == {len(new) - differs.sum()} != {len(new)}

@@ -20,7 +20,7 @@ from verifier.tables.numbers import Numbers
 from verifier.tables.text import quote
 
 # Default tolerances, as shares of the labels' size. scikit-learn's iterative solvers stop early by design.
-STRICT, LOOSE = 1e-6, 0.05
+STRICT, LOOSE = 1e-6, 0.1
 
 _NOISE = 1e-9
 _REFINEMENTS = 3

@@ -118,6 +118,8 @@ def _unsupported(estimator: object) -> InputError:
             "TransformedTargetRegressor is not linear in the labels. Fit its regressor on the transformed y, such as "
             "log(y), and give delta and epsilon on that scale."
         )
+    if name in ("FixedThresholdClassifier", "TunedThresholdClassifierCV"):
+        return InputError(f"{name} is not supported. Give the estimator inside it, and its threshold to certify.")
     return InputError(
         f"{name} is not supported. The guarantee needs scores that are linear in the labels: give a fitted "
         f"{', '.join(_SUPPORTED[:-1])} or {_SUPPORTED[-1]}, alone or at the end of a Pipeline. "

@@ -7,15 +7,47 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import clone
 
+from verifier.arithmetic.ball import Floats
 from verifier.multiplicity.estimators.anatomy import Anatomy
 
 _OTHER_DATA = (
     "X, y or sample_weight is not what the estimator was fitted on. Give exactly its training rows, labels and "
     "weights, before any preprocessing (a step with copy=False or copy_X=False overwrites them)"
 )
+
+_USUAL_TOL = 1e-4
+
+
+@dataclass(frozen=True)
+class Training:
+    """What the linear model is said to have been fitted on."""
+
+    matrix: Any
+    y: NDArray[Any]
+    sample_weight: Floats | None
+    targets: Floats
+    """`y` as the estimator codes it, with one column a score."""
+    weights: Floats
+    """With class weights multiplied in."""
+
+    def scores(self, fit: Anatomy) -> Floats:
+        coefficients = fit.coefficients
+        constant = coefficients[0] if fit.final.fit_intercept else 0
+        return np.asarray(self.matrix @ coefficients[-self.matrix.shape[1] :] + constant)
+
+    def residual(self, fit: Anatomy) -> float:
+        """The norm by which the fit misses its normal equations."""
+        pull = self.matrix.T @ (self.weights[:, None] * (self.targets - self.scores(fit)))
+        return float(np.linalg.norm(pull - fit.alpha * fit.coefficients[-self.matrix.shape[1] :]))
+
+    def first_residual(self, fit: Anatomy) -> float:
+        """The same with all slopes at 0, where a solver starts."""
+        mean = np.average(self.targets, axis=0, weights=self.weights) if fit.final.fit_intercept else 0
+        return float(np.linalg.norm(self.matrix.T @ (self.weights[:, None] * (self.targets - mean))))
 
 
 @dataclass(frozen=True)
@@ -39,22 +71,28 @@ class Diagnosis:
     def approximate(self) -> bool:
         return self.solver is not None or self.single_precision
 
-    def with_refit(self, anatomy: Anatomy, matrix: Any, y: object, weights: object, gap: float) -> Diagnosis:
-        """A fresh fit repeats the solver's error. So if it is about as far off as the exact fit, the data differ."""
+    def with_refit(self, anatomy: Anatomy, training: Training, gap: float) -> Diagnosis:
+        """Tells a solver's error from other data by a fresh fit, which repeats the first and not the second."""
         if self.solver in ("sag", "saga"):  # random, and slow
             return self
         fresh = clone(anatomy.final)
         if anatomy.name.endswith("CV"):  # its folds may be used up, or need groups
-            fresh.set_params(alphas=[anatomy.alpha], scoring=None, cv=anatomy.final.cv and [(np.arange(len(y)),) * 2])  # type: ignore[arg-type]
+            every_row = [(np.arange(len(training.y)),) * 2]
+            fresh.set_params(alphas=[anatomy.alpha], scoring=None, cv=anatomy.final.cv and every_row)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             try:
-                fresh.fit(matrix.copy(), y, sample_weight=weights)
+                fresh.fit(training.matrix.copy(), training.y, sample_weight=training.sample_weight)
             except (TypeError, ValueError):  # it cannot have been fitted on these
                 return replace(self, other_data=True)
-        change = replace(anatomy, final=fresh).coefficients - anatomy.coefficients
-        moved = matrix @ change[-matrix.shape[1] :] + (change[0] if fresh.fit_intercept else 0)
-        return replace(self, other_data=bool(np.abs(moved).max() > gap / 2))
+        again = replace(anatomy, final=fresh)
+        if not self.approximate:
+            moved = np.abs(training.scores(again) - training.scores(anatomy)).max()
+            return replace(self, other_data=bool(moved > gap / 2))
+        # Reordering the rows moves an iterative solver's scores as much as a wrong label does. Its residual stays put.
+        promised = max(getattr(fresh, "tol", _USUAL_TOL), _USUAL_TOL * self.single_precision)
+        expected = max(training.residual(again), promised * training.first_residual(anatomy))
+        return replace(self, other_data=training.residual(anatomy) > 2 * expected)
 
     def cause(self) -> str:
         """The likely cause and its remedy, without the last full stop."""

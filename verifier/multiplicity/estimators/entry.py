@@ -32,7 +32,7 @@ def from_sklearn(
         sample_weight: The weights that its last step was fitted with.
         positive: Which of two classes is coded +1; by default the estimator's `classes_[1]`.
         tolerance: How far the estimator's score may be from the exact fit's, on training rows and decisions alike.
-            The default is a millionth of the labels' size, or a twentieth for an iterative solver or float32.
+            The default is a millionth of the labels' size, or a tenth for an iterative solver or float32.
         hold_fixed: Accept what was learned from the labels besides the coefficients, such as a tuned alpha, and
             hold it as it is. Every result and certificate then states that assumption.
         ids: What witnesses call the rows; by default a frame's index, or positions from 0.

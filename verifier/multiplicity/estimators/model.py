@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -18,22 +18,26 @@ from verifier.exceptions import InputError
 from verifier.multiplicity.estimators import leaks, preprocessing
 from verifier.multiplicity.estimators.agreement import LOOSE, STRICT, Agreement, Mismatch, approx_exact_fit
 from verifier.multiplicity.estimators.anatomy import Anatomy
-from verifier.multiplicity.estimators.diagnosis import Diagnosis
+from verifier.multiplicity.estimators.diagnosis import Diagnosis, Training
 from verifier.multiplicity.model import Model, fit
 from verifier.multiplicity.outcome import NEVER, Outcome
 from verifier.multiplicity.per_row import Rows
 from verifier.multiplicity.queries import Queries
 from verifier.multiplicity.result import Request, Result
 from verifier.multiplicity.rules import NO_DECISION
+from verifier.multiplicity.system import System
 from verifier.tables.categories import value_text
 from verifier.tables.classes import Classes, to_classes
 from verifier.tables.encoding import Encoded, Encoding, Feature
-from verifier.tables.numbers import to_vector
+from verifier.tables.numbers import Numbers, to_vector
 from verifier.tables.text import count, listing, quote
 
 
 class EstimatorModel(Model):
     """Made by `from_sklearn`. Every result is checked against the estimator, and says what it assumes."""
+
+    _is_refitted = False
+    """Set on a copy with another penalty or corrected labels, which is no longer the estimator's fit."""
 
     def __init__(
         self,
@@ -72,14 +76,14 @@ class EstimatorModel(Model):
             learned += leaks.in_weights(given, classes.index)
         _refuse_leaks(learned, hold_fixed)
 
-        labels = to_vector(y, "y")
+        labels, weights = to_vector(y, "y"), _with_class_weights(anatomy, given, classes)
         plain = fit(
             features.values,
             classes.index if classes else labels,
             task="classification" if classes else "regression",
             ridge=anatomy.alpha,
             intercept=bool(anatomy.final.fit_intercept),
-            sample_weight=_with_class_weights(anatomy, given, classes),
+            sample_weight=weights,
             positive=None if classes else positive,
         )
         super().__init__(plain._system, classes or plain._labels, encoding, rows, rows.ids(ids), standardize=False)
@@ -98,18 +102,31 @@ class EstimatorModel(Model):
             default_share=LOOSE if self._diagnosis.approximate else STRICT,
         )
         queries = Queries.of_rows(features, intercept=self.intercept)
-        found = self._agreement.mismatch(queries, self._system.determines(queries))
+        determined = self._system.determines(queries)
+        found = self._agreement.mismatch(queries, determined)
         if found.largest > STRICT * scale:
             typed = anatomy.final.classes_[_places(anatomy, classes)] if classes else targets[:, 0]
-            self._diagnosis = self._diagnosis.with_refit(anatomy, training.matrix, typed, given, found.largest)
+            theirs = -targets if self._negated else targets
+            data = Training(training.matrix, typed, given, theirs, np.ones(rows.count) if weights is None else weights)
+            self._diagnosis = self._diagnosis.with_refit(anatomy, data, found.largest)
+            if self._diagnosis.other_data and limit is None:  # the allowance for a solver does not excuse that
+                self._agreement = replace(self._agreement, default_share=STRICT)
+                found = self._agreement.mismatch(queries, determined)
         self._refuse_mismatch(found, "X")
         self._training_difference = found.largest
+
+    def _refitted(self, system: System, labels: Classes | Numbers) -> Self:
+        model = super()._refitted(system, labels)
+        model._is_refitted = True
+        return model
 
     def _encode(self, X: object) -> Encoded:
         what = "The decisions table"
         return self._encoding.encode(preprocessing.columns(self._anatomy, X, what), what=what)
 
     def _result(self, request: Request, outcome: Outcome) -> Result:
+        if self._is_refitted:
+            return self._with_assumptions(super()._result(request, outcome), None)
         difference = self._training_difference
         if request.subject == "decisions":
             found = self._agreement.mismatch(request.queries, outcome.determined)
@@ -118,7 +135,14 @@ class EstimatorModel(Model):
         disputes = self._agreement.disputes(request, outcome, negated=self._negated)
         rows = list(disputes)
         outcome.least[rows], outcome.most[rows], outcome.decision[rows] = 0, NEVER, NO_DECISION
-        result = super()._result(replace(request, disputed=disputes), outcome)
+        result = self._with_assumptions(super()._result(replace(request, disputed=disputes), outcome), difference)
+        if disputes:
+            result.notes += (
+                f"Unknown because the estimator and the exact fit part ways: {count(len(rows), 'verdict')}.",
+            )
+        return result
+
+    def _with_assumptions(self, result: Result, difference: float | None) -> Result:
         assumptions = self._assumptions(difference)
         result.settings["assumptions"] = [*result.settings.get("assumptions", ()), *assumptions]
         result.settings["estimator"] = {
@@ -128,24 +152,28 @@ class EstimatorModel(Model):
             "held_fixed": list(self._held_fixed),
         }
         result.notes += tuple(assumptions)
-        if disputes:
-            result.notes += (
-                f"Unknown because the estimator and the exact fit part ways: {count(len(rows), 'verdict')}.",
-            )
         return result
 
-    def _assumptions(self, difference: float) -> list[str]:
+    def _assumptions(self, difference: float | None) -> list[str]:
         name = self._anatomy.name
         sentences = [
             f"Held fixed: {clause}. Wrong labels could change that too, and no verdict covers it."
             for clause in self._held_fixed
         ]
-        inexact = self._diagnosis.lost_directions or difference > STRICT * self._agreement.label_scale
-        cause = f" Likely cause: {self._diagnosis.cause()}." if inexact else ""
-        sentences.append(
-            f"The guarantee is for the exact fit of the {name}. The estimator's own scores differ from it by up to "
-            f"{difference:.1e} on these rows.{cause}"
-        )
+        if difference is None:
+            sentences.append(
+                f"The guarantee is for the exact fit of the {name} with this penalty and these labels, not for the "
+                "estimator as it was given. Fit that again with them before relying on it."
+            )
+            if getattr(self._anatomy.final, "class_weight", None):
+                sentences.append("A row whose label was corrected keeps the class weight of its old label.")
+        else:
+            inexact = self._diagnosis.lost_directions or difference > STRICT * self._agreement.label_scale
+            cause = f" Likely cause: {self._diagnosis.cause()}." if inexact else ""
+            sentences.append(
+                f"The guarantee is for the exact fit of the {name}. The estimator's own scores differ from it by up "
+                f"to {difference:.1e} on these rows.{cause}"
+            )
         if self._anatomy.steps:
             steps = listing(title for title, _ in self._anatomy.steps)
             sentences.append(
@@ -154,7 +182,7 @@ class EstimatorModel(Model):
         if self._negated and self.classes:
             sentences.append(
                 f"Scores have the opposite sign to the estimator's, since {quote(value_text(self.classes[1]))} is "
-                "named as the positive class."
+                "named as the positive class. The estimator gives that class a score of exactly 0, too."
             )
         return sentences
 

@@ -30,6 +30,12 @@ class Transformed:
 
 def training_columns(anatomy: Anatomy, X: object, y: object) -> Transformed:
     """The columns that the linear model was fitted on."""
+    for title, step in (leaf for named in anatomy.steps for leaf in leaves(*named)):
+        if getattr(step, "sample_posterior", False):
+            raise InputError(
+                f"The step {quote(title)} fills in missing values at random, so the pipeline may decide one row in "
+                "two ways. Fit it with sample_posterior=False."
+            )
     with _refusals("X"):
         data = _own_copy(anatomy, X)
         names = _column_names(data)
@@ -125,9 +131,16 @@ def _output_names(step: Any, names: list[str] | None) -> list[str] | None:
     found = []  # one part that has no names need not cost the others theirs
     for title, part, _ in step.transformers_:
         width = len(range(step.output_indices_[title].stop)[step.output_indices_[title]])
-        own = _output_names(part, None) if width and not is_idle(part) else None
+        own = (_output_names(part, None) or _kept_names(part, width)) if width and not is_idle(part) else None
         found += [f"{title}__{name}" for name in own or _numbered(width)]
     return found
+
+
+def _kept_names(step: Any, width: int) -> list[str] | None:
+    """The input's names, where each output column can only stem from the one in its place."""
+    names = list(getattr(step, "feature_names_in_", ()))
+    in_place = width == 1 or isinstance(getattr(step, "func", None), np.ufunc)
+    return names if in_place and len(names) == width else None
 
 
 def _numbered(width: int) -> list[str]:
