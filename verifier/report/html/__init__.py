@@ -1,0 +1,1 @@
+"""One self-contained page for a result or an audit. It renders, and never decides."""

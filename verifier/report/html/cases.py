@@ -1,0 +1,75 @@
+"""The most fragile decisions, each with its range and the training rows that would overturn it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verifier.arithmetic.exact import nearest_float
+from verifier.multiplicity.result import Result
+from verifier.report.explanation import explain
+from verifier.report.findings import Findings, in_file
+from verifier.report.html.charts import RangeBar
+from verifier.report.html.prose import Prose, Section, Table
+
+MOST_CASES = 10
+MOST_NAMED_CASES = 50
+MOST_WITNESS_ROWS = 1_000
+
+# A witness takes an exact solve, which is seconds for a wide model.
+_WIDE_MODEL, _MOST_WIDE_CASES = 200, 3
+
+
+@dataclass(frozen=True)
+class Case:
+    story: Section
+    verdict: str
+    bar: RangeBar
+    changes: Table | None
+    change_count: int
+
+
+def fragile_cases(result: Result, findings: Findings, order: Sequence[int]) -> list[Case]:
+    """The fragile ones first, then the robust ones nearest to it. All are told if they were asked for by name."""
+    frame = findings.frame.iloc[list(order)].assign(place=order)
+    if findings.witnesses is not None or len(frame) == 1:
+        chosen = frame[frame["score"].notna()].head(MOST_NAMED_CASES)
+    else:
+        most = MOST_CASES if len(result._request.model.coefficient_names) <= _WIDE_MODEL else _MOST_WIDE_CASES
+        fragile = frame[frame["verdict"] == "fragile"]
+        chosen = (fragile if len(fragile) else frame[frame["fewest_errors_status"] == "exact"]).head(most)
+    rows: list[Any] = list(chosen.itertuples())
+    return [_case(findings, row, result.witness(row.place)) for row in rows]
+
+
+def _case(findings: Findings, row: Any, witness: pd.DataFrame | None) -> Case:
+    prose = Prose()
+    explain(prose, findings, row, None, 0)
+    changes = None if witness is None else _changes(findings, witness.head(MOST_WITNESS_ROWS))
+    return Case(prose.sections[0], row.verdict, _bar(findings, row), changes, 0 if witness is None else len(witness))
+
+
+def _changes(findings: Findings, witness: pd.DataFrame) -> Table:
+    titles = {"change": "Change", "file_row": "Row", "id": "Id", "column": "Column", "old": "Recorded"}
+    titles |= {"new": "If it were"}
+    if not findings.context.has_training_ids:
+        del titles["id"]
+    told = in_file(witness, findings.context)
+    assert told is not None
+    names = [name for name in titles if name in told]
+    cells = told[names].astype(object).where(told[names].notna(), "").astype(str).to_numpy().tolist()
+    return Table([titles[name] for name in names], cells, "".join("<>"[name == "file_row"] for name in names))
+
+
+def _bar(findings: Findings, row: Any) -> RangeBar:
+    settings = findings.settings
+    if settings["epsilon"] is None:
+        limits = [nearest_float(Fraction(settings["threshold"] or 0))]
+    else:
+        limits = (row.score + np.array([-1, 1]) * nearest_float(Fraction(settings["epsilon"]))).tolist()
+    proved = row.lower, row.score if findings.has_several_classes else row.upper
+    reached = (row.attained_lower, row.attained_upper) if "attained_lower" in findings.frame else None
+    return RangeBar.of(row.score, proved, reached, limits)

@@ -1,0 +1,112 @@
+"""The page for a result."""
+
+import hashlib
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from verifier.multiplicity.result import Result
+from verifier.report import wording
+from verifier.report.findings import Findings
+from verifier.report.html.cases import fragile_cases
+from verifier.report.html.curve import robustness_curve
+from verifier.report.html.document import write_document
+from verifier.report.html.lists import decisions_listing
+from verifier.report.text import most_fragile
+from verifier.tables.text import count
+
+MOST_GROUPS = 100
+
+
+@dataclass(frozen=True)
+class Checking:
+    """How to confirm the certificate, from the folder that holds the report."""
+
+    folder: str
+    digest: str
+    installed: str
+    stand_alone: str
+
+
+def write_certify_report(
+    path: Path,
+    result: Result,
+    findings: Findings,
+    *,
+    source: str | None = None,
+    certificate: Path | None = None,
+    notes: Sequence[str] = (),
+    title: str | None = None,
+    from_files: bool = True,
+) -> None:
+    """`findings` has every row of `result`, in order. `source` names the decisions file."""
+    settings = findings.settings
+    findings = replace(findings, frame=findings.frame.reset_index(drop=True))
+    about_decisions, size = settings["subject"] == "decisions", len(findings.frame)
+    by_fragility = most_fragile(findings, size).index.tolist()
+    has_curve = about_decisions and size > 1 and "errors" not in settings
+    files = {"--train": findings.context.train, "--decisions": source} if from_files else {}
+    file_names = {flag: Path(name).name for flag, name in files.items() if name}
+    stated = settings.get("assumptions", ())
+    write_document(
+        path,
+        "certify.html",
+        title=title or "Robustness to errors in the training data",
+        finding=_finding(findings),
+        meaning=wording.meaning(findings),
+        files=file_names,
+        findings=findings,
+        settings=settings,
+        noun=wording.subject(settings),
+        change=wording.change(settings),
+        assumptions=[item for item in wording.assumptions(findings) if item[1] != " ".join(stated)],
+        stated=stated,
+        notes=[note for note in dict.fromkeys(notes) if note not in stated],
+        curve=robustness_curve(result, findings) if has_curve else None,
+        most_groups=MOST_GROUPS,
+        listing=decisions_listing(findings, by_fragility if about_decisions else range(size)),
+        cases=fragile_cases(result, findings, by_fragility),
+        checking=certificate and _checking(certificate, path, file_names),
+    )
+
+
+def _finding(findings: Findings) -> str:
+    settings, summary = findings.settings, findings.summary
+    total, noun, change = summary["decisions"], wording.subject(settings), wording.change(settings)
+    if not total:
+        return f"There are no {noun}s to certify"
+    if summary["fragile"]:
+        number, verb = summary["fragile"], "can" if settings["guaranteed"] else "may"
+    elif summary["robust"]:
+        number = summary["robust"]
+        verb = "cannot" if settings["guaranteed"] else f"appear{'s' * (number == 1)} not to"
+    else:
+        return f"It is unknown whether the {noun}{'s' * (total > 1)} can {change} if {wording.wrong_labels(settings)}"
+    if total == 1:
+        which = f"The {noun}"
+    elif number == total and verb == "cannot":
+        which, verb = f"None of the {total:,} {noun}s", "can"
+    else:
+        which = f"All {count(total, noun)}" if number == total else f"{number:,} of {count(total, noun)}"
+    return f"{which} {verb} {change} if {wording.wrong_labels(settings)}"
+
+
+def _checking(certificate: Path, report: Path, files: dict[str, str]) -> Checking:
+    certificate = certificate.expanduser().resolve()
+    with (certificate / "certificate.json").open("rb") as stream:
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()
+    beside = report.resolve().parent
+    folder = Path(os.path.relpath(certificate, beside) if certificate.anchor == beside.anchor else certificate)
+    originals = [word for flag, name in files.items() for word in (flag, _argument(Path(name)))]
+    return Checking(
+        folder.as_posix(),
+        digest,
+        shlex.join(["verifier", "check", _argument(folder), *originals]),
+        shlex.join(["python", _argument(folder / "check.py"), _argument(folder)]),
+    )
+
+
+def _argument(path: Path) -> str:
+    return f"./{path.as_posix()}" if path.as_posix().startswith("-") else path.as_posix()

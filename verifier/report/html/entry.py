@@ -1,0 +1,128 @@
+"""`write_report`: the page for a result or an audit that was made in Python."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from verifier.exceptions import InputError
+from verifier.multiplicity.contrasts import Contrast, Gap
+from verifier.multiplicity.label_errors import LabelErrors
+from verifier.multiplicity.per_row import Rows
+from verifier.multiplicity.result import Request, Result
+from verifier.report.findings import Comparison, Context, Findings
+from verifier.report.html.audit import write_audit_report
+from verifier.report.html.certify import write_certify_report
+from verifier.report.tally import Groups
+from verifier.tables.categories import distinct, merge
+from verifier.tables.numbers import row_place, to_vector
+from verifier.tables.text import quote
+from verifier.temporal.audit import Audit
+
+
+def write_report(
+    subject: Result | Audit,
+    path: str | os.PathLike[str],
+    *,
+    by: object = None,
+    certificate: str | os.PathLike[str] | None = None,
+    title: str | None = None,
+) -> None:
+    """Write one HTML page that works offline and prints well. It appears whole or not at all.
+
+    Args:
+        subject: What a model's `certify`, `coefficients`, `contrast` or `gap` returned, or an audit.
+        path: A file whose name ends in .html.
+        by: For a result, one group name for each decision, such as `X_new["race"]`.
+        certificate: The folder that `write_certificate` wrote for this result. The page says how to check it.
+        title: A line above the finding, such as the model's name.
+
+    Raises:
+        InputError: If the file cannot be written, or the certificate is that of another result.
+    """
+    file = _path(path, "path")
+    if file.suffix.lower() != ".html":
+        raise InputError(f"The report is HTML. End {quote(file)} with .html.")
+    if not isinstance(title, str | None):
+        raise InputError(f"title is {quote(title)}. Give text.")
+    if isinstance(subject, Audit):
+        if by is not None or certificate is not None:
+            raise InputError("An audit has no certificate, and gets its groups from verifier.audit(by=...).")
+        write_audit_report(file, subject, title=title)
+        return
+    if not isinstance(subject, Result):
+        raise InputError(f"A {type(subject).__name__} has no report. Give what certify or audit returned.")
+    groups, notes = _groups(by, subject)
+    findings = Findings.of(subject, _context(subject._request), groups=groups)
+    folder = None if certificate is None else _path(certificate, "certificate")
+    if folder is not None:
+        _require_certificate_of(findings, folder)
+        if file.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{file} is in the certificate's folder, which holds nothing else. Put it beside that.")
+    write_certify_report(
+        file, subject, findings, certificate=folder, notes=subject.notes + notes, title=title, from_files=False
+    )
+
+
+def _path(given: object, name: str) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"{name} is {quote(given)}. Give a path.")
+    return Path(given).expanduser()
+
+
+def _groups(by: object, result: Result) -> tuple[Groups | None, tuple[str, ...]]:
+    if by is None:
+        return None, ()
+    if isinstance(by, str):
+        raise InputError(f"by is {quote(by)}. Give one group name for each decision, as in X_new[{by!r}].")
+    Rows(len(result), result._request.ids, "decisions").check(by, "by")
+    found = merge(*distinct(to_vector(by, "by"), row_place("by"), allow_blank=True), "by")
+    name = by.name if isinstance(by, pd.Series) else None
+    return Groups.of("group" if name is None else str(name), found), tuple(found.notes)
+
+
+def _context(request: Request) -> Context:
+    """In the names of the arguments, since there are no files."""
+    model, errors, rows = request.model, request.errors, request.model._rows.count
+    features = model._encoding.features
+    return Context(
+        train="the training data",
+        label="y",
+        features=tuple(feature.name for feature in features),
+        levels={feature.name: len(feature.levels) for feature in features if feature.levels is not None},
+        weight=None if (model._system.weights.values == 1).all() else "sample_weight",
+        budget=str(errors.budget).strip() if isinstance(errors, LabelErrors) else "",
+        where=("the given mask is true",) if getattr(errors, "where", None) is not None else (),
+        budget_by="groups",
+        has_training_ids=not model._ids.equals(pd.RangeIndex(rows)),
+        training_rows=np.arange(rows),
+        training_rows_left_out=0,
+        decisions_left_out=0,
+        comparison=_comparison(request),
+    )
+
+
+def _comparison(request: Request) -> Comparison | None:
+    sides, names = request.difference, request.model.coefficient_names
+    if isinstance(sides, Contrast):
+        return Comparison((names[sides.plus],), (names[sides.minus],))
+    if isinstance(sides, Gap):
+        first, _, second = str(request.ids[0]).removeprefix("mean of ").partition(" minus mean of ")
+        sizes = int(sides.first.sum()), int(sides.second.sum())
+        return Comparison((f"group = {first}",), (f"group = {second}",), sizes)
+    return None
+
+
+def _require_certificate_of(findings: Findings, folder: Path) -> None:
+    """The page vouches for nothing, but it must not point to the proof of something else."""
+    names = ["id", "verdict", "score", "lower", "upper"]
+    try:
+        claims = json.loads((folder / "certificate.json").read_bytes())["decisions"]
+        claimed = [[claim[name] for name in names] for claim in claims]
+    except (OSError, ValueError, LookupError, TypeError):
+        raise InputError(f"{folder} holds no certificate. Write it first, with write_certificate.") from None
+    frame = findings.frame[names]
+    if claimed != frame.astype(object).where(frame.notna(), None).to_numpy().tolist():
+        raise InputError(f"{folder} is the certificate of another result. Write it again, with write_certificate.")

@@ -1,0 +1,114 @@
+"""Long tables. The page holds them as data and draws a screenful at a time, so their length costs little."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from verifier.report.findings import Findings
+from verifier.report.layout import amount, decimals_for, percent
+from verifier.tables.categories import value_text
+from verifier.tables.text import printable
+
+MOST_ROWS = 250_000
+PAGE_SIZES = (25, 100, 1_000)
+
+_MISSING = "-"
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    cells: Sequence[str]
+    kind: Literal["text", "number", "verdict"] = "text"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """`total` counts the rows past MOST_ROWS too."""
+
+    columns: Sequence[Column]
+    total: int
+
+    page_sizes = PAGE_SIZES
+
+    def __len__(self) -> int:
+        return len(self.columns[0].cells)
+
+    @property
+    def first_page(self) -> list[tuple[str, ...]]:
+        return list(zip(*(column.cells[: PAGE_SIZES[0]] for column in self.columns), strict=True))
+
+    @property
+    def data(self) -> list[dict[str, Any]]:
+        """For each column its distinct values, and each row's place among them unless all differ."""
+        packed = []
+        for column in self.columns:
+            places: dict[str, int] = {}
+            codes = [places.setdefault(cell, len(places)) for cell in column.cells]
+            values = [printable(value) for value in places]
+            packed.append({"kind": column.kind, "values": values, "codes": codes if len(values) < len(codes) else None})
+        return packed
+
+
+def texts(values: Iterable[Any], text: Callable[[Any], str] = value_text) -> list[str]:
+    return [_MISSING if pd.isna(value) else text(value) for value in values]
+
+
+def decisions_listing(findings: Findings, order: Sequence[int]) -> Listing:
+    frame, settings = findings.grouped_frame().iloc[list(order[:MOST_ROWS])], findings.settings
+    about_decisions, several = settings["subject"] == "decisions", findings.has_several_classes
+    columns = [Column("Id" if about_decisions else "Name", frame["id"].tolist())]
+    if findings.groups is not None:
+        columns.append(Column(findings.groups.column, [name or "(blank)" for name in frame["group"]]))
+    if settings["epsilon"] is None:
+        columns.append(Column("Decision" if about_decisions else "Sign", texts(frame["decision"], str)))
+    columns.append(Column("Verdict", frame["verdict"].tolist(), "verdict"))
+    if (frame["fewest_errors_status"] != "unknown").any():
+        counts = pd.Series(texts(frame["fewest_errors"], "{:,}".format), index=frame.index)
+        never = frame["fewest_errors_status"] == "never"
+        columns.append(Column("Fewest errors", counts.mask(never, "never").tolist(), "number"))
+    titles = {"score": "Score" if settings["classes"] and about_decisions else "Value", "lower": "Lower"}
+    titles |= {"score": "Lead", "lower": "Lowest lead"} if several else {"upper": "Upper"}
+    if "attained_lower" in frame:
+        titles |= {"attained_lower": "Lowest reached", "attained_upper": "Highest reached"}
+    decimals = _decimals(frame, shared=about_decisions)
+    columns += [
+        Column(title, list(map(_amount, frame[name].tolist(), decimals)), "number") for name, title in titles.items()
+    ]
+    columns += _additions(frame, findings, decimals)
+    if frame["reason"].notna().any():
+        columns.append(Column("Why unknown", frame["reason"].fillna("").tolist()))
+    return Listing(columns, len(findings.frame))
+
+
+def _additions(frame: pd.DataFrame, findings: Findings, decimals: Sequence[int]) -> list[Column]:
+    """What a remedy, random errors and an audit add."""
+    columns = []
+    if "outcome" in frame and findings.settings["epsilon"] is not None:
+        columns.append(Column("Outcome", list(map(_amount, frame["outcome"].astype(float), decimals)), "number"))
+    elif "outcome" in frame:
+        columns.append(Column("Outcome", texts(frame["outcome"])))
+    if "estimated_change_rate" in frame:
+        columns.append(Column("Chance of change (estimate)", texts(frame["estimated_change_rate"], percent), "number"))
+    if "estimated_expiry_age" in frame:
+        ages = zip(frame["estimated_expiry_age"], frame["estimated_expiry_status"], strict=True)
+        cells = [str(status) if pd.isna(age) else f"{age:,.10g}" for age, status in ages]
+        columns.append(Column(f"Expires by, in {findings.settings['audit']['age_unit']} (estimate)", cells, "number"))
+    return columns
+
+
+def _decimals(frame: pd.DataFrame, *, shared: bool) -> list[int]:
+    """For each row. Scores share a scale, so they get that of a typical row and line up."""
+    ends = np.nan_to_num(frame[["score", "lower", "upper"]].to_numpy(dtype=float), nan=0, posinf=0, neginf=0)
+    with np.errstate(all="ignore"):
+        sizes, spreads = np.abs(ends).max(axis=1), ends[:, 2] - ends[:, 1]
+    if not shared or not sizes.any():
+        return list(map(decimals_for, sizes, spreads))
+    return [decimals_for(float(np.median(sizes[sizes > 0])), float(np.median(spreads[sizes > 0])))] * len(frame)
+
+
+def _amount(value: float, decimals: int) -> str:
+    return {np.inf: "∞", -np.inf: "-∞"}.get(value) or amount(value, decimals)
