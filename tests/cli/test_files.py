@@ -84,3 +84,21 @@ def test_columns_that_only_the_decisions_have_are_ignored():
     clean = document(CERTIFY)
     NEW.assign(promoted="?", remark="#N/A").iloc[:, ::-1].to_csv("new.csv", index=False)
     assert document(CERTIFY) == clean
+
+
+@pytest.mark.parametrize("typed", ["O’Neil – east", "Ｏ'Ｎｅｉｌ - east", "O'Ne\u00adil -\u200b east"])
+def test_look_alike_characters_are_one_category(typed):
+    for name, frame in (("train.csv", TRAIN), ("new.csv", NEW)):
+        frame.replace("west", "O'Neil - east").to_csv(name, index=False)
+    clean = document(f"{CERTIFY} --features branch")["decisions"]
+    for name, frame in (("train.csv", TRAIN), ("new.csv", NEW)):
+        frame.replace("west", typed).to_csv(name, index=False)
+        assert document(f"{CERTIFY} --features branch")["decisions"] == clean
+
+
+def test_a_full_stop_makes_no_new_class_unless_asked():
+    spoil("train.csv", "sex", "male.")
+    assert "'male.' and 'male' are read as different values" in run(CERTIFY).stderr
+    spoil("train.csv", "promoted", "Yes.")
+    assert "row 5, column 'promoted': 'Yes.' looks like a slip for 'yes'" in refusal(CERTIFY)
+    assert document(f"{CERTIFY} --categorical promoted")["settings"]["classes"] == ["no", "yes", "Yes."]

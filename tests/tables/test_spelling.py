@@ -94,3 +94,11 @@ def test_floats_are_read_back_exactly(tmp_path_factory, values, mark):
     values = [0.5, *values]
     table = column_of(tmp_path_factory.getbasetemp(), [repr(value).replace(".", mark) for value in values])
     assert table.numbers("x").tolist() == values
+
+
+def test_plain_numbers_cannot_follow_percentages_in_a_later_chunk(tmp_path):
+    (tmp_path / "data.csv").write_text("id,x\na,5%\nb,0\nc,7\n")
+    first, zero, plain = read_chunks(tmp_path / "data.csv", rows=1)
+    assert (first.numbers("x")[0], zero.numbers("x")[0]) == (0.05, 0)
+    with pytest.raises(InputError, match="row 4, column 'x': '7' is among values in %"):
+        plain.numbers("x")

@@ -16,6 +16,7 @@ from verifier.tables.numbers import Place
 from verifier.tables.text import fold, listing, quote, tidy
 
 _PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+_SENTENCE_MARKS = ".,;:!。"
 _WHOLE_AS_FLOAT = re.compile(r"(-?[0-9]+)\.0+")
 
 
@@ -102,7 +103,17 @@ def merge(codes: NDArray[np.intp], values: Sequence[object], what: str) -> Categ
     ]
     more = f"; and {len(merged) - 5:,} more like these" if len(merged) > 5 else ""
     notes = (f"{what}: read {'; '.join(merged[:5])}{more}.",) if merged else ()
+    if slip := stray_punctuation(names):
+        notes = (*notes, f"{what}: {quote(slip[0])} and {quote(slip[1])} are read as different values.")
     return Categories(tuple(values[group[0]] for group in groups), names, position[codes], notes)
+
+
+def stray_punctuation(names: Sequence[str]) -> tuple[str, str] | None:
+    """The first name that is another with punctuation after it, such as `approved.`, and that other."""
+    marked = [name for name in names if name.endswith(tuple(_SENTENCE_MARKS))]
+    spelling = {fold(name): name for name in names if name} if marked else {}
+    pairs = ((name, spelling.get(fold(name.rstrip(_SENTENCE_MARKS)))) for name in marked)
+    return next(((name, other) for name, other in pairs if other), None)
 
 
 def _value_order(value: object) -> tuple[bool, Decimal | Fraction, str]:

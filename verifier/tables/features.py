@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from verifier.exceptions import InputError
-from verifier.tables.categories import plain_number
+from verifier.tables.categories import plain_number, stray_punctuation
 from verifier.tables.encoding import MAX_LEVELS, MAX_WIDTH, ROWS_TO_SPOT_IDS
 from verifier.tables.missing import MissingValues
 from verifier.tables.table import Table
@@ -103,6 +103,13 @@ def class_labels(table: Table, name: str, *, declared: bool = False) -> NDArray[
                 f"may be off with --delta. If they are classes, use --categorical {quote(name)}."
             )
         return table.numbers(name, remedy=f"If it is a class, use --categorical {quote(name)}.")
+    if not declared and (slip := stray_punctuation(found.names)):
+        raise table.error(
+            int((found.index == found.names.index(slip[0])).argmax()),
+            name,
+            f"{quote(slip[0])} looks like a slip for {quote(slip[1])}. Correct it or, if it is a class of its own, "
+            f"use --categorical {quote(name)}.",
+        )
     return np.array(found.names, dtype=object)[found.index]
 
 

@@ -4,6 +4,12 @@ import difflib
 import unicodedata
 from collections.abc import Iterable
 
+# What a word processor or an East Asian keyboard puts for ASCII, and marks that cannot be seen.
+_LOOK_ALIKES = {
+    **{code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)},
+    **str.maketrans("‘’“”‐‑–—−", "''\"\"-----", "\u00ad\u200b\u200e\u200f\u2060\ufeff"),
+}
+
 
 def tidy(text: str) -> str:
     """The text in composed Unicode, with single spaces and none at its ends."""
@@ -11,8 +17,8 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """The form in which names and values are compared: letter case and stray spaces do not count."""
-    return tidy(text).casefold()
+    """The form in which names and values are compared: letter case, stray spaces and look-alikes do not count."""
+    return tidy(text if text.isascii() else text.translate(_LOOK_ALIKES)).casefold()
 
 
 def quote(value: object) -> str:
