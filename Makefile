@@ -8,7 +8,7 @@ demo: .venv/.demo
 	$(BIN)/verifier demo
 
 test: .venv/.dev
-	$(BIN)/python -m pytest --numprocesses 2
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -14,7 +14,7 @@ from verifier.multiplicity.box import ExactBox, FloatBox
 from verifier.multiplicity.exact_greedy import ExactGreedy
 from verifier.multiplicity.greedy import FloatGreedy
 from verifier.multiplicity.outcome import Outcome
-from verifier.multiplicity.parallel import Advance, for_each_block
+from verifier.multiplicity.parallel import Advance, for_each_block, serial_blas
 from verifier.multiplicity.queries import Queries
 from verifier.multiplicity.question import Question
 from verifier.tables.text import quote
@@ -57,7 +57,7 @@ class Method:
             )
         outcome = self.blank(len(queries))
         settled = np.zeros(len(queries), dtype=bool)
-        with np.errstate(all="ignore"):  # overflow only widens an enclosure
+        with np.errstate(all="ignore"), serial_blas():  # overflow only widens an enclosure
             if self.arithmetic != "rational" and self.precision is None:
                 self._in_floats(question, queries, outcome, settled, advance)
                 if self.arithmetic != "auto":

@@ -6,6 +6,7 @@ import copy
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ import pandas as pd
 
 from verifier.arithmetic.exact import Setting, setting_text, to_fraction
 from verifier.exceptions import InputError
+from verifier.multiplicity.cluster import run_on_cluster
 from verifier.multiplicity.contrasts import Contrast, Gap
 from verifier.multiplicity.distinct import exact_keys
 from verifier.multiplicity.label_errors import Allowed, LabelErrors
@@ -31,6 +33,9 @@ from verifier.tables.numbers import Numbers
 from verifier.tables.text import quote
 
 if TYPE_CHECKING:
+    from distributed import Client
+
+    from verifier.multiplicity.beyond.declared import Errors
     from verifier.multiplicity.planning.verified import Verified
 
 Task = Literal["classification", "regression"]
@@ -149,7 +154,7 @@ class Model:
     def certify(
         self,
         X: object,
-        errors: LabelErrors,
+        errors: Errors,
         *,
         epsilon: Setting | None = None,
         threshold: Setting | None = None,
@@ -158,6 +163,7 @@ class Model:
         precision: int | None = None,
         ids: object = None,
         progress: Progress | None = None,
+        client: Client | None = None,
     ) -> Result:
         """For each row of X: could the allowed errors change its decision, and how few would do it?
 
@@ -171,7 +177,16 @@ class Model:
             precision: With "interval", the bits of mpmath intervals in place of float64.
             ids: What to call the decisions; by default a frame's index, or positions from 0.
             progress: Called with the number of decisions finished, and their total.
+            client: A Dask client, whose workers then share the decisions. For label errors only.
         """
+        if not isinstance(errors, LabelErrors):
+            from verifier.multiplicity.beyond.entry import answer
+
+            if client is not None:
+                raise InputError("A cluster runs label errors only. Leave out client= (--scheduler), or the others.")
+            options: dict[str, Any] = {"method": method, "arithmetic": arithmetic, "precision": precision}
+            ask = partial(self.certify, X, epsilon=epsilon, threshold=threshold, ids=ids, **options)
+            return answer(self, errors, ask, Method(method, arithmetic, precision), progress)
         rule, values = self._rule(epsilon, threshold)
         plan = self._plan(errors, rule, Method(method, arithmetic, precision))
         encoded = self._encode(X)
@@ -179,11 +194,12 @@ class Model:
         if method == "exact":  # witnesses are found later, and the caller may have reused the array by then
             queries = queries[np.arange(len(queries))]
         names = Rows.of(X, len(queries), "decisions").ids(ids)
-        return self._answer(Request(self, errors, plan, "decisions", queries, names, values, encoded.unseen), progress)
+        request = Request(self, errors, plan, "decisions", queries, names, values, encoded.unseen)
+        return self._answer(request, progress, client)
 
     def coefficients(
         self,
-        errors: LabelErrors,
+        errors: Errors,
         *,
         arithmetic: Arithmetic = "auto",
         precision: int | None = None,
@@ -197,7 +213,7 @@ class Model:
         self,
         first: str,
         second: str,
-        errors: LabelErrors,
+        errors: Errors,
         *,
         arithmetic: Arithmetic = "auto",
         precision: int | None = None,
@@ -217,7 +233,7 @@ class Model:
         X: object,
         first: object,
         second: object,
-        errors: LabelErrors,
+        errors: Errors,
         *,
         names: tuple[str, str] = ("first", "second"),
         arithmetic: Arithmetic = "auto",
@@ -238,12 +254,17 @@ class Model:
         subject: Subject,
         vectors: Numbers,
         names: Sequence[str],
-        errors: LabelErrors,
+        errors: Errors,
         method: Method,
         progress: Progress | None = None,
         difference: Contrast | Gap | None = None,
     ) -> Result:
         """The range and the sign of x·θ for whole vectors x, the intercept's entry first."""
+        if not isinstance(errors, LabelErrors):
+            from verifier.multiplicity.beyond.entry import answer
+
+            ask = partial(self._signs, subject, vectors, names, method=method, difference=difference)
+            return answer(self, errors, ask, method, progress)
         plan = self._plan(errors, Rule("sign"), method)
         if plan.several_classes:
             raise InputError(
@@ -276,10 +297,11 @@ class Model:
         model._classes = labels if isinstance(labels, Classes) else None
         return model
 
-    def _answer(self, request: Request, progress: Progress | None) -> Result:
+    def _answer(self, request: Request, progress: Progress | None, client: Client | None = None) -> Result:
         unseen = np.zeros(len(request.queries), dtype=bool)
         unseen[list(request.unseen)] = True
-        return self._result(request, request.plan.run(request.queries, unseen, progress))
+        run = request.plan.run if client is None else partial(run_on_cluster, client, request.plan)
+        return self._result(request, run(request.queries, unseen, progress))
 
     def _result(self, request: Request, outcome: Outcome) -> Result:
         return Result(request, outcome, describe(request), self.notes + notes_on(request))

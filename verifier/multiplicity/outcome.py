@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from verifier.arithmetic.ball import Ball, Floats
+from verifier.arithmetic.ball import UNIT, Ball, Floats
 from verifier.arithmetic.exact import float_lower, float_upper, nearest_float
 from verifier.multiplicity.distinct import Indices
 from verifier.multiplicity.rules import FALL, NO_DECISION, RISE
@@ -96,8 +96,9 @@ class Outcome:
         self.score[:], self.lower[:], self.upper[:] = scores.mid, lower.lower(), upper.upper()
         if not known.all():
             self.score[~known] = self.lower[~known] = self.upper[~known] = np.nan
-        # A bound is at most two radii from the true one, and the promise is 1e-4 of the largest label.
-        return np.asarray(radius <= 4e-5 * np.minimum(label_scale, np.maximum(-lower.mid, upper.mid)))
+        # The promise is 1e-4 of the largest label. A bound is off by two radii and its outward rounding, at most.
+        size = np.maximum(-lower.mid, upper.mid)
+        return np.asarray(2 * radius + 12 * UNIT * size <= 0.99e-4 * np.minimum(label_scale, size))
 
     def record_approx_range(self, scores: Floats, movements: Floats) -> None:
         self.score[:], self.lower[:], self.upper[:] = scores, scores - movements[:, FALL], scores + movements[:, RISE]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -17,6 +18,9 @@ Advance = Callable[[int], None]
 """Told how many more decisions are finished."""
 
 THREADS: int = numba.config.NUMBA_NUM_THREADS  # the usable cores, unless the environment variable says otherwise
+
+_threads = ContextVar("threads", default=THREADS)
+_WORTH_THREADS = 500_000_000  # multiplications
 
 
 class _SerialBlas:
@@ -50,6 +54,22 @@ def _controller() -> Any:
 serial_blas = _SerialBlas()
 
 
+def blas_for(multiplications: int) -> AbstractContextManager[None]:
+    """Small products stay on one thread: once woken, BLAS's threads spin on the cores that ours need next."""
+    return serial_blas() if multiplications < _WORTH_THREADS else nullcontext()
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """For a caller that is itself one of several threads."""
+    token = _threads.set(1)
+    try:
+        with serial_blas():
+            yield
+    finally:
+        _threads.reset(token)
+
+
 def for_each_block(work: Callable[[slice], int], total: int, largest: int, advance: Advance) -> None:
     """Call `work` on blocks that cover range(total), and pass what each returns to `advance` in this thread.
 
@@ -60,15 +80,16 @@ def for_each_block(work: Callable[[slice], int], total: int, largest: int, advan
         with np.errstate(all="ignore"):  # overflow only widens an enclosure
             return work(block)
 
-    rounds = -(-total // (THREADS * largest))
-    size = max(64, -(-total // max(1, THREADS * rounds)))
+    threads = _threads.get()
+    rounds = -(-total // (threads * largest))
+    size = max(64, -(-total // max(1, threads * rounds)))
     blocks = [slice(start, min(start + size, total)) for start in range(0, total, size)]
-    if len(blocks) <= 1:
+    if len(blocks) <= 1 or threads == 1:
         for block in blocks:
             advance(quietly(block))
         return
     with serial_blas():
-        pool = ThreadPoolExecutor(THREADS)
+        pool = ThreadPoolExecutor(threads)
         try:
             for finished in pool.map(quietly, blocks):
                 advance(finished)

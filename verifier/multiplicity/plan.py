@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +43,17 @@ class Plan:
 
     def question(self, earlier: int = 0, later: int = 1) -> Question:
         """For classes, the score of `later` against `earlier`. A positive step relabels a row as `later`."""
+        return self._first_question if (earlier, later) == (0, 1) else self._new_question(earlier, later)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def _first_question(self) -> Question:
+        """Kept for witnesses. Those of further classes are not, since they grow with the square of their number."""
+        return self._new_question(0, 1)
+
+    def _new_question(self, earlier: int, later: int) -> Question:
         first_rows = self.system.merged.first
         if isinstance(self.labels, Numbers):
             assert self.allowed.delta is not None, "Allowed.of requires delta for amounts"

@@ -18,6 +18,7 @@ from verifier.arithmetic.null_space import NullSpace
 from verifier.arithmetic.solver import Solver
 from verifier.multiplicity.distinct import Distinct, Indices, exact_keys
 from verifier.multiplicity.exact_system import ExactSystem, Penalty
+from verifier.multiplicity.parallel import blas_for
 from verifier.multiplicity.queries import Queries, take, take_columns
 from verifier.tables.numbers import Numbers
 
@@ -143,7 +144,7 @@ class System:
 
     def _enclose(self) -> Enclosure | None:
         rows = self.rows.values
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), blas_for(rows.size * rows.shape[1]):
             weights = self.weights.values * self.counts
             if not (within_limit(rows) and within_limit(weights)):
                 return None

@@ -1,0 +1,110 @@
+"""Real worker processes on loopback."""
+
+import os
+import signal
+import socket
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import verifier
+from verifier.multiplicity import cluster
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "scheduler_port": 0}
+    with (
+        distributed.LocalCluster(**options, dashboard_address="127.0.0.1:0", silence_logs=50) as local,
+        cluster.connect(local.scheduler_address) as connected,
+    ):
+        yield connected
+
+
+def job(classes=2, decisions=1500):
+    random = np.random.default_rng(classes)
+
+    def table(rows, branches):
+        return pd.DataFrame({"x": random.normal(size=rows).round(2), "branch": random.choice(branches, rows)})
+
+    X = table(400, ["a", "b"])
+    y = (X.x + random.normal(size=400)).rank() * classes // 401
+    return verifier.fit(X, y), table(decisions, ["a", "b", "never seen"]), verifier.LabelErrors(12)
+
+
+def assert_same(found, expected):
+    assert found.summary == expected.summary
+    pd.testing.assert_frame_equal(found.to_frame(), expected.to_frame(), rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("classes", "options"), [(2, {}), (3, {}), (2, {"method": "box"}), (2, {"arithmetic": "rational"})]
+)
+def test_a_cluster_gives_the_local_answers_in_order(client, classes, options):
+    model, decisions, errors = job(classes)
+    local = model.certify(decisions, errors, **options)
+    assert min(local.summary["robust"], local.summary["unknown"]) > 100
+    assert_same(model.certify(decisions, errors, client=client, **options), local)
+
+
+def test_no_decisions(client):
+    model, decisions, errors = job()
+    assert len(model.certify(decisions[:0], errors, client=client)) == 0
+
+
+def test_each_worker_gets_the_model_once_over_several_calls(client):
+    model, decisions, errors = job()
+    errors = verifier.LabelErrors(13)
+    for part in (decisions[:700], decisions[700:]):
+        model.certify(part, errors, client=client)
+    key = cluster._sent[model._system].key
+    arrivals = client.run(lambda dask_worker: sum(e[:2] == (key, "put-in-memory") for e in dask_worker.state.log))
+    assert max(arrivals.values()) == 1
+
+
+def test_a_changed_mask_is_sent_again(client):
+    model, decisions, _ = job()
+    where = np.arange(400) < 20
+    errors = verifier.LabelErrors(12, where=where)
+    before = model.certify(decisions, errors, client=client).summary
+    where[:] = True
+    after = model.certify(decisions, errors, client=client)
+    assert after.summary != before
+    assert_same(after, model.certify(decisions, errors))
+
+
+def test_a_worker_with_another_version_is_refused(client, monkeypatch):
+    model, decisions, _ = job()
+    monkeypatch.setattr(cluster, "__version__", "0.0.0")
+    with pytest.raises(verifier.InputError, match="Install the same on all"):
+        model.certify(decisions, verifier.LabelErrors(1), client=client)
+
+
+def test_a_worker_killed_midway_changes_nothing(client):
+    model, decisions, errors = job(decisions=6000)
+    victims, killed_at = list(client.run(os.getpid).values()), []
+
+    def kill_one(done, _total):
+        if not killed_at:
+            killed_at.append(done)
+            os.kill(victims[0], signal.SIGKILL)
+
+    found = model.certify(decisions, errors, arithmetic="rational", client=client, progress=kill_one)
+    assert 0 < killed_at[0] < len(decisions) / 2
+    assert_same(found, model.certify(decisions, errors, arithmetic="rational"))
+    assert victims[0] not in client.run(os.getpid, on_error="ignore").values()
+
+
+def test_wrong_clients_and_addresses_are_refused(monkeypatch):
+    model, decisions, errors = job()
+    with pytest.raises(verifier.InputError, match=r"Give a dask\.distributed\.Client"):
+        model.certify(decisions, errors, client="a name")
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as ours:  # bound, so that nothing else can be there, but not listening
+        ours.bind(("127.0.0.1", 0))
+        for address in (f"tcp://127.0.0.1:{ours.getsockname()[1]}", " "):
+            with pytest.raises(verifier.InputError, match="scheduler"), cluster.connect(address):
+                pass

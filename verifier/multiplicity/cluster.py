@@ -1,0 +1,126 @@
+"""Spread decisions over the workers of an existing Dask cluster."""
+
+from __future__ import annotations
+
+import hashlib
+import pickle
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verifier import __version__
+from verifier.exceptions import InputError
+from verifier.multiplicity.outcome import Outcome
+from verifier.multiplicity.parallel import single_threaded
+from verifier.multiplicity.plan import Plan, Progress
+from verifier.multiplicity.queries import Queries
+from verifier.multiplicity.system import System
+from verifier.tables.text import quote
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+CONNECT_SECONDS = 10
+_TASKS_A_THREAD = 4
+_FEWEST_DECISIONS, _MOST_CELLS = 64, 1 << 19  # in one task
+
+_sent: WeakKeyDictionary[System, Any] = WeakKeyDictionary()
+"""The future of each model's latest plan. Holding it keeps the plan on the workers between calls."""
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Client]:
+    """A client of the scheduler at this address."""
+    if not address.strip():  # Dask would start a cluster of its own
+        raise InputError("The scheduler's address is empty. Give one such as tcp://HOST:8786.")
+    try:
+        client = _distributed().Client(address.strip(), timeout=CONNECT_SECONDS, set_as_default=False)
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {quote(address)} ({error}). Give the address that `dask scheduler` prints."
+        ) from None
+    with client:
+        yield client
+
+
+def run_on_cluster(
+    client: Client, plan: Plan, queries: Queries, unseen: NDArray[np.bool_], progress: Progress | None = None
+) -> Outcome:
+    """What `plan.run` returns. The scheduler keeps every task's inputs, so it can redo the work of a lost worker."""
+    distributed = _distributed()
+    if not isinstance(client, distributed.Client):
+        raise InputError(f"client is {quote(client)}. Give a dask.distributed.Client, such as Client(address).")
+    if client.status != "running":
+        raise InputError("The Dask client is closed. Connect a new one.")
+    outcome, finished = plan.method.blank(len(queries)), 0
+    running: dict[Any, slice] = {}
+    try:
+        resident = _send(client, plan)
+        window = _TASKS_A_THREAD * max(1, sum(client.nthreads().values()))
+        size = max(_FEWEST_DECISIONS, min(-(-len(queries) // window), _MOST_CELLS // plan.system.width))
+        blocks = (slice(start, start + size) for start in range(0, len(queries), size))
+        arrivals = distributed.as_completed(loop=client.loop)
+        while finished < len(queries):
+            for block in islice(blocks, window - len(running)):
+                future = client.submit(_run, resident, queries[block], unseen[block], __version__, pure=False)
+                running[future] = block
+                arrivals.add(future)
+            future = next(arrivals)
+            outcome[running.pop(future)] = part = future.result()
+            finished += len(part)
+            if progress is not None:
+                progress(finished, len(queries))
+    except (CancelledError, distributed.KilledWorker, OSError) as error:
+        raise ConnectionError(
+            f"The Dask cluster did not finish the work ({error}). Look at its logs, or run without it."
+        ) from error
+    finally:
+        for future in running:
+            future.release()
+    return outcome
+
+
+def _distributed() -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("A cluster needs Dask. Install the extra: pip install '.[dask]' in the checkout.") from None
+    return distributed
+
+
+def _send(client: Client, plan: Plan) -> Any:
+    pickled = pickle.dumps(plan, pickle.HIGHEST_PROTOCOL)
+    key = f"verifier-model-{hashlib.sha256(pickled).hexdigest()}"
+    known = _sent.get(plan.system)
+    if known is None or known.client is not client or known.key != key or known.status != "finished":
+        with warnings.catch_warnings():
+            # Dask advises scattering, but scattered data dies with its workers.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            _sent[plan.system] = client.submit(_load, pickled, __version__, key=key)
+    return _sent[plan.system]
+
+
+def _load(pickled: bytes, version: str) -> Plan:
+    _require(version)
+    plan: Plan = pickle.loads(pickled)
+    return plan
+
+
+def _run(plan: Plan, queries: Queries, unseen: NDArray[np.bool_], version: str) -> Outcome:
+    _require(version)
+    with single_threaded():
+        return plan.run(queries, unseen)
+
+
+def _require(version: str) -> None:
+    if version != __version__:
+        raise InputError(f"A worker has verifier {__version__}, and this program {version}. Install the same on all.")
