@@ -20,7 +20,7 @@ def main (arguments : List String) : IO UInt32 := do
   let [directory] := arguments | IO.eprintln "usage: check CERTIFICATE_FOLDER"; return 2
   let answer := match ← (readFolder directory).toBaseIO with
     | .ok folder => folder.check
-    | .error error => .rejected (toString error)
+    | .error error => .rejected ((toString error).replace "\n" "")
   match answer with
   | .accepted entries =>
     let tally (verdict : Verdict) := entries.countP (·.claim.verdict = verdict)

@@ -83,7 +83,9 @@ def confirmStatements (json : Json) : Read Unit := do
     for key in ["train", "decisions"] do
       discard <| sources.field key <| Json.orNull fun source => do
         source.only ["name", "sha256"]
-        ["name", "sha256"].mapM (source.field · Json.text)
+        discard (source.field "name" Json.text)
+        let digest ← source.field "sha256" Json.text
+        require (digest.length = 64 ∧ (natural? 16 digest).isSome) s!"{quote digest} is not a SHA-256"
     sources.field "options" fun options => do
       options.only options.keys
       for key in options.keys do discard (options.field key (Json.each Json.text))

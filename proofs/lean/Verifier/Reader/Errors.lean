@@ -11,7 +11,7 @@ def budget (rows : Nat) (json : Json) : Read Nat := do
     if text == "all" then pure ↑rows
     else if text.endsWith "%" then do
       let percentage ← number (text.dropEnd 1).copy
-      require (0 ≤ percentage) "a budget is negative"
+      require ((text.dropEnd 1).copy.toList.all fun c => c.isDigit || c == '.') "a percentage is not a plain decimal"
       pure (percentage * rows / 100).floor
     else Int.ofNat <$> (Json.numeral text).count
   let count ← json.field "count" Json.count

@@ -59,7 +59,7 @@ def contrast (model : Model) (errors : LabelErrors) (table : Table) (rule : Rule
 
 def topics (model : Model) (errors : LabelErrors) (table : Table) (json : Json) : Read (Array Topic) := do
   json.only ["id", "threshold", "epsilon", "contrasts"]
-  let idColumn ← json.field "id" (Json.orNull Json.text)
+  let ids ← table.column (← json.field "id" Json.text)
   let threshold ← json.field "threshold" (Json.orNull Json.number)
   let epsilon ← json.field "epsilon" (Json.orNull Json.number)
   require (epsilon.all (0 ≤ ·)) "epsilon is negative"
@@ -79,7 +79,6 @@ def topics (model : Model) (errors : LabelErrors) (table : Table) (json : Json) 
         model := model.ridge, classes := names.size, labels := (index.getD · 0)
         eligible := errors.eligible, caps := errors.caps, x }, names)
     | _, _, _ => throw "the threshold and epsilon do not suit the labels"
-  let ids ← table.column (← need "no column of ids is named" idColumn)
   return ids.zipWith (fun id x => { id := some id, subject := x.elim .unseen subject, decisions }) (← points model table)
 
 end Verifier.Reader
