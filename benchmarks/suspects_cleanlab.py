@@ -88,7 +88,11 @@ def compare(folder: Path, name: str, repeats: int) -> dict[str, object]:
     confirmed = table["index"].isin(votes["index"][votes["mturk_given"] < _VOTES_TO_KEEP]).to_numpy()
 
     cleanlab = partial(find_label_issues, y, probabilities, n_jobs=1)
-    ours, same_method, default = verifier.suspects(y, probabilities).mask, cleanlab(filter_by="confident_learning"), cleanlab()
+    ours, same_method, default = (
+        verifier.suspects(y, probabilities).mask,
+        cleanlab(filter_by="confident_learning"),
+        cleanlab(),
+    )
     ranked = partial(cleanlab, return_indices_ranked_by="normalized_margin")
     ours_seconds, their_seconds = _seconds(
         [partial(_ranked, y, probabilities), partial(ranked, filter_by="confident_learning")], repeats
@@ -112,7 +116,9 @@ def compare(folder: Path, name: str, repeats: int) -> dict[str, object]:
         "- only theirs: no class reaches its threshold": int((default & ~ours & below).sum()),
         "- only theirs: the given class is the confident one": int((default & ~ours & ~below).sum()),
         "- only ours: not within its quota of largest margins": int((ours & ~default).sum()),
-        "- unexplained by quotas": int((by_quota(y, probabilities, compute_confident_joint(y, probabilities)) != default).sum()),
+        "- unexplained by quotas": int(
+            (by_quota(y, probabilities, compute_confident_joint(y, probabilities)) != default).sum()
+        ),
         "Confirmed errors that we miss": int((confirmed & ~ours).sum()),
         "- no class reaches its threshold": int((confirmed & ~ours & below).sum()),
         "verifier, ranked, ms": f"{1000 * ours_seconds:.1f}",
@@ -140,7 +146,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for measure in results[0]:
         print(f"| {measure} |", *(f"{result[measure]} |" for result in results))
     print("\nThe crowd saw only rows that confident learning had flagged, so the confirmed counts are not a recall.")
-    return int(any(own["- unexplained"] or own["- unexplained by quotas"] or float(str(own["Our time over cleanlab's"])) > 1 for own in results))
+    return int(
+        any(
+            own["- unexplained"] or own["- unexplained by quotas"] or float(str(own["Our time over cleanlab's"])) > 1
+            for own in results
+        )
+    )
 
 
 if __name__ == "__main__":

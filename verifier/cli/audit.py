@@ -84,6 +84,9 @@ def audit(
     save: Annotated[
         Path | None, option("--save", "FILE.json", OUTPUT, "Also write the JSON here, for `verifier certify --audit`.")
     ] = None,
+    report: Annotated[
+        Path | None, option("--report", "FILE.html", OUTPUT, "Also write a page with charts, to read or send.")
+    ] = None,
     fail_on: Annotated[
         FailOn | None,
         option("--fail-on", "fails|not-holds", OUTPUT, "Exit with 1 if fairness fails, or is also unknown."),
@@ -103,7 +106,7 @@ def audit(
     from verifier.tables.output import whole_file, write_csv
 
     chosen, inputs = out.chosen_format, [panel, *filter(None, [question.label_sets])]
-    check_side_files({"--save": (save, ".json")}, [*inputs, out.output])
+    check_side_files({"--save": (save, ".json"), "--report": (report, ".html")}, [*inputs, out.output])
     with results_stream(out.output, for_programs=chosen is not Format.table, inputs=inputs) as stream:
         with working("Auditing") as progress:
             found = audit_file(panel, columns, question, files, progress)
@@ -111,6 +114,10 @@ def audit(
         if save is not None:
             with whole_file(save) as saved:
                 write_json(saved, found.to_dict().items())
+        if report is not None:
+            from verifier.report.html.audit import write_audit_report
+
+            write_audit_report(report, found, source=panel.name)
         if chosen is Format.json:
             write_json(stream, found.to_dict().items())
         elif chosen is Format.csv:

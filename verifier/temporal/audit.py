@@ -1,11 +1,13 @@
 """Everything that a panel says about its labels, overall and for each group. It computes, and renders nothing."""
 
+import html
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from verifier.exceptions import InputError
 from verifier.temporal.ageing import Ageing, follow_labels, measure_ageing
@@ -52,6 +54,11 @@ class Audit:
             f"<Audit of {self.rows:,} rows: completeness {self.completeness.verdict}, "
             f"reliability {self.reliability.verdict}, fairness {self.fairness.verdict}>"
         )
+
+    def _repr_html_(self) -> str:
+        parts = {name: getattr(self, name) for name in ("completeness", "reliability", "fairness")}
+        rows = {name: {"verdict": part.verdict, "reason": part.reason} for name, part in parts.items()}
+        return pd.DataFrame(rows).T.to_html() + "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
 
     def to_dict(self) -> dict[str, Any]:
         """What `verifier audit --format json` prints."""

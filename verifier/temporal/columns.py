@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -35,6 +36,13 @@ def read_people(source: Source, name: object) -> tuple[Codes, "pd.Series[str]", 
             f"{source.name}, column {quote(name)}: ids that differ only in case or spaces, such as "
             f"{quote(values.iloc[other])} and {quote(values.iloc[spelling[people[other]]])}, are one person.",
         )
+    if (padded := distinct.str.startswith("0")).any():
+        bare = distinct[padded].str.lstrip("0")
+        if (twins := bare.isin(distinct)).any():
+            notes += (
+                f"{source.name}, column {quote(name)}: ids such as {quote(distinct[padded][twins][0])} and "
+                f"{quote(bare[twins][0])} are two people. If a spreadsheet dropped the leading zeros, restore them.",
+            )
     return people[codes], ids.iloc[spelling].reset_index(drop=True), notes
 
 
@@ -76,14 +84,16 @@ def share_names(
         for name in found.names
         if fold(name) in _LIKE_MISSING
     )
-    return Coded(found.names, tuple(recoded), (*found.notes, *doubts))
+    return Coded(found.names, tuple(recoded), (*found.notes, *doubts, *_look_alikes(found.names, what)))
 
 
 def probability_columns(names: Sequence[str], prefix: str, what: str) -> dict[str, str]:
     """Label to column, in the labels' sorted order, for the columns that begin with `prefix`."""
     found: dict[str, str] = {}
+    stem = prefix.strip().rstrip("_")
+    pattern = re.escape(stem) + ("[_ ]*" if stem == prefix.strip() else "[_ ]+") + "(.+)"
     for name in names:
-        if match := re.fullmatch(f"{re.escape(prefix.strip())}[_ ]*(.+)", name.strip(), re.IGNORECASE):
+        if match := re.fullmatch(pattern, name.strip(), re.IGNORECASE):
             if any(value_key(label) == value_key(match[1]) for label in found):
                 raise InputError(f"{what} has more than one column of probabilities for {quote(match[1])}. Keep one.")
             found[match[1]] = name
@@ -101,6 +111,16 @@ def _check_count(count: int, what: str, slack: int = 1) -> None:
             f"{what} has {count:,} different values, and the limit is {MAX_CLASSES:,}. "
             "Name a column of categories, or put amounts into bands."
         )
+
+
+def _look_alikes(names: Sequence[str], what: str) -> list[str]:
+    """A stray spelling would count as a change of label. Signs and decimal points are meant, so they are kept."""
+    seen: dict[str, str] = {}
+    for name in names:
+        letters = re.sub(r"(?<=[^\W\d])[ _-](?=[^\W\d])|[\u0300-\u036f]|[.,;]$", "", normalize("NFKD", fold(name)))
+        if letters and (other := seen.setdefault(letters, name)) != name:
+            return [f"{what}: {quote(other)} and {quote(name)} count as two values. If they are one, spell them alike."]
+    return []
 
 
 def _refuse_twins(names: Sequence[str], what: str) -> None:

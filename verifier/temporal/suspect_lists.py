@@ -34,6 +34,8 @@ def suspect_rows(path: Path, table: Table, label: str, id: str | None) -> NDArra
     table with a column `id` (or the training table's id column), such as the CSV output cut down by hand.
     """
     listed = _from_json(path, table, label) if path.suffix.lower() == ".json" else _from_table(path, table, id)
+    if not listed.ids:
+        raise InputError(f"{path} lists no suspects, so no label could be wrong. Leave out --suspects.")
     found = [index for index, place in enumerate(listed.places) if place is not None]
     if absent := len(listed.ids) - len(found):
         first = quote(listed.ids[listed.places.index(None)])
@@ -78,7 +80,17 @@ def _from_table(path: Path, table: Table, id: str | None) -> _Listed:
     listed = read_table(path, replace(table.source.options, sheet=None, na=()), expect=["id", id])
     ids = listed.text(id if id is not None and listed.has(id) else "id").tolist()
     given = listed.text("given").tolist() if listed.has("given") else None
-    return _Listed(ids, _places(ids, table, id), given)
+    places = _places(ids, table, id)
+    if listed.has("row") and listed.has("suggested"):
+        # Our own CSV does not say what its ids are, and row numbers may pass for ids, or ids for row numbers.
+        rows = listed.numbers("row")
+        may_be_counted = all(value_key(text) == value_key(row + 1) for text, row in zip(ids, rows, strict=True))
+        if (id is None or may_be_counted) and places != rows.tolist():
+            raise InputError(
+                f"{path} may have been made with another --id than this command's. Give both commands the same --id, "
+                "and save the suspects as JSON, which records it."
+            )
+    return _Listed(ids, places, given)
 
 
 def _places(ids: list[str], table: Table, column: str | None) -> list[int | None]:

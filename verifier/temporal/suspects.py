@@ -58,6 +58,10 @@ class Suspects:
     def __repr__(self) -> str:
         return f"<Suspects: {len(self):,} of {self.rows:,} rows>"
 
+    def _repr_html_(self) -> str:
+        worst = self.to_frame().head(10).to_html(index=False)
+        return f"<p>{len(self):,} suspects among {self.rows:,} rows, worst first.</p>{worst}"
+
     @property
     def unconfident(self) -> int:
         """How many rows reach no class's threshold, and so are not counted."""

@@ -27,6 +27,8 @@ _DISGUISED_DATES = (
     (f"({_YEAR})\\.({_MONTH})", r"\1-\2"),
     (f"(0?[1-9]|1[0-2])\\.({_YEAR})", r"\2-\1"),
 )
+_SPAN = rf"^\s*({_YEAR}) ?[-/–] ?((?:\d\d)?\d\d)\s*$"
+_SERIAL_DATES = (25_569, 55_153)  # a spreadsheet's numbers for the years 1970 to 2050
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,8 @@ class Timeline:
         """Other times, such as those of label sets, as instants of this timeline. A year means its first day."""
         if self.has_dates:
             values = [f"{value}-01" if re.fullmatch(_YEAR, str(value)) else value for value in values]
+        elif (starts := _span_starts(pd.Series(values), expected=True)) is not None:
+            return starts
         instants, _ = _read(pd.Series(values), where, self.date_order)
         if (instants.dtype.kind == "M") != self.has_dates:
             raise InputError(
@@ -66,7 +70,10 @@ def to_timeline(
         raise InputError(f"period is {period!r}. Choose from {', '.join(PERIODS)}.")
     if date_order not in (None, "dmy", "mdy", "ymd"):
         raise InputError(f"date_order is {date_order!r}. Choose from dmy, mdy, ymd.")
-    instants, notes = _read(values, where, date_order)
+    starts = _span_starts(values)
+    instants, notes = _read(values, where, date_order) if starts is None else (starts, ())
+    if starts is not None:
+        notes = (f"Times such as {str(values.iloc[0]).strip()} were read as spans of two years, named by the first.",)
     if instants.dtype.kind == "M":
         dates, ranks = np.unique(_floor(instants, period), return_inverse=True)
         return Timeline(dates, *_describe_dates(dates, period), date_order, period, notes), ranks
@@ -77,6 +84,11 @@ def to_timeline(
     distinct, ranks = np.unique(instants, return_inverse=True)
     names = tuple(plain_number(value) for value in distinct.tolist())
     unit = "years" if _are_years(distinct) else "time units"
+    if distinct[0] >= _SERIAL_DATES[0] and distinct[-1] < _SERIAL_DATES[1]:
+        notes += (
+            f"Times such as {names[0]} were read as plain numbers. If they are a spreadsheet's dates, ages are in "
+            "days; format the column as dates to see them.",
+        )
     return Timeline(distinct, names, distinct, unit, date_order, None, notes), ranks
 
 
@@ -118,6 +130,16 @@ def _read(
             "Write every time as a number, or every time as a date."
         )
     return parse_dates(text, values, where, date_order)
+
+
+def _span_starts(values: "pd.Series[Any]", *, expected: bool = False) -> NDArray[np.float64] | None:
+    """The first years of school or fiscal years such as 2019/20, if all are such. Alone, 2006-07 is a month."""
+    if values.dtype.kind != "O" or not re.match(_SPAN, str(values.iloc[0])):
+        return None
+    first, second = values.astype(str).str.extract(_SPAN).to_numpy(dtype=np.float64, na_value=np.nan).T
+    if not ((second == first + 1) | (second == (first + 1) % 100)).all():
+        return None
+    return np.asarray(first) if expected or np.ptp(first) or not 1 <= second[0] <= 12 else None
 
 
 def _read_numbers(text: "pd.Series[str]", values: "pd.Series[Any]", where: Callable[[int], str]) -> NDArray[np.float64]:
