@@ -16,6 +16,11 @@ if TYPE_CHECKING:
     from verifier.multiplicity.model import fit as fit
     from verifier.multiplicity.planning.curve import Curve as Curve
     from verifier.multiplicity.planning.curve import curve as curve
+    from verifier.multiplicity.planning.recheck import Recheck as Recheck
+    from verifier.multiplicity.planning.recheck import recheck as recheck
+    from verifier.multiplicity.planning.remedies import remedy as remedy
+    from verifier.multiplicity.planning.simulation import Simulation as Simulation
+    from verifier.multiplicity.planning.simulation import simulate as simulate
     from verifier.multiplicity.planning.tune import Tuning as Tuning
     from verifier.multiplicity.planning.tune import tune as tune
     from verifier.multiplicity.planning.verified import with_verified as with_verified
@@ -56,6 +61,11 @@ _HOMES = {
     "curve": "multiplicity.planning.curve",
     "Tuning": "multiplicity.planning.tune",
     "tune": "multiplicity.planning.tune",
+    "Recheck": "multiplicity.planning.recheck",
+    "recheck": "multiplicity.planning.recheck",
+    "remedy": "multiplicity.planning.remedies",
+    "Simulation": "multiplicity.planning.simulation",
+    "simulate": "multiplicity.planning.simulation",
     "with_verified": "multiplicity.planning.verified",
     "plot": "report.plots",
 }
