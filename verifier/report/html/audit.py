@@ -45,7 +45,8 @@ def _finding(audit: Audit) -> str:
     on = "" if ends.label is None else f" on {quote(ends.label)}"
     moved = f"{'fell' if ends.drift > 0 else 'rose'} from {percent(ends.before)} to" if ends.drift else "stayed at"
     within = "a change below" if audit.reliability.verdict == "holds" else "which is not within"
-    return f"Accuracy{on} {moved} {percent(ends.after)}, {within} the limit of {limit} points. {fit}."
+    accuracy = f"accuracy{on} {moved} {percent(ends.after)}, {within} the limit of {limit} points"
+    return f"{fit}, and {accuracy}" if audit.completeness.verdict == "fails" else f"The labels' {accuracy}"
 
 
 def _assumptions(audit: Audit) -> list[tuple[str, str]]:

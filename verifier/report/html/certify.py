@@ -55,7 +55,7 @@ def write_certify_report(
         "certify.html",
         title=title or "Robustness to errors in the training data",
         finding=_finding(findings),
-        meaning=wording.meaning(findings),
+        lede=_lede(findings),
         files=file_names,
         findings=findings,
         settings=settings,
@@ -91,6 +91,19 @@ def _finding(findings: Findings) -> str:
     else:
         which = f"All {count(total, noun)}" if number == total else f"{number:,} of {count(total, noun)}"
     return f"{which} {verb} {change} if {wording.wrong_labels(settings)}"
+
+
+def _lede(findings: Findings) -> str:
+    """What a reader of the finding alone might get wrong."""
+    summary, change = findings.summary, wording.change(findings.settings)
+    sentences = []
+    if summary["unknown"] and summary["unknown"] < summary["decisions"]:
+        sentences.append(f"For {summary['unknown']:,} more it is unknown.")
+    if summary["fragile"] > 1:
+        sentences.append(f"Each is taken on its own: errors that make one {change} may leave another alone.")
+    if summary["fragile"] and (single := int((findings.frame["fewest_errors"] == 1).sum())):
+        sentences.append(f"For {single:,}, a single wrong label is enough.")
+    return " ".join([*sentences, "Only the errors described below are covered."])
 
 
 def _checking(certificate: Path, report: Path, files: dict[str, str]) -> Checking:
