@@ -36,22 +36,24 @@ class Study:
         self._counted: dict[tuple[float, str, bool], list[pd.DataFrame]] = {}
 
     @cached_property
-    def accuracies(self) -> pd.Series[float]:
-        """The mean validation accuracy at each penalty; for amounts, the negated root mean squared error."""
+    def validation(self) -> pd.DataFrame:
+        """`tune`'s table at a budget of 1%, as the mean over the folds, with a row for each penalty."""
         X, y, frames = self.data.X, self.data.y, []
-        errors, epsilon = (verifier.LabelErrors(0, delta=0), 0) if self._is_amount else (verifier.LabelErrors(0), None)
+        size = published.TABLE_2_EPSILON if self._is_amount else None
+        errors = verifier.LabelErrors("1%", delta=size)
         for fold in self._folds:
             rows = fold.validation
-            tuning = verifier.tune(self._fit(fold, 1), X[rows], y[rows], errors, ridges=_RIDGES, epsilon=epsilon)
+            tuning = verifier.tune(self._fit(fold, 1), X[rows], y[rows], errors, ridges=_RIDGES, epsilon=size)
             frames.append(tuning.to_frame())
-        mean = pd.concat(frames).groupby("ridge").mean()
-        return -mean["rmse"] if self._is_amount else 100 * mean["accuracy"]
+        return pd.concat(frames).groupby("ridge").mean()
 
     def ridge(self, loss: float = 0) -> float:
-        """The recipe's penalty, or else the largest within this many points of the best accuracy."""
+        """The recipe's penalty, or else the most robust within this many points of the best accuracy."""
         if self.data.ridges is not None and loss in (0, 2):
             return self.data.ridges[loss == 2]
-        return float(self.accuracies.index[self.accuracies >= self.accuracies.max() - loss].max())
+        table = self.validation
+        merit = -table["rmse"] if self._is_amount else 100 * table["accuracy"]
+        return float(table["rate"][merit >= merit.max() - loss].idxmax())
 
     def rates(
         self, *, loss: float = 0, target: str = UNTARGETED, group: str = EVERYONE, method: str = "exact"

@@ -52,10 +52,12 @@ def _on_data_sets(studies: Studies) -> Iterator[tuple[int, str, str, str]]:
         return f"{studies[name].rates(**which).loc[budget].mean():.1f}"
 
     for name, study in studies.items():
-        yield 2, f"{title(name, study)}: best accuracy", str(published.ACCURACY[name]), f"{study.accuracies.max():.1f}"
-    yield 3, "Income, 12%: no targeting", "0", rate("Income", 12)
-    yield 3, "Income, 12%: promoting Black people", "over 95", rate("Income", 12, target="Black")
-    yield 3, "Income, 12%: demoting White people", "over 60", rate("Income", 12, target="White")
+        best = 100 * study.validation["accuracy"].max()
+        yield 2, f"{title(name, study)}: best accuracy", str(published.ACCURACY[name]), f"{best:.1f}"
+    for target, theirs in ((UNTARGETED, "0"), ("Black", "over 95"), ("White", "over 60")):
+        what = f"Income, 12%, {TARGETS.get(target, 'with')} {target}"
+        yield 3, what, theirs, rate("Income", 12, target=target)
+        yield 3, f"{what}, two points down", theirs, rate("Income", 12, target=target, loss=2)
     for name, boxed in (("Income", "over 60"), ("MNIST 1/7", "90")):
         if name in studies:
             shown = title(name, studies[name])

@@ -17,13 +17,19 @@ from verifier.cli.check import check
 from verifier.cli.coefficients import coefficients
 from verifier.cli.command import SectionedCommand, as_command
 from verifier.cli.compare import contrast, gap
+from verifier.cli.curve import curve
 from verifier.cli.demo import demo
+from verifier.cli.recheck import recheck
 from verifier.cli.suspects import suspects
+from verifier.cli.tune import tune
 
 # In the order that --help lists them.
 COMMANDS: list[Callable[..., None]] = [
     demo,
     certify,
+    curve,
+    tune,
+    recheck,
     coefficients,
     gap,
     contrast,

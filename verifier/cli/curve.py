@@ -40,7 +40,7 @@ def curve(
     \b
       verifier curve train.csv new.csv --label approved --id applicant --by race --plot curve.png
     """
-    chosen, inputs = out.chosen_format, planning.input_files(train, decisions_file, errors)
+    chosen, inputs = out.chosen_format, [train, decisions_file, *errors.inputs]
     with results_stream(out.output, for_programs=chosen is not Format.table, inputs=inputs) as stream:
         with working(STARTING):
             from verifier.cli.job import Job, check_question, task_of

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 from verifier.cli.console import show_notes, working
-from verifier.cli.options import OUTPUT, ErrorOptions, Format, option
-from verifier.exceptions import InputError
+from verifier.cli.options import OUTPUT, Format, option
+from verifier.cli.side_files import check_side_files
 from verifier.tables.text import quote
 
 if TYPE_CHECKING:
@@ -21,10 +21,6 @@ if TYPE_CHECKING:
 Plot = Annotated[Path | None, option("--plot", "FILE", OUTPUT, "Also draw it, as .png, .svg or .pdf.")]
 
 
-def input_files(train: Path, other: Path, errors: ErrorOptions) -> list[Path | None]:
-    return [train, other, errors.suspects, *(errors.verified or ())]
-
-
 def cell_name(table: "Table", place: int, column: str) -> str:
     return f"{table.source.name}, row {table.rows[place]}, column {quote(table.find(column))}"
 
@@ -35,11 +31,7 @@ def require_plot_path(path: Path | None, others: Iterable[Path | None]) -> None:
         return
     from verifier.report.plots import plot_suffix
 
-    plot_suffix(path)
-    if not path.parent.is_dir():
-        raise InputError(f"--plot {path}: there is no folder {path.parent}. Make it, or name another file.")
-    if any(other.resolve() == path.resolve() for other in filter(None, others)):
-        raise InputError(f"--plot {path} is also an input or the output. Name another file.")
+    check_side_files({"--plot": (path, plot_suffix(path))}, others)
 
 
 def save_plot(subject: "Curve | Tuning", path: Path | None) -> None:

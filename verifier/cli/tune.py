@@ -9,6 +9,7 @@ import typer
 from verifier.cli import options, planning
 from verifier.cli.console import STARTING, results_stream, working
 from verifier.cli.options import FILES, MODEL, Format, option
+from verifier.exceptions import InputError
 
 if TYPE_CHECKING:
     from verifier.cli.job import Decisions, Job
@@ -52,7 +53,7 @@ def tune(
     \b
       verifier tune train.csv validation.csv --label approved --budget 1% --max-loss 1% --plot tune.png
     """
-    chosen, inputs = out.chosen_format, planning.input_files(train, validation_file, errors)
+    chosen, inputs = out.chosen_format, [train, validation_file, *errors.inputs]
     with results_stream(out.output, for_programs=chosen is not Format.table, inputs=inputs) as stream:
         with working(STARTING):
             from verifier.cli.job import Job, check_question, task_of
@@ -65,7 +66,8 @@ def tune(
             planning.require_plot_path(plot, [*inputs, out.output])
         with working("Reading"):
             check_question(task_of(model, errors), rule)
-            share(max_loss, "--max-loss")
+            if share(max_loss, "--max-loss") and "%" not in max_loss:
+                raise InputError(f"--max-loss {max_loss} could be points or a share. Add a percent sign, as in 0.5%.")
             job = Job(train, columns, model, errors, files)
             label_errors = job.label_errors(budget)
             validation, labels = _read_validation(job, validation_file, validation_sheet)

@@ -113,7 +113,7 @@ def write_recheck_text(page: Page, plan: Recheck, listed: pd.DataFrame, context:
     if len(plan):
         page.paragraph(
             "Write the list with --output FILE.csv, and fill in verified_label with the true label or the word "
-            "confirmed. Then give it to certify --verified FILE.csv. A corrected label changes the fit, and so the count."
+            "confirmed. Then give it to certify --verified FILE.csv. Corrections change the fit, and so the count."
         )
     if len(shown := listed.head(max(top, 0))):
         page.heading("Most useful first" + f" ({len(shown):,} of {len(plan):,})" * (len(shown) < len(plan)))

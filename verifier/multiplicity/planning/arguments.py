@@ -30,6 +30,12 @@ def require_decisions(result: object, purpose: str) -> None:
         raise InputError(f"{purpose} is for decisions, not for the {subject}. Give what model.certify returned.")
 
 
+def require_label_result(result: Result, purpose: str) -> None:
+    """A result under other errors has the plan of no errors at all, which would read as robust."""
+    if "errors" in result.settings:
+        raise InputError(f"{purpose} is for label errors alone. Certify with one LabelErrors, or without --errors.")
+
+
 def require_label_errors(errors: object, purpose: str) -> LabelErrors:
     if not isinstance(errors, LabelErrors):
         raise InputError(f"{purpose} is for label errors alone. Give one LabelErrors, not a {type(errors).__name__}.")

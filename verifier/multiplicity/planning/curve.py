@@ -20,7 +20,13 @@ from verifier.multiplicity.model import Model
 from verifier.multiplicity.outcome import NEVER, Outcome
 from verifier.multiplicity.per_row import Rows
 from verifier.multiplicity.plan import Progress
-from verifier.multiplicity.planning.arguments import records, require_label_errors, require_model, stage
+from verifier.multiplicity.planning.arguments import (
+    records,
+    require_label_errors,
+    require_label_result,
+    require_model,
+    stage,
+)
 from verifier.multiplicity.planning.budgets import given_budgets, round_budgets
 from verifier.multiplicity.result import Result
 from verifier.tables.categories import distinct, merge
@@ -159,7 +165,7 @@ def curve(
 def curve_of(result: Result, *, by: object = None, budgets: Iterable[int | str] | None = None) -> Curve:
     """The curve of a result's own errors and method. For the exact method nothing is computed again."""
     request, outcome, notes = result._request, result._outcome, list(result.notes)
-    require_label_errors(request.errors, "A curve")
+    require_label_result(result, "A curve")
     plan, rows = request.plan, request.model._rows.count
     chosen = round_budgets(outcome, rows, [plan.allowed.budget]) if budgets is None else given_budgets(budgets, rows)
 

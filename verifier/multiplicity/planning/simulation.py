@@ -17,7 +17,7 @@ from verifier.arithmetic.exact import Setting, nearest_float, setting_text
 from verifier.exceptions import InputError
 from verifier.multiplicity.distinct import Indices
 from verifier.multiplicity.plan import Progress
-from verifier.multiplicity.planning.arguments import require_decisions, require_label_errors, share, whole_number
+from verifier.multiplicity.planning.arguments import require_decisions, require_label_result, share, whole_number
 from verifier.multiplicity.planning.influence import ApproxInfluence
 from verifier.multiplicity.planning.random_errors import RandomErrors
 from verifier.multiplicity.result import Result
@@ -84,7 +84,7 @@ def simulate(
         confidence: Of each decision's own interval.
     """
     require_decisions(result, "A random estimate")
-    require_label_errors(result._request.errors, "A random estimate")
+    require_label_result(result, "A random estimate")
     samples, seed, level = checked_sampling(samples, seed, confidence)
     request, outcome = result._request, result._outcome
     influence = ApproxInfluence(request.plan, "A random estimate")
