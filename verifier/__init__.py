@@ -10,6 +10,9 @@ from verifier.exceptions import InputError as InputError
 
 if TYPE_CHECKING:
     from verifier.certificate.writer import write_certificate as write_certificate
+    from verifier.multiplicity.beyond.declared import FeatureErrors as FeatureErrors
+    from verifier.multiplicity.beyond.declared import MissingRows as MissingRows
+    from verifier.multiplicity.beyond.declared import SpuriousRows as SpuriousRows
     from verifier.multiplicity.estimators.entry import from_sklearn as from_sklearn
     from verifier.multiplicity.label_errors import LabelErrors as LabelErrors
     from verifier.multiplicity.model import Model as Model
@@ -42,6 +45,9 @@ __version__ = "0.1.0"
 # Imported on first use, so that `verifier --help` does not wait for NumPy and pandas.
 _HOMES = {
     "LabelErrors": "multiplicity.label_errors",
+    "FeatureErrors": "multiplicity.beyond.declared",
+    "MissingRows": "multiplicity.beyond.declared",
+    "SpuriousRows": "multiplicity.beyond.declared",
     "Model": "multiplicity.model",
     "Result": "multiplicity.result",
     "fit": "multiplicity.model",

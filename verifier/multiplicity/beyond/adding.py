@@ -1,0 +1,87 @@
+"""A local search for the added rows that raise a score most. It only proposes: nothing here needs to be right."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from verifier.arithmetic.ball import Floats
+from verifier.arithmetic.refits import approx_factors
+from verifier.multiplicity.beyond.domain import Domain
+
+MOST_BATCHES = 12
+_SWEEPS = 2
+_BALANCES = np.array([0.2, 0.6, 1.0, 1.7, 5.0])
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Copies of one corner of a domain. Both arrays have an entry for each score; a batch is used whole or not at all."""
+
+    domain: Domain
+    copies: Floats
+    corners: Floats
+
+    @property
+    def rows(self) -> Floats:
+        return self.corners[:, self.domain.columns]
+
+    @property
+    def weights(self) -> Floats:
+        return self.copies * self.domain.weight
+
+
+def choose_batches(domains: Sequence[Domain], equations: Floats, vectors: Floats) -> list[Batch]:
+    """For each system [A b] and its vector: fill the budgets batch by batch, then choose each batch again."""
+    fits = _Fits(equations, vectors)
+    sizes = [(domain, copies) for domain in domains for copies in _batch_sizes(domain.allowed.budget)]
+    batches: dict[int, Batch] = {}
+    for _ in range(_SWEEPS):
+        for place, (domain, copies) in enumerate(sizes):
+            if (earlier := batches.get(place)) is not None:
+                fits.add(earlier.rows, -earlier.weights)
+            batches[place] = batch = fits.best_batch(domain, copies, earlier)
+            fits.add(batch.rows, batch.weights)
+    return list(batches.values())
+
+
+def _batch_sizes(budget: int) -> list[int]:
+    count = min(budget, MOST_BATCHES)
+    return [budget // count + (place < budget % count) for place in range(count)]
+
+
+class _Fits:
+    """A⁻¹, w and θ for each score, kept up to date by the Sherman–Morrison formula."""
+
+    def __init__(self, equations: Floats, vectors: Floats) -> None:
+        factors = approx_factors(equations[:, :, :-1])
+        self._inverses = factors @ factors.transpose(0, 2, 1)
+        # Linear functions of a row (v, y): its effect z = w·v, and its residual y − θ·v.
+        self._effect, self._residual = np.zeros((2, len(vectors), vectors.shape[1] + 1))
+        self._effect[:, :-1] = np.einsum("bij,bj->bi", self._inverses, vectors)
+        self._residual[:, :-1] = -np.einsum("bij,bj->bi", self._inverses, equations[:, :, -1])
+        self._residual[:, -1] = 1
+
+    def add(self, rows: Floats, weights: Floats) -> None:
+        solved = np.einsum("bij,bj->bi", self._inverses, rows[:, :-1])
+        damped = solved * (weights / (1 + weights * (solved * rows[:, :-1]).sum(axis=1)))[:, None]
+        for function in (self._effect, self._residual):
+            function[:, :-1] -= damped * (function * rows).sum(axis=1, keepdims=True)
+        self._inverses -= damped[:, :, None] * solved[:, None, :]
+
+    def best_batch(self, domain: Domain, copies: int, earlier: Batch | None) -> Batch:
+        """The product z·r is largest where some z + μr is extreme, so those corners are the candidates."""
+        functions = np.stack([self._effect, self._residual], axis=1)
+        ends = [domain.best_corners(sign * functions)[..., domain.columns] for sign in (1, -1)]
+        spreads = ((ends[0] - ends[1]) * functions).sum(axis=2) + np.finfo(float).tiny
+        mixed = self._effect[:, None] + np.outer(spreads[:, 0] / spreads[:, 1], _BALANCES)[..., None] * functions[:, 1:]
+        corners = domain.best_corners(np.concatenate([mixed, -mixed], axis=1))
+        if earlier is not None:
+            corners = np.concatenate([earlier.corners[:, None], corners], axis=1)
+        rows, weight = corners[..., domain.columns], copies * domain.weight
+        leverages = ((rows[..., :-1] @ self._inverses) * rows[..., :-1]).sum(axis=2)
+        gains = (rows @ functions.transpose(0, 2, 1)).prod(axis=2) / (1 + weight * leverages)
+        best = np.arange(len(gains)), gains.argmax(axis=1)
+        return Batch(domain, np.where(gains[best] > 0, float(copies), 0.0), corners[best])

@@ -1,0 +1,45 @@
+"""One allowed dataset, as its exact differences from the training data.
+
+`model` is a place in the list of error models, `row` a position from 0, and classes are coded −1 and +1.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+
+class Relabelled(NamedTuple):
+    model: int
+    row: int
+    new: Fraction
+
+
+class Shifted(NamedTuple):
+    model: int
+    row: int
+    feature: str
+    new: Fraction
+
+
+class Removed(NamedTuple):
+    model: int
+    row: int
+
+
+class Added(NamedTuple):
+    model: int
+    copies: int
+    features: dict[str, Fraction | str]
+    label: Fraction
+
+
+@dataclass(frozen=True)
+class Changes:
+    """A removed row has no other change."""
+
+    labels: tuple[Relabelled, ...] = ()
+    cells: tuple[Shifted, ...] = ()
+    removed: tuple[Removed, ...] = ()
+    added: tuple[Added, ...] = ()

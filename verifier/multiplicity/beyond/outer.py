@@ -1,0 +1,146 @@
+"""Proved bounds on how far a score can rise (docs/beyond-labels-bounds.md). A fall of x is a rise of −x."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from verifier.arithmetic.ball import Ball, Floats, sqrt_upper
+from verifier.arithmetic.refits import Refits
+from verifier.arithmetic.upper import bound_or_infinity, dot_upper, over, plus, rest_lower, times
+from verifier.multiplicity.beyond.addition_bound import AdditionBound
+from verifier.multiplicity.beyond.float_fit import FloatFit
+from verifier.multiplicity.beyond.leverage import Lever, share_upper
+from verifier.multiplicity.beyond.noise_bound import NoiseBound, lever_of
+from verifier.multiplicity.distinct import Distinct, Indices, exact_keys
+
+_PROBED_CELLS = 1 << 24  # probed rows × training rows, in one round of tightening
+_MOST_ROUNDS = 8
+_LEAST_PROGRESS = 0.02
+_SMALL_MOVEMENT = 0.02  # as a share of the residuals, below which probing rows would gain little
+_BLENDS = (0.0, 0.5, 1.0)
+
+
+class Outer:
+    """The drift is the norm under A of δ = θ′ − θ̃. Unless it is bounded (`holds`), nothing is proved.
+
+    Bounds on δ along the noisy columns and the removable rows feed the bound on any score. They are scores
+    themselves, so the bound tightens its own inputs, and is sound after any number of rounds.
+    """
+
+    def __init__(self, fit: FloatFit) -> None:
+        problem = fit.problem
+        self._fit = fit
+        self._labels = [lever_of(fit, part, part.steps[0]) for part in problem.relabelling]
+        self._noise = NoiseBound(fit) if problem.noise else None
+        self._shares = [share_upper(fit, part.quota) for part in problem.removals]
+        pulls = [
+            lever.norm_upper(share_upper(fit, part.quota))
+            for lever, part in zip(self._labels, problem.relabelling, strict=True)
+        ]
+        self._pull_if_kept = plus(fit.solved.error_upper[0], *pulls, self._noise.pull_upper if self._noise else 0.0)
+        self._shrink_if_kept = self._noise.shrink_upper if self._noise else 0.0
+        self._removals = self._removal_levers(np.zeros((2, len(problem))))
+        pull, room = self._pull_with_removals(), float(rest_lower(plus(self._shrink_if_kept, *self._shares)))
+        self._additions = AdditionBound(fit, pull, room) if problem.additions else None
+        self._drift = self._drift_upper(pull, room)
+        self.holds = bool(np.isfinite(self._drift))
+        if self.holds:
+            self._tighten()
+
+    def rise_upper(self, vectors: Ball, reached: Refits | None = None) -> Floats:
+        """Bounds x·δ for each vector x. The fits that the search `reached` may guide the bound, and need not be right."""
+        fit = self._fit
+        solved = fit.solver.solve(vectors)
+        directions = solved.approx
+        terms = [self._misfit_upper(directions)]
+        terms += [lever.rise_upper(directions) for lever in self._labels + self._removals]
+        if self._noise:
+            terms.append(self._noise.rise_upper(directions, self._drift, *self._column_movements))
+        if (additions := self._additions) is None:
+            return bound_or_infinity(plus(*terms, times(solved.error_upper, self._drift)))
+        if reached is not None and fit.problem.only_adds:
+            return np.min([self._guided_upper(additions, vectors, directions, reached, blend) for blend in _BLENDS], 0)
+        added = additions.least(lambda mu: additions.rise_upper(directions, solved.error_upper, mu), directions)
+        return bound_or_infinity(plus(*terms, added))
+
+    def _guided_upper(
+        self, additions: AdditionBound, vectors: Ball, solutions: Floats, reached: Refits, blend: float
+    ) -> Floats:
+        """With p = w′ − μδ′ from one dataset, the bound is exact where that dataset's rows are the domain's extremes."""
+        fit, moved = self._fit, reached.approx_coefficients - self._fit.coefficients
+
+        def bound(multipliers: Floats) -> Floats:
+            directions = solutions + blend * (reached.approx_solutions - multipliers[:, None] * moved - solutions)
+            misses = fit.inverse_norm_upper(vectors - directions @ fit.solver.matrix)
+            added = additions.rise_upper(directions, misses, multipliers)
+            return bound_or_infinity(plus(added, self._misfit_upper(directions)))
+
+        return additions.least(bound, solutions)
+
+    def _misfit_upper(self, directions: Floats) -> Floats:
+        """Bounds p·(b − Aθ̃)."""
+        return dot_upper(np.abs(directions), self._fit.misfit.magnitude_upper())
+
+    def _removal_levers(self, row_movements: Floats) -> list[Lever]:
+        """Removing row i acts as the step tᵢ − rᵢ in its label, where tᵢ = xᵢ·δ."""
+        fit = self._fit
+        low, high = Ball.exact(-row_movements[0]) - fit.residuals, Ball.exact(row_movements[1]) - fit.residuals
+        return [Lever(fit, part.quota, low, high) for part in fit.problem.removals]
+
+    def _pull_with_removals(self) -> float:
+        pulls = [lever.norm_upper(share) for lever, share in zip(self._removals, self._shares, strict=True)]
+        return float(plus(self._pull_if_kept, *pulls))
+
+    def _drift_upper(self, pull: float, room: float) -> float:
+        """From room·‖δ‖² ≤ pull·‖δ‖ + push."""
+        push = self._additions.push_upper if self._additions else 0.0
+        return float(bound_or_infinity(plus(over(pull, room), sqrt_upper(over(push, room)))))
+
+    def _tighten(self) -> None:
+        """Movements are kept as two lines: bounds on the fall, and on the rise."""
+        fit, noise = self._fit, self._noise
+        self._column_movements = np.full((2, len(noise.columns) if noise else 0), np.inf)
+        row_movements = np.full((2, len(fit.weights)), np.inf)
+        self._limit_by_drift(row_movements)
+        probed, place_of = self._rows_to_probe(row_movements[0])
+        rows = np.flatnonzero(place_of >= 0)
+        for _ in range(_MOST_ROUNDS):
+            before = np.array([self._column_movements.sum(), row_movements[:, rows].sum(), self._drift])
+            if noise:
+                self._column_movements = np.minimum(self._column_movements, self._probe(noise.units))
+            if len(rows):
+                found = self._probe(fit.table[probed, :-1])[:, place_of[rows]]
+                row_movements[:, rows] = np.minimum(row_movements[:, rows], found)
+                # These levers hold the rows' own movements, and so removals need no share of A.
+                self._removals = self._removal_levers(row_movements)
+                room = float(rest_lower(self._shrink_if_kept))
+                self._drift = min(self._drift, self._drift_upper(self._pull_with_removals(), room))
+                self._limit_by_drift(row_movements)
+            after = np.array([self._column_movements.sum(), row_movements[:, rows].sum(), self._drift])
+            if (after >= (1 - _LEAST_PROGRESS) * before).all():
+                break
+
+    def _limit_by_drift(self, row_movements: Floats) -> None:
+        if self._noise:
+            limits = times(self._noise.unit_lengths_upper, self._drift)
+            self._column_movements = np.minimum(self._column_movements, limits)
+        if self._removals:
+            np.minimum(row_movements, times(self._fit.lengths_upper, self._drift), out=row_movements)
+            self._removals = self._removal_levers(row_movements)
+
+    def _probe(self, vectors: Floats) -> Floats:
+        return self.rise_upper(Ball.rounded(np.concatenate([-vectors, vectors]))).reshape(2, -1)
+
+    def _rows_to_probe(self, movements: Floats) -> tuple[Indices, Indices]:
+        """The distinct removable rows that may move most, and each training row's place among them, or −1."""
+        fit, problem = self._fit, self._fit.problem
+        removable = np.any([part.quota.eligible for part in problem.removals], axis=0)
+        wanted = np.flatnonzero(removable & (movements > _SMALL_MOVEMENT * np.abs(fit.residuals.mid).mean()))
+        wanted = wanted[np.argsort(-movements[wanted], kind="stable")]
+        place_of = np.full(len(problem), -1)
+        if not len(wanted):
+            return wanted, place_of
+        same = Distinct.rows(exact_keys(problem.design)[problem.system.merged.set_of[wanted]])
+        most = max(1, _PROBED_CELLS // len(problem))
+        place_of[wanted] = np.where(same.set_of < most, same.set_of, -1)
+        return wanted[same.first[:most]], place_of

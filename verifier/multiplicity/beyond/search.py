@@ -1,0 +1,192 @@
+"""Concrete datasets that raise a score, each refitted with a proved error. A fall of x is a rise of −x.
+
+The greedy choice is made for the given fit, then again for the fit that it leads to, for as long as that helps.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from verifier.arithmetic.ball import Ball, Floats, sqrt_upper
+from verifier.arithmetic.refits import Refits, change_radius, enclose_refits
+from verifier.arithmetic.upper import dot_upper, magnitude_upper, plus, times
+from verifier.multiplicity.beyond.adding import MOST_BATCHES, Batch, choose_batches
+from verifier.multiplicity.beyond.changes import Changes, Relabelled, Removed, Shifted
+from verifier.multiplicity.beyond.domain import Domain
+from verifier.multiplicity.beyond.float_fit import FloatFit
+from verifier.multiplicity.beyond.leverage import blocks
+from verifier.multiplicity.beyond.problem import Part
+from verifier.multiplicity.distinct import Indices
+from verifier.multiplicity.queries import take
+from verifier.multiplicity.system import Mask
+
+_MOST_ROUNDS = 5
+_LEAST_PROGRESS = 0.003  # as a share of the rise so far
+_CELLS_A_BLOCK = 1 << 20
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """One round's datasets, for the vectors at `lines`."""
+
+    lines: Indices
+    falls: Mask
+    """Lines × the steps of all parts, in order × training rows: the cells at their low end."""
+    rises: Mask
+    removed: Mask
+    batches: list[Batch]
+
+
+class Search:
+    def __init__(self, fit: FloatFit) -> None:
+        self._fit, self._problem = fit, fit.problem
+        problem, matrix = fit.problem, fit.solver.matrix
+        self._steps = [(part, steps) for part in problem.shifts for steps in part.steps]
+        self._moved = sorted({steps.column for _, steps in self._steps})
+        self._rows = 0 if problem.only_adds else len(problem)
+        self._equations = Ball(
+            np.column_stack([matrix.mid, fit.moments.mid]), np.column_stack([matrix.radius, fit.moments.radius])
+        )
+        touched = min(len(problem), sum(part.quota.budget for part in problem.shifts + problem.removals))
+        self._radius = change_radius(self._norms_upper(), touched + MOST_BATCHES * len(problem.additions))[:-1]
+        if problem.removals:
+            self._removal_scales = fit.weights / (1 - fit.weights * fit.lengths_upper**2).clip(0.05)
+        cells = self._rows * max(1, len(self._steps)) // 4 + 4 * problem.width**2
+        self.block_size = int(np.clip(_CELLS_A_BLOCK // cells, 1, 256))
+        """How many decisions to search at once."""
+
+    def _norms_upper(self) -> Floats:
+        fit = self._fit
+        largest = magnitude_upper(fit.table)
+        for _, steps in self._steps:
+            largest[:, steps.column] = plus(largest[:, steps.column], magnitude_upper(steps.sizes))
+        squares = dot_upper(fit.weights_upper, times(largest, largest))
+        for domain in self._problem.additions:
+            weight = times(float(domain.allowed.budget), magnitude_upper(np.array(domain.weight)))
+            squares = plus(squares, times(weight, domain.sizes_upper, domain.sizes_upper))
+        return np.asarray(sqrt_upper(squares))
+
+    def run(self, vectors: Ball) -> Found:
+        """The same vectors always give the same datasets."""
+        fit, count = self._fit, len(vectors.mid)
+        solutions, coefficients = fit.solver.approx_solve(vectors.mid), np.tile(fit.coefficients, (count, 1))
+        best = Refits(fit.scores(vectors), coefficients.copy(), solutions.copy())
+        found, start, lines = Found(self, best), best.scores.mid.copy(), np.arange(count)
+        for number in range(_MOST_ROUNDS if self._rows else 1):
+            trial, equations = self._choose(lines, vectors.mid[lines], solutions[lines], coefficients[lines])
+            refits = enclose_refits(equations, vectors[lines])
+            gained = refits.scores.lower() - best.scores.lower()[lines]
+            found.keep(trial, refits, gained > 0)
+            # Where the choice overshot, the next is made halfway between its fit and the best one.
+            solutions[lines] = (best.approx_solutions[lines] + refits.approx_solutions) / 2
+            coefficients[lines] = (best.approx_coefficients[lines] + refits.approx_coefficients) / 2
+            lines = lines[(np.abs(gained) > _LEAST_PROGRESS * (best.scores.mid - start)[lines]) | (number == 0)]
+            if not len(lines):
+                break
+        return found
+
+    def _choose(self, lines: Indices, vectors: Floats, solutions: Floats, coefficients: Floats) -> tuple[_Trial, Ball]:
+        """The greedy datasets for these fits, with enclosures of their systems [A′ b′]."""
+        falls, rises = np.zeros((2, len(lines), len(self._steps), self._rows), dtype=bool)
+        removed = np.zeros((len(lines), self._rows), dtype=bool)
+        size = self._problem.width + 1
+        change = np.zeros((len(lines), size, size))
+        for block in blocks(len(lines), self._rows) if self._rows else ():
+            self._choose_rows(solutions[block], coefficients[block], falls[block], rises[block], removed[block])
+            change[block] = self._approx_change(falls[block], rises[block], removed[block])
+        batches = []
+        if self._problem.additions:
+            batches = choose_batches(self._problem.additions, self._equations.mid + change[:, :-1], vectors)
+            rows = np.stack([batch.rows for batch in batches], axis=1)
+            weights = np.stack([batch.weights for batch in batches], axis=1)
+            change += (rows * weights[..., None]).transpose(0, 2, 1) @ rows
+        return _Trial(lines, falls, rises, removed, batches), self._equations + Ball(change[:, :-1], self._radius)
+
+    def _choose_rows(self, solutions: Floats, coefficients: Floats, falls: Mask, rises: Mask, removed: Mask) -> None:
+        """Fills the masks. A row pulls the score by W·z·r, and each part in turn raises that product where it can."""
+        fit, problem = self._fit, self._problem
+        effects, residuals = solutions @ fit.transposed, fit.table[:, -1] - coefficients @ fit.transposed
+        # What a unit step in each column of the table adds to z and to r.
+        to_effect = np.column_stack([solutions, np.zeros(len(solutions))])
+        to_residual = np.column_stack([-coefficients, np.ones(len(solutions))])
+        for part in problem.shifts:
+            places = [place for place, (owner, _) in enumerate(self._steps) if owner is part]
+            new_effects, new_residuals = effects, residuals
+            for place, steps in zip(places, part.steps, strict=True):
+                on_effect, on_residual = to_effect[:, steps.column, None], to_residual[:, steps.column, None]
+                rising = on_effect * new_residuals + on_residual * new_effects > 0
+                rises[:, place], falls[:, place] = rising & (steps.high.values > 0), ~rising & (steps.low.values < 0)
+                step = rises[:, place] * steps.high.values + falls[:, place] * steps.low.values
+                new_effects, new_residuals = new_effects + on_effect * step, new_residuals + on_residual * step
+            chosen = part.quota.choose((new_effects * new_residuals - effects * residuals) * fit.weights)
+            for place in places:
+                rises[:, place] &= chosen
+                falls[:, place] &= chosen
+            if problem.removals or part is not problem.shifts[-1]:
+                effects, residuals = np.where(chosen, new_effects, effects), np.where(chosen, new_residuals, residuals)
+        for part in problem.removals:
+            removed |= part.quota.choose(effects * residuals * (-self._removal_scales * part.quota.eligible))
+        if problem.removals and problem.shifts:
+            rises &= ~removed[:, None]
+            falls &= ~removed[:, None]
+
+    def _approx_change(self, falls: Mask, rises: Mask, removed: Mask) -> Floats:
+        """The change in [X y]ᵀW[X y]."""
+        fit, size = self._fit, self._problem.width + 1
+        change = np.zeros((len(removed), size, size))
+        if self._steps:
+            shifts = np.zeros((len(removed), len(self._moved), self._rows))
+            for place, (_, steps) in enumerate(self._steps):  # at most one of the terms in a cell is not zero
+                step = rises[:, place] * steps.high.values + falls[:, place] * steps.low.values
+                shifts[:, self._moved.index(steps.column)] += step
+            weighted = shifts * fit.weights
+            change[:, self._moved] = (weighted.reshape(-1, self._rows) @ fit.table).reshape(len(removed), -1, size)
+            change = change + change.transpose(0, 2, 1)
+            change[np.ix_(range(len(removed)), self._moved, self._moved)] += weighted @ shifts.transpose(0, 2, 1)
+        if self._problem.removals:
+            for matrix, rows in zip(change, map(np.flatnonzero, removed), strict=True):
+                matrix -= (fit.table[rows].T * fit.weights[rows]) @ fit.table[rows]
+        return change
+
+    def changes(self, trial: _Trial, line: int) -> Changes:
+        labels, cells = [], []
+        for place, (part, steps) in enumerate(self._steps):
+            rising = trial.rises[line, place]
+            rows = np.flatnonzero(rising | trial.falls[line, place])
+            step = np.where(rising[rows], take(steps.high, rows).as_fractions(), take(steps.low, rows).as_fractions())
+            pairs = zip(rows.tolist(), self._problem.cells(rows, steps.column).as_fractions() + step, strict=True)
+            if steps.feature is None:
+                labels += [Relabelled(part.place, row, new) for row, new in pairs]
+            else:
+                cells += [Shifted(part.place, row, steps.feature, new) for row, new in pairs]
+        removed = [entry for part in self._problem.removals for entry in _removed(part, trial.removed[line])]
+        copies: Counter[tuple[Domain, tuple[float, ...]]] = Counter()
+        for batch in trial.batches:
+            copies[batch.domain, tuple(batch.corners[line])] += int(batch.copies[line])
+        added = [domain.added(np.array(corner), count) for (domain, corner), count in copies.items() if count]
+        return Changes(tuple(labels), tuple(cells), tuple(removed), tuple(added))
+
+
+def _removed(part: Part, removed: Mask) -> list[Removed]:
+    return [Removed(part.place, row) for row in np.flatnonzero(removed & part.quota.eligible).tolist()]
+
+
+class Found:
+    """The best dataset so far for each vector. It starts as the training data itself."""
+
+    def __init__(self, search: Search, best: Refits) -> None:
+        self._search, self.best = search, best
+        self._sources: dict[int, tuple[_Trial, int]] = {}
+
+    def keep(self, trial: _Trial, refits: Refits, better: Mask) -> None:
+        lines, best = trial.lines[better], self.best
+        best.scores.mid[lines], best.scores.radius[lines] = refits.scores.mid[better], refits.scores.radius[better]
+        best.approx_coefficients[lines] = refits.approx_coefficients[better]
+        best.approx_solutions[lines] = refits.approx_solutions[better]
+        self._sources |= {int(trial.lines[place]): (trial, place) for place in np.flatnonzero(better).tolist()}
+
+    def changes(self, line: int) -> Changes:
+        return self._search.changes(*self._sources[line]) if line in self._sources else Changes()
