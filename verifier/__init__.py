@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from verifier.multiplicity.planning.tune import tune as tune
     from verifier.multiplicity.planning.verified import with_verified as with_verified
     from verifier.multiplicity.result import Result as Result
+    from verifier.report.html.entry import write_report as write_report
     from verifier.report.plots import plot as plot
     from verifier.temporal.audit import Audit as Audit
     from verifier.temporal.audit import audit as audit
@@ -73,6 +74,7 @@ _HOMES = {
     "Simulation": "multiplicity.planning.simulation",
     "simulate": "multiplicity.planning.simulation",
     "with_verified": "multiplicity.planning.verified",
+    "write_report": "report.html.entry",
     "plot": "report.plots",
 }
 

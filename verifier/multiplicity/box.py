@@ -24,7 +24,7 @@ from verifier.multiplicity.question import EnclosedFit, Question
 from verifier.multiplicity.rules import FALL, NO_DECISION, RISE
 from verifier.tables.numbers import Numbers
 
-_BLOCK = 16_384
+_BLOCK = 32_768
 
 
 class FloatBox:
@@ -60,7 +60,7 @@ class FloatBox:
         scores, movements = Ball(mid, errors), Ball(movements_mid, np.broadcast_to(errors[:, None], (len(mid), 2)))
         narrow = outcome.record_range(scores, movements, self._question.label_scale)
         margins = self._question.rule.enclose_margins(scores)
-        fall, rise = (np.where(margins.applies[:, side], movements_mid[:, side], 0) for side in (FALL, RISE))
+        fall, rise = (movements_mid[:, side] * margins.applies[:, side] for side in (FALL, RISE))
         adverse, margin_lower = Ball(np.maximum(fall, rise), errors), margins.size.lower()
         decided = ((margin_lower > 0) | (margins.decision == NO_DECISION)) & np.isfinite(outcome.score)
         holds = adverse.upper() < margin_lower
@@ -70,8 +70,10 @@ class FloatBox:
     def _record(
         self, outcome: Outcome, decided: NDArray[np.bool_], decision: NDArray[np.int16], holds: NDArray[np.bool_]
     ) -> None:
-        outcome.decision[:] = np.where(decided, decision, NO_DECISION)
-        outcome.least[:] = decided * (1 + holds * self._question.budget)
+        outcome.decision[:] = decision
+        outcome.least[:] = 1 + holds * self._question.budget
+        if not decided.all():
+            outcome.decision[~decided], outcome.least[~decided] = NO_DECISION, 0
 
     def _products(self, queries: Queries) -> tuple[Floats, Floats, Floats]:
         """Each row's score, its fall and rise (rows × sides), and its error."""

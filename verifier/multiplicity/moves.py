@@ -64,7 +64,7 @@ class Moves:
         """Whether the error bounds on computed gains apply."""
         return self._system.enclosure is not None and within_limit(self.steps.values)
 
-    def panels(self, chosen: Indices, tags: NDArray[np.number]) -> Panels:
+    def panels(self, chosen: Indices | slice, tags: NDArray[np.number]) -> Panels:
         """The chosen moves' vectors, laid out for the kernel."""
         return pack(self._system.rows.values, self.rows[chosen], self._factors[chosen], tags)
 

@@ -74,7 +74,9 @@ def _fill(
         starts[panel + 1] = end
 
 
-@inner_kernel(PANELS, array(float64, 2), array(float64, 2), array(float64, 3, writable=True), array(int64, 1, writable=True))
+@inner_kernel(
+    PANELS, array(float64, 2), array(float64, 2), array(float64, 3, writable=True), array(int64, 1, writable=True)
+)
 def collect(panels: Panels, solutions: Floats, floors: Floats, tails: Floats, sizes: Indices) -> None:
     """For each solution, keep the gains below −floors[0] or above floors[1], in the order of the moves.
 

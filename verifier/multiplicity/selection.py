@@ -12,18 +12,18 @@ from verifier.multiplicity.lanes import WIDE
 from verifier.multiplicity.moves import Moves
 from verifier.multiplicity.panels import TOGETHER, Panels, collect
 
-_TAIL_ENTRIES = 1 << 23  # of 16 bytes each, for one thread; only those in use take up memory
+_BATCH = 32  # decisions that share one pass over the moves
+_TAIL = 1 << 17  # gains kept for a decision at the first try, or an eighth of the moves if that is more
 _FEWEST_TO_SAMPLE = 1024
-_CACHED_ENTRIES = 1 << 19  # up to this size, panels come from the cache however small the batch
 
 
 class _Workspace:
-    """Room for `batch` tails of `capacity` gains."""
+    """Room for `batch` tails of `capacity` gains, in memory that other workspaces of this thread may share."""
 
-    def __init__(self, batch: int, capacity: int) -> None:
+    def __init__(self, batch: int, capacity: int, memory: Floats) -> None:
         room = capacity + WIDE + 1
-        self.tails, self.work = np.empty((2, batch, room)), np.empty((4, room + WIDE))
-        self.sizes = np.empty(batch, dtype=np.int64)
+        self.tails = memory[: 2 * batch * room].reshape(2, batch, room)
+        self.work, self.sizes = np.empty((4, room + WIDE)), np.empty(batch, dtype=np.int64)
 
     def collect(self, panels: Panels, solutions: Floats, floors: Floats) -> None:
         if missing := -len(solutions) % TOGETHER:
@@ -37,10 +37,8 @@ class Selector:
     def __init__(self, moves: Moves) -> None:
         self._moves = moves
         self._movable = int(moves.counts.sum())
-        positions = np.arange(len(moves))
-        self._panels = moves.panels(positions, tags=positions if len(moves.caps) else moves.counts)
-        self._batch = 32 if self._panels.starts[-1] * WIDE <= _CACHED_ENTRIES else 64
-        self._capacity = min(len(moves), max(_TAIL_ENTRIES // self._batch, len(moves) // 6))
+        self._panels = moves.panels(slice(None), tags=np.arange(len(moves)) if len(moves.caps) else moves.counts)
+        self._capacity = min(len(moves), max(_TAIL, len(moves) // 8))
         self._sampled = 0 if len(moves) < _FEWEST_TO_SAMPLE or len(moves.caps) else max(256, len(moves) // 48)
         if self._sampled:
             self._stride = self._movable // self._sampled
@@ -51,9 +49,9 @@ class Selector:
         """The kernel's output: decisions × sides × its four fields. Finite margins must not be negative."""
         budget = min(budget, self._movable)
         output, floors = np.zeros((len(solutions), 2, 4)), np.zeros((len(solutions), 2))
-        space = self._workspace("batch", self._batch, self._capacity)
-        for start in range(0, len(solutions), self._batch):
-            part = slice(start, start + self._batch)
+        space, whole = self._workspaces()
+        for start in range(0, len(solutions), _BATCH):
+            part = slice(start, start + _BATCH)
             if self._sampled:
                 space.collect(self._sample, solutions[part], floors[part])
                 kernel.estimate_floors(
@@ -63,8 +61,7 @@ class Selector:
         short = np.flatnonzero(np.isnan(output[:, :, kernel.BUDGET_SUM]).any(axis=1))
         for start in range(0, len(short), TOGETHER):
             again = short[start : start + TOGETHER]
-            space = self._workspace("whole", TOGETHER, len(self._moves))
-            output[again] = self._run(solutions[again], budget, margins[again], np.zeros((len(again), 2)), space)
+            output[again] = self._run(solutions[again], budget, margins[again], np.zeros((len(again), 2)), whole)
         return output
 
     def _run(self, solutions: Floats, budget: int, margins: Floats, floors: Floats, space: _Workspace) -> Floats:
@@ -73,12 +70,14 @@ class Selector:
         kernel.select(space.tails, space.sizes, moves.counts, moves.caps, budget, margins, floors, space.work, output)
         return output
 
-    def _workspace(self, name: str, batch: int, capacity: int) -> _Workspace:
-        """Kept for each thread, since fresh pages would cost more than the selection itself."""
-        kept: dict[str, _Workspace] = vars(self._local)
-        if name not in kept:
-            kept[name] = _Workspace(batch, capacity)
-        return kept[name]
+    def _workspaces(self) -> tuple[_Workspace, _Workspace]:
+        """For the first and the second try. Kept for each thread: fresh pages cost more than the selection itself."""
+        kept: dict[str, tuple[_Workspace, _Workspace]] = vars(self._local)
+        if not kept:
+            shapes = (_BATCH, self._capacity), (TOGETHER, len(self._moves))
+            memory = np.empty(max(2 * batch * (capacity + WIDE + 1) for batch, capacity in shapes))
+            kept["spaces"] = _Workspace(*shapes[0], memory), _Workspace(*shapes[1], memory)
+        return kept["spaces"]
 
     def _systematic_sample(self) -> Panels:
         """Every stride-th move, counting merged ones, with jitter: sorted or periodic data would bias the sample."""
