@@ -28,7 +28,8 @@ Ada,0,SOUTH,33,01,1
 Bo,2.2,north,51,02,2
 Cy,2,East,40,01,1
 """
-CERTIFY = "certify train.csv new.csv --label approved --id person --features income,branch --budget 1"
+MODEL = "--label approved --id person --features income,branch --budget 1"
+CERTIFY = f"certify train.csv new.csv {MODEL}"
 BOTH = "--train train.csv --decisions new.csv"
 
 
@@ -83,6 +84,32 @@ def test_the_certificate_has_the_printed_claims_and_matches_the_files(command, s
     checked = run(f"check out {BOTH}").stdout
     assert says in checked
     assert checked.splitlines()[-1].startswith("Certificate accepted")
+
+
+@pytest.mark.parametrize(
+    ("command", "says"),
+    [
+        (
+            f"gap train.csv new.csv {MODEL} --group zip=01 --against age>50",
+            "2 decisions where 'zip' = text ['01'] less",
+        ),
+        (f"gap train.csv new.csv {MODEL} --features income --group income<1", "2 decisions where 'income' >= number"),
+        (f"contrast train.csv {MODEL} --category branch=south --against north", "'Branch=south' less the coefficient"),
+    ],
+)
+def test_differences(command, says):
+    printed = json.loads(run(f"{command} --format json --certificate out").stdout)
+    assert json.loads(Path("out/certificate.json").read_bytes())["decisions"] == printed["decisions"]
+    assert says in run(f"check out {BOTH if 'gap' in command else '--train train.csv'}").stdout
+
+
+def test_verified_labels_leave_the_files_own_in_place():
+    Path("checked.csv").write_text("id,verified_label\np1,confirmed\np4,yes\n")
+    run(f"{CERTIFY} --where approved=no --verified checked.csv --certificate out")
+    checked = run(f"check out {BOTH}").stdout
+    assert "The 2 labels in 'verified_label' are right; 1 replace the given ones." in checked
+    assert "Up to 1 of the 3 labels where 'approved'" in checked
+    assert "only the writer's word: 'verified_label'" in checked
 
 
 def test_a_list_of_suspects_is_the_writers_own_word():

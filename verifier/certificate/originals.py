@@ -77,12 +77,14 @@ class Originals:
         return {**files, "options": {name: values for name, values in given.items() if values}}
 
     def where(self, train: Columns) -> list[dict[str, Any]]:
-        conditions = [_stated(condition, self.train, train) for condition in self.conditions]
+        conditions = self.stated(self.conditions, train)
         return conditions if self.listed is None else [*conditions, train.add_mask("suspect", self.listed)]
 
-    def groups(self, train: Columns) -> str:
-        assert self.budget_by is not None
-        return _text_column(self.budget_by, self.train, train)
+    def stated(self, conditions: Sequence[Condition], train: Columns) -> list[dict[str, Any]]:
+        return [_stated(condition, self.train, train) for condition in conditions]
+
+    def text_column(self, name: str, train: Columns) -> str:
+        return _text_column(self.train.find(name), self.train, train)
 
     def add_training_ids(self, train: Columns) -> None:
         if self.id is not None and self.train.has(self.id) and self.train.find(self.id) not in train:

@@ -10,7 +10,9 @@ import numpy as np
 
 from verifier.arithmetic.exact import decimal_of
 from verifier.certificate.check import MAX_EXPONENT, MAX_PROOF_LENGTH
+from verifier.certificate.witnesses import Witnesses
 from verifier.exceptions import InputError
+from verifier.multiplicity.beyond.result import BeyondResult
 from verifier.multiplicity.method import Method
 from verifier.multiplicity.plan import Progress
 from verifier.multiplicity.result import Result
@@ -34,8 +36,10 @@ def proofs_of(result: Result, progress: Progress | None = None) -> dict[str, Any
     """The fields `proof_of` and `proofs`. Equal decisions share a proof."""
     request, system = result._request, result._request.plan.system
     sets = request.queries.distinct().set_of.tolist() if len(result) else []
-    keys = [None if row in request.unseen else key for row, key in enumerate(sets)]
-    first_rows: dict[int | None, int] = {}
+    fragile = (result.to_frame()["verdict"] == "fragile").tolist()
+    witnesses = Witnesses(result) if isinstance(result, BeyondResult) and any(fragile) else None
+    keys = [None if row in request.unseen else (key, fragile[row]) for row, key in enumerate(sets)]
+    first_rows: dict[tuple[int, bool] | None, int] = {}
     for row, key in enumerate(keys):
         first_rows.setdefault(key, row)
     proofs: dict[int, dict[str, Any]] = {}
@@ -44,6 +48,9 @@ def proofs_of(result: Result, progress: Progress | None = None) -> dict[str, Any
         rows = solvable[start : start + _SOLVED_TOGETHER]
         for row, w in zip(rows, system.whole_solutions(request.queries[rows]), strict=True):
             proofs[row] = {"w": hex_vector(w)}
+            if witnesses and fragile[row]:
+                changes, refit = witnesses.proof(row)
+                proofs[row] |= {"changes": changes, "refit": hex_vector(refit)}
         if progress is not None:
             progress(len(proofs), len(solvable))
     for key, row in first_rows.items():
@@ -56,19 +63,20 @@ def proofs_of(result: Result, progress: Progress | None = None) -> dict[str, Any
 
 
 def tolerance_of(result: Result, progress: Progress | None = None) -> str:
-    """The least power of ten within which every score, and every bound but the box's, is of its true value."""
+    """The least power of ten within which every score, and every bound said to be tight, is of its true value."""
     request, outcome = result._request, result._outcome
     exact = outcome.exact
     if not exact.shape[1]:
         plan = replace(request.plan, method=Method("exact", "rational"))
         exact = plan.run(request.queries, ~outcome.determined, progress).exact
     rounded = np.column_stack([outcome.score, outcome.lower, outcome.upper])
-    if (overflows := np.isinf(rounded).any(axis=1)).any():
+    beyond = isinstance(result, BeyondResult)
+    if (overflows := np.isinf(rounded[:, : 1 if beyond else 3]).any(axis=1)).any():
         raise InputError(
             f"The range of {quote(request.ids[int(overflows.argmax())])} is beyond 1.8e308, so a certificate cannot "
             "state it. Use larger units."
         )
-    stated = ~np.isnan(rounded) & [True, *[request.plan.method.name == "exact"] * 2]
+    stated = ~np.isnan(rounded) & [True, *[request.plan.method.name == "exact" and not beyond] * 2]
     pairs = zip(rounded[stated].tolist(), exact[stated], strict=True)
     worst = max((abs(decimal_of(near) - truth) for near, truth in pairs), default=0)
     if not worst:

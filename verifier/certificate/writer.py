@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,12 @@ import numpy as np
 
 from verifier.arithmetic.exact import setting_text
 from verifier.certificate import check, folder
-from verifier.certificate.cells import Columns, Json, feature_cells, label_cells, named_cells, number_cells, unused_name
+from verifier.certificate.cells import Columns, Json, feature_cells, label_cells, named_cells, number_cells
+from verifier.certificate.errors import entries_of, require_same_rows
 from verifier.certificate.originals import Originals
 from verifier.certificate.proofs import proofs_of, tolerance_of
 from verifier.exceptions import InputError
+from verifier.multiplicity.beyond.result import BeyondResult
 from verifier.multiplicity.contrasts import Gap
 from verifier.multiplicity.plan import Progress
 from verifier.multiplicity.queries import take
@@ -28,6 +29,7 @@ def write_certificate(result: Result, path: str | os.PathLike[str], *, assumptio
     """Write a folder with which anyone can confirm the result: `python check.py DIR` needs only Python.
 
     The folder holds the training data. It appears whole or not at all, and replaces only an earlier certificate.
+    Under errors beyond labels it proves only the fragile verdicts, and its checker says so.
 
     Args:
         result: From a model's `certify`, `coefficients`, `contrast` or `gap`, in any arithmetic but "float".
@@ -58,14 +60,14 @@ def write(
     request, claims = result._request, claims_of(result)
     train = Columns(originals.train.has) if originals else Columns()
     decisions = Columns(originals.decisions.has) if originals and originals.decisions else Columns()
-    model, errors = _model(request, train, originals), [_label_errors(request, train, originals)]
+    model, errors = _model(request, train, originals), entries_of(result, train, originals)
     top = {
         "sources": originals.sources(train) if originals else {"train": None, "decisions": None, "options": {}},
         "assumptions": [*result.settings.get("assumptions", ()), *stated],
         "model": model,
         "errors": errors,
         "question": _question(request, [claim["id"] for claim in claims], decisions, originals),
-        "scope": "bounds" if request.plan.method.name == "box" else "exact",
+        "scope": _scope(result),
         "tolerance": tolerance_of(result, _half(progress, 0)),
         "summary": result.summary,
         "decisions": claims,
@@ -73,7 +75,7 @@ def write(
     }
     if originals:
         originals.add_training_ids(train)
-    folder.publish(path, top, train, decisions, lambda draft: _require_readable(draft, request))
+    folder.publish(path, top, train, decisions, lambda draft: _require_readable(draft, result))
 
 
 def require_guarantee(arithmetic: str) -> None:
@@ -90,10 +92,17 @@ def limited_to(result: Result, places: Sequence[int]) -> Result:
 
 def claims_of(result: Result) -> list[Json]:
     frame = result.to_frame()
+    frame[["lower", "upper"]] = frame[["lower", "upper"]].replace([np.inf, -np.inf], np.nan)
     claims: list[Any] = frame.astype(object).where(frame.notna(), None).to_dict("records")
     return [
         {**claim, "decision": None if claim["decision"] is None else value_text(claim["decision"])} for claim in claims
     ]
+
+
+def _scope(result: Result) -> str:
+    if isinstance(result, BeyondResult):
+        return "fragile-only"
+    return "bounds" if result._request.plan.method.name == "box" else "exact"
 
 
 def _half(progress: Progress | None, which: int) -> Progress | None:
@@ -121,33 +130,6 @@ def _model(request: Request, train: Columns, originals: Originals | None) -> Jso
         "intercept": model.intercept,
         "standardize": model.standardize,
     }
-
-
-def _label_errors(request: Request, train: Columns, originals: Originals | None) -> Json:
-    allowed, errors = request.plan.allowed, request.errors
-    where = originals.where(train) if originals else []
-    verified = request.model._verified
-    if not originals and not (allowed.eligible | (verified.mask if verified else False)).all():
-        where = [train.add_mask("may_be_wrong", allowed.eligible)]
-    delta = allowed.delta and train.add_interval("delta", *allowed.delta)
-    groups = None
-    if allowed.caps:
-        names = [*allowed.caps, unused_name("(no cap)", list(allowed.caps))]
-        column = originals.groups(train) if originals else train.add("group", named_cells(names, allowed.group_of))
-        budgets = zip((errors.group_budgets or {}).values(), allowed.caps.values(), strict=True)
-        caps = [
-            {"value": train[column][int((allowed.group_of == place).argmax())], **_budget(*budget)}
-            for place, budget in enumerate(budgets)
-        ]
-        groups = {"column": column, "caps": caps}
-    others = {"where": where, "direction": allowed.direction, "delta": delta, "groups": groups}
-    return {"kind": "labels", **_budget(errors.budget, allowed.budget), **others}
-
-
-def _budget(given: object, count: int) -> Json:
-    text = str(given).strip().lower()
-    spelled = f"{Decimal(text[:-1]):f}%" if text.endswith("%") else text if text == "all" else str(count)
-    return {"budget": spelled, "count": count}
 
 
 def _question(request: Request, ids: list[str], decisions: Columns, originals: Originals | None) -> Json:
@@ -178,17 +160,9 @@ def _question(request: Request, ids: list[str], decisions: Columns, originals: O
     }
 
 
-def _require_readable(draft: Path, request: Request) -> None:
-    """The checker must be able to read the folder, and must find the same rows eligible and grouped."""
+def _require_readable(draft: Path, result: Result) -> None:
     try:
-        [errors] = check.Certificate(draft).errors
+        read_back = check.Certificate(draft).errors
     except check.Rejected as rejection:
         raise InputError(f"This result does not fit the certificate format: {rejection}.") from None
-    assert isinstance(errors, check.LabelErrors)
-    allowed, places = request.plan.allowed, {group: place for place, group in enumerate(errors.caps)}
-    groups = [places.get(group, len(places)) for group in errors.groups]
-    if errors.eligible != allowed.eligible.tolist() or groups != allowed.group_of.tolist():
-        raise InputError(
-            "The conditions or groups tell apart values that the model reads as one, such as 2.5 and 2.50, so a "
-            "certificate cannot state them. Use one spelling for each value."
-        )
+    require_same_rows(result, read_back)

@@ -1,0 +1,98 @@
+"""A result's error models as the entries of `errors`, with the training columns that those name."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from verifier.certificate import check
+from verifier.certificate.cells import Columns, Json, named_cells, unused_name
+from verifier.certificate.originals import Originals
+from verifier.exceptions import InputError
+from verifier.multiplicity.beyond.allowed import AllowedAdditions, AllowedRemovals, AllowedShifts, AnyAllowed
+from verifier.multiplicity.beyond.result import BeyondResult
+from verifier.multiplicity.label_errors import Allowed, LabelErrors
+from verifier.multiplicity.result import Result
+from verifier.multiplicity.system import Mask
+from verifier.tables.conditions import parse_condition
+
+
+def entries_of(result: Result, train: Columns, originals: Originals | None) -> list[Json]:
+    model = result._request.model
+    verified = model._verified.mask if model._verified else None
+    if not isinstance(result, BeyondResult):
+        allowed = result._request.plan.allowed
+        where = originals.where(train) if originals else _masked(train, "may_be_wrong", allowed.eligible, verified)
+        budget_by = originals.budget_by if originals else None
+        return [_labels(allowed, result._request.errors, where, train, originals, budget_by)]
+
+    entries = []
+    for each, described in zip(result.declared, result.settings["errors"], strict=True):
+        if isinstance(each, AllowedAdditions):
+            ranges = {name: described[name] for name in ("domain", "label", "weight")}
+            entries.append({"kind": "added", **_budget(each.budget), **ranges})
+            continue
+        if originals and described.get("where"):
+            where = originals.stated([parse_condition(text, originals.train) for text in described["where"]], train)
+        else:
+            name = "may_not_belong" if isinstance(each, AllowedRemovals) else "may_be_wrong"
+            where = _masked(train, name, each.eligible, verified if isinstance(each, Allowed) else None)
+        if isinstance(each, Allowed):
+            entries.append(_labels(each, None, where, train, originals, described.get("budget_by")))
+        elif isinstance(each, AllowedShifts):
+            shifts = {name: train.add_interval(name, *ends) for name, ends in each.deltas.items()}
+            entries.append({"kind": "features", **_budget(each.budget), "where": where, "shifts": shifts})
+        else:
+            entries.append({"kind": "removed", **_budget(each.budget), "where": where})
+    return entries
+
+
+def require_same_rows(result: Result, read_back: Sequence[check.Errors]) -> None:
+    """The checker must find the same rows eligible and grouped as the engine did."""
+    declared: Sequence[AnyAllowed]
+    declared = result.declared if isinstance(result, BeyondResult) else [result._request.plan.allowed]
+    for ours, theirs in zip(declared, read_back, strict=True):
+        same = isinstance(ours, AllowedAdditions) or theirs.eligible == ours.eligible.tolist()
+        if isinstance(ours, Allowed) and isinstance(theirs, check.LabelErrors):
+            places = {group: place for place, group in enumerate(theirs.caps)}
+            same &= [places.get(group, len(places)) for group in theirs.groups] == ours.group_of.tolist()
+        if not same:
+            raise InputError(
+                "The conditions or groups tell apart values that the model reads as one, such as 2.5 and 2.50, so a "
+                "certificate cannot state them. Use one spelling for each value."
+            )
+
+
+def _masked(train: Columns, name: str, eligible: Mask, verified: Mask | None) -> list[Json]:
+    """No condition is needed where only verified rows are left out."""
+    return [] if (eligible if verified is None else eligible | verified).all() else [train.add_mask(name, eligible)]
+
+
+def _budget(count: int, given: object = None) -> Json:
+    text = str(given).strip().lower()
+    spelled = f"{Decimal(text[:-1]):f}%" if text.endswith("%") else text if text == "all" else str(count)
+    return {"budget": spelled, "count": count}
+
+
+def _labels(
+    allowed: Allowed,
+    given: LabelErrors | None,
+    where: list[Json],
+    train: Columns,
+    originals: Originals | None,
+    budget_by: str | None,
+) -> Json:
+    """`given` has the budgets as the user spelled them."""
+    delta, groups = allowed.delta and train.add_interval("delta", *allowed.delta), None
+    if allowed.caps:
+        if originals and budget_by:
+            column = originals.text_column(budget_by, train)
+        else:
+            names = [*allowed.caps, unused_name("(no cap)", list(allowed.caps))]
+            column = train.add_own("group", named_cells(names, allowed.group_of))
+        spelled = given.group_budgets if given and given.group_budgets else allowed.caps
+        caps = [
+            {"value": train[column][int((allowed.group_of == place).argmax())], **_budget(*budget)}
+            for place, budget in enumerate(zip(allowed.caps.values(), spelled.values(), strict=True))
+        ]
+        groups = {"column": column, "caps": caps}
+    others = {"where": where, "direction": allowed.direction, "delta": delta, "groups": groups}
+    return {"kind": "labels", **_budget(allowed.budget, given and given.budget), **others}
