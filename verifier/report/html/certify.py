@@ -95,14 +95,13 @@ def _finding(findings: Findings) -> str:
 
 def _lede(findings: Findings) -> str:
     """What a reader of the finding alone might get wrong."""
-    summary, change = findings.summary, wording.change(findings.settings)
-    sentences = []
-    if summary["unknown"] and summary["unknown"] < summary["decisions"]:
-        sentences.append(f"For {summary['unknown']:,} more it is unknown.")
+    summary, sentences = findings.summary, []
     if summary["fragile"] > 1:
-        sentences.append(f"Each is taken on its own: errors that make one {change} may leave another alone.")
-    if summary["fragile"] and (single := int((findings.frame["fewest_errors"] == 1).sum())):
-        sentences.append(f"For {single:,}, a single wrong label is enough.")
+        sentences.append("Each is taken on its own: they need not all do so at once.")
+    if summary["fragile"] > 1 and (single := int((findings.frame["fewest_errors"] == 1).sum())):
+        sentences.append(f"One wrong label is enough for {single:,} of them.")
+    if 0 < summary["unknown"] < summary["decisions"]:
+        sentences.append(f"For {summary['unknown']:,} more it is unknown.")
     return " ".join([*sentences, "Only the errors described below are covered."])
 
 

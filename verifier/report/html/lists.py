@@ -79,7 +79,7 @@ def decisions_listing(findings: Findings, order: Sequence[int]) -> Listing:
         Column(title, list(map(_amount, frame[name].tolist(), decimals)), "number") for name, title in titles.items()
     ]
     columns += _additions(frame, findings, decimals)
-    if frame["reason"].notna().any():
+    if frame["reason"].nunique() > 1:  # a lone reason is told once, above the list
         columns.append(Column("Why unknown", frame["reason"].fillna("").tolist()))
     return Listing(columns, len(findings.frame))
 
