@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from hypothesis import note
+from hypothesis import currently_in_test_context, note
 
 from baselines import engine
 from baselines.linear import exact
@@ -90,7 +90,8 @@ def assert_complete(result, expected, arithmetic, within):
 
 
 def assert_holds(problem, result, expected, arithmetic):
-    note(f"{arithmetic}, {result.settings['method']}, {result.settings['subject']}")
+    if currently_in_test_context():
+        note(f"{arithmetic}, {result.settings['method']}, {result.settings['subject']}")
     assert_sound(result, expected, arithmetic)
     if arithmetic.always_decides:
         assert_complete(result, expected, arithmetic, tolerance(problem))

@@ -106,7 +106,7 @@ class Result:
         "upper" it has the at most `budget` labels that attain that end of the range. The box has no witnesses.
         """
         if not isinstance(index, Integral) or isinstance(index, bool) or not -len(self) <= index < len(self):
-            raise InputError(f"There is no decision at position {quote(index)}. There are {len(self):,}, from 0.")
+            raise InputError(f"There is no decision at position {index!r}. There are {len(self):,}, from 0.")
         if bound not in (None, "lower", "upper"):
             raise InputError(f"The bound is {quote(bound)}. Choose lower or upper, or leave it out.")
         plan, one = self._request.plan, self._outcome[index]

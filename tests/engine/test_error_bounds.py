@@ -1,0 +1,139 @@
+"""Each term of docs/error-bound.md against the true error, worked out in fractions."""
+
+import operator
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from baselines.linear import exact
+from verifier.arithmetic.ball import Ball
+from verifier.arithmetic.exact import float_lower, float_upper
+from verifier.arithmetic.gains import TopSumError, box_error_weights, gain_gap, reach_upper
+from verifier.arithmetic.gram import enclose_gram, enclose_moments, enclose_variances
+from verifier.arithmetic.integers import ExactVector
+from verifier.arithmetic.solver import Solutions, Solver, enclose_scores
+
+decimals, binary = np.vectorize(exact, otypes=[object]), np.vectorize(Fraction, otypes=[object])
+floats = st.floats(-1e100, 1e100)
+
+
+def assert_encloses(ball, true):
+    assert np.isfinite(ball.radius).all()
+    assert (abs(binary(ball.mid) - true) <= binary(ball.radius)).all()
+
+
+def solved(matrix, side):
+    """By elimination, for a positive definite matrix of fractions."""
+    table = np.column_stack([matrix, side])
+    for j in range(len(table)):
+        table[j] /= table[j, j]
+        for i in set(range(len(table))) - {j}:
+            table[i] -= table[i, j] * table[j]
+    return table[:, -1]
+
+
+class Fit:
+    """Least squares on columns of unlike size that differ from one another by `blur`."""
+
+    def __init__(self, seed, blur):
+        random = np.random.default_rng(seed)
+        self.X = (random.normal(size=(60, 1)) + blur * random.normal(size=(60, 4))) * [1, 1e9, 1e-7, 3]
+        self.weights, self.y = random.random(60) * 5, random.normal(size=60)
+        self.x = random.normal(size=(1, 4)) * [1, 1e9, 1e-7, 3]
+        self.gram, self.norms = enclose_gram(self.X, self.weights)
+        self.moments = enclose_moments(self.X, self.weights, self.norms, self.y)
+        self.solver = Solver(self.gram)
+        self.solutions = self.solver.solve(Ball.rounded(self.x))
+        self.WX = decimals(self.X) * decimals(self.weights)[:, None]
+        self.A, self.b = self.WX.T @ decimals(self.X), self.WX.T @ decimals(self.y)
+        self.w = solved(self.A, decimals(self.x[0]))
+
+
+@pytest.fixture(scope="module", params=[(seed, blur) for seed in range(3) for blur in (1, 1e-3, 1e-5)], ids=str)
+def fit(request):
+    return Fit(*request.param)
+
+
+@given(floats, floats, st.sampled_from([operator.add, operator.sub, operator.mul]))
+def test_ball_arithmetic_encloses_the_decimals(a, b, operation):
+    found, true = operation(Ball.rounded([a]), Ball.rounded([b])), operation(exact(a), exact(b))
+    assert_encloses(found, true)
+    for read in (exact, Fraction):
+        assert read(float(found.lower()[0])) < true < read(float(found.upper()[0]))
+
+
+@given(st.fractions(), st.integers(-330, 300))
+def test_outward_rounding_holds_for_floats_and_their_decimals(value, exponent):
+    true = value / (1 + abs(value)) * Fraction(10) ** exponent
+    for read in (exact, Fraction):
+        assert read(float_lower(true)) <= true <= read(float_upper(true))
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False) | st.integers(-9999, 9999).map(lambda n: n / 100)))
+def test_exact_vectors_hold_the_shortest_decimals(values):
+    with np.errstate(all="ignore"):
+        assert ExactVector.of(np.array(values, dtype=float)).fractions() == [Fraction(repr(v)) for v in values]
+
+
+def test_sums_over_training_rows(fit):
+    assert_encloses(fit.gram, fit.A)
+    assert_encloses(fit.moments, fit.b)
+    total = decimals(fit.weights).sum()
+    variances = np.diagonal(fit.A) / total - (fit.WX.sum(axis=0) / total) ** 2
+    assert_encloses(enclose_variances(fit.X, fit.weights, fit.gram, fit.norms), variances)
+
+
+def test_the_defect_the_residual_and_the_error_of_a_solution(fit):
+    factor, approx = binary(fit.solver.factor), binary(fit.solutions.approx[0])
+    assert fit.solver.proved
+    assert abs(np.eye(4, dtype=int) - factor.T @ fit.A @ factor).sum(axis=1).max() <= fit.solver.defect_upper
+    error = fit.w - approx
+    assert (abs(fit.A @ error) <= binary(fit.solutions.residual_multiple * fit.solutions.residual_scales)).all()
+    assert 0 < error @ fit.A @ error <= Fraction(fit.solutions.error_upper[0]) ** 2
+
+
+def test_a_solution_is_enclosed_for_every_matrix_in_the_ball():
+    solver = Solver(Ball(np.array([[4.0, 1], [1, 2]]), np.full((2, 2), 0.01)))
+    solutions = solver.solve(Ball.exact([[5.0, 3]]))
+    corner = binary(solver.matrix.mid) - Fraction(0.01)
+    error = solved(corner, binary([5, 3])) - binary(solutions.approx[0])
+    assert error @ corner @ error <= solutions.error_upper[0] ** 2 <= 20 * (error @ corner @ error)
+
+
+def test_a_singular_matrix_is_never_proved_regular():
+    for seed in range(40):
+        X = np.random.default_rng(seed).integers(-99, 99, (30, 2))
+        assert not Solver(enclose_gram(np.column_stack([X, X.sum(axis=1)]) / 10, np.ones(30))[0]).proved
+
+
+def test_scores(fit):
+    assert_encloses(enclose_scores(fit.solutions, fit.moments, fit.solver.solve(fit.moments[None])), fit.w @ fit.b)
+
+
+@pytest.mark.parametrize("count", [1, 5, 60])
+def test_sums_of_the_largest_gains(fit, count):
+    steps = np.resize([2.0, -0.3], 60)
+    computed = np.sort(((steps * fit.weights)[:, None] * fit.X @ fit.solutions.approx[0]).clip(0))[::-1]
+    true = sorted((max(gain, 0) for gain in fit.WX @ fit.w * decimals(steps)), reverse=True)
+    error = TopSumError.of(fit.solutions, fit.norms, reach_upper(steps, fit.weights))
+    assert_encloses(error.enclose(np.array([[computed[:count].sum()]]), count), sum(true[:count]))
+
+
+def test_gains_carry_their_own_rounding_when_the_solution_has_none():
+    X, w = np.array([[1e8 + 0.1, -1e8]]), np.ones((1, 2))
+    error = TopSumError.of(Solutions(w, np.zeros(1), np.ones(2), np.zeros(1)), np.abs(X[0]) * 1.01, 1.0)
+    assert_encloses(error.enclose(X @ w.T, 1), Fraction(1, 10))
+
+
+def test_the_gap_that_orders_computed_gains(fit):
+    vectors, rounded = fit.weights[:, None] * fit.X, fit.w.astype(float)
+    assert 0 < 2 * abs(binary(vectors @ rounded) - fit.WX @ fit.w).max() <= gain_gap(abs(vectors).max(axis=0), rounded)
+
+
+def test_a_score_over_the_box(fit):
+    coefficients = Ball.rounded(fit.w.astype(float))
+    weights, floor = box_error_weights(coefficients, Ball.exact(np.zeros((4, 2))))
+    assert_encloses(Ball(fit.X @ coefficients.mid, abs(fit.X) @ weights + floor), decimals(fit.X) @ fit.w)
