@@ -20,8 +20,8 @@ ERRORS = {
     ),
     "Algorithm 2 lowers a score only by the lower end, in floats": (
         "multiplicity/greedy.py",
-        "        return self._selector.select(solutions, self._question.budget, np.where(margins.applies, asked, np.inf))",
-        "        arguments = solutions, self._question.budget, np.where(margins.applies, asked, np.inf)\n"
+        "return self._selector.select(solutions, self._question.budget, np.where(margins.applies, asked, np.inf))",
+        "arguments = solutions, self._question.budget, np.where(margins.applies, asked, np.inf)\n"
         "        found, moves = self._selector.select(*arguments), __import__('copy').copy(self._question.moves)\n"
         "        moves._factors = moves._factors * (moves.steps.values < 0)\n"
         "        found[:, 0] = Selector(moves).select(*arguments)[:, 0]\n"

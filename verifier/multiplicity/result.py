@@ -126,9 +126,10 @@ class Result:
         return f"<Result: {self._headline()}>"
 
     def _repr_html_(self) -> str:
-        frame = self.to_frame().sort_values("fewest_errors", kind="stable").head(10).iloc[:, :9]
+        first = np.lexsort((self._outcome.most, np.array([2, 0, 1])[self._verdicts]))[:10]  # fragile, unknown, robust
+        frame = self.to_frame().iloc[first].filter(regex="^(?!exact_)").dropna(axis="columns", how="all")
         notes = "".join(f"<p><small>{escape(note)}</small></p>" for note in self.notes)
-        caption = f"<p>The {len(frame)} that take the fewest errors to change:</p>" if len(frame) < len(self) else ""
+        caption = f"<p>{len(frame)} of them, the most fragile first:</p>" if len(frame) < len(self) else ""
         table = frame.astype(object).where(frame.notna(), "").to_html(float_format="{:.6g}".format)
         return f"<div><p><b>{escape(self._headline())}</b></p>{caption}{table}{notes}</div>"
 
