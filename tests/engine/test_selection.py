@@ -99,7 +99,7 @@ def test_any_floor_gives_the_same_answers(monkeypatch, floor):
     assert_selects_like_a_sort("plain", 2000, merged=True)
 
 
-def test_a_processor_without_wide_vectors_gives_the_same_answers(tmp_path, pytestconfig):
+def test_a_processor_without_wide_vectors_or_a_cache_gives_the_same_answers(pytestconfig):
     program = (
         "from tests.engine.test_selection import *\n"
         "from verifier.multiplicity.lanes import NARROW, WIDE\n"
@@ -107,5 +107,5 @@ def test_a_processor_without_wide_vectors_gives_the_same_answers(tmp_path, pytes
         "assert_selects_like_a_sort('sparse', 2001, merged=True)\n"
         "assert_selects_like_a_sort('ties', 301, groups=3)\n"
     )
-    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
     subprocess.run([sys.executable, "-c", program], env=environment, cwd=pytestconfig.rootpath, check=True)

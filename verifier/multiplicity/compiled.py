@@ -24,8 +24,15 @@ def kernel(*arguments: Any, any_order: bool = False, allocates: bool = True) -> 
     cannot make arrays, and is spared the atomic reference counts that its views would cost.
     """
     flags = {"reassoc", "contract"} if any_order else False
-    compiler = numba.njit(arguments, cache=True, nogil=True, error_model="numpy", fastmath=flags, _nrt=allocates)
-    return cast("Callable[[Function], Function]", compiler)
+    compiler = partial(numba.njit, arguments, nogil=True, error_model="numpy", fastmath=flags, _nrt=allocates)
+
+    def compiled(function: Function) -> Function:
+        try:
+            return cast("Function", compiler(cache=True)(function))
+        except (RuntimeError, OSError):  # nowhere to write the cache, as in a read-only container
+            return cast("Function", compiler()(function))
+
+    return compiled
 
 
 inner_kernel = partial(kernel, allocates=False)

@@ -8,12 +8,12 @@ from __future__ import annotations
 from typing import Any
 
 import numba
-from llvmlite import binding, ir
-from numba.core import cgutils
+from llvmlite import ir
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic, models, register_model
 
 _FEATURES = numba.config.CPU_FEATURES
-_HAS_WIDE_REGISTERS = "+avx512f" in (binding.get_host_cpu_features().flatten() if _FEATURES is None else _FEATURES)
+_HAS_WIDE_REGISTERS = "+avx512f" in (codegen.get_host_cpu_features() if _FEATURES is None else _FEATURES)
 
 NARROW = 8
 WIDE = 32 if _HAS_WIDE_REGISTERS else NARROW
