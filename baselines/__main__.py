@@ -67,6 +67,7 @@ def crosscheck(
     except ModuleNotFoundError as error:
         raise InputError(f"The baselines need {error.name}. In the clone, run: pip install -e '.[baselines]'") from None
     from baselines.from_files import case_of
+    from verifier.cli.chunks import DecisionsReader
     from verifier.cli.job import Job, check_question, task_of
 
     if not 0 < time_limit < 1e6:
@@ -84,8 +85,7 @@ def crosscheck(
     else:
         check_question(task_of(model, errors), question)
         job = Job(train, columns, model, errors, files)
-        decisions = job.read_decisions(decisions_file, sheet=decisions_sheet)
-        decisions = decisions.only(only) if only else decisions
+        (decisions,) = DecisionsReader(job, decisions_file, by=None, sheet=decisions_sheet).parts(only=only, whole=True)
         case = case_of(job, decisions, budget, threshold=question.threshold, epsilon=question.epsilon, **how)
         show_notes(job.notes(case.chosen, decisions))
         cases = iter([case])

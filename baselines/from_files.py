@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from baselines.crosscheck import Case
@@ -10,7 +11,7 @@ from baselines.problem import decisions, state
 from verifier.cli.job import Decisions, Job
 from verifier.exceptions import InputError
 from verifier.tables.categories import value_key
-from verifier.tables.classes import to_classes
+from verifier.tables.classes import Classes
 
 MAX_COLUMNS = 100
 MAX_PRODUCTS = 10_000_000
@@ -27,24 +28,25 @@ def case_of(job: Job, cases: Decisions, budget: str, *, threshold: Any, epsilon:
         for how in ({"arithmetic": "rational"}, options)
     )
     settings = rational.settings
-    classes = None if settings["classes"] is None else to_classes(job.y, positive=job.columns.positive, what="y")
+    labels, verified = job.model._labels, job.model._verified  # as --verified has left them
+    eligible = np.ones(len(job.X), dtype=bool) if errors.where is None else errors.where
     problem = state(
         _encode(job.X, levels),
-        job.y if classes is None else classes.index.tolist(),
+        labels.index.tolist() if isinstance(labels, Classes) else labels.as_fractions(),
         budget=settings["budget"],
-        task="regression" if classes is None else "classification",
+        task=job.task.value,
         ridge=settings["ridge"],
         intercept=settings["intercept"],
         standardize=settings["standardize"],
         sample_weight=job.weights,
         is_number=is_number,
-        where=errors.where,
+        where=eligible if verified is None else eligible & ~verified.mask,
         direction=errors.direction,
         delta=settings["delta"] and tuple(settings["delta"]),
         groups=None if errors.groups is None else list(map(value_key, errors.groups)),
         group_budgets={value_key(group): cap for group, cap in (settings["group_budgets"] or {}).items()},
     )
-    problem = problem if classes is None else replace(problem, classes=tuple(classes.names))
+    problem = replace(problem, classes=tuple(labels.names)) if isinstance(labels, Classes) else problem
     rule = {name: settings[name] for name in ("threshold", "epsilon")}
     questions = [None if row is None else decisions(problem, [row], **rule)[0] for row in _encode(cases.X, levels)]
     return Case(cases.table.source.name, problem, cases.ids.tolist(), questions, rational, chosen)

@@ -27,7 +27,7 @@ _SOURCES = {
 
 
 def write_panel(path: Path, rows: int, times: int) -> None:
-    """A shuffled monthly panel with six labels. Half the truths are redrawn over the span, and 5% of the records are."""
+    """A shuffled monthly panel with six labels. Half the truths are redrawn over time, and 5% of the records."""
     random, shape = np.random.default_rng(0), (rows // times, times)
     drawn = random.integers(len(_LABELS), size=shape)
     latest = np.maximum.accumulate(np.arange(times) * (random.random(shape) < 0.7 / times), axis=1)

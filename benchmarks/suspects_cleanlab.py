@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import permutations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,7 @@ def _ranked(y: Labels, probabilities: Floats) -> pd.DataFrame:
     return verifier.suspects(y, probabilities).to_frame()
 
 
-def compare(folder: Path, name: str, repeats: int) -> dict[str, object]:
+def compare(folder: Path, name: str, repeats: int) -> dict[str, Any]:
     from cleanlab.count import compute_confident_joint
     from cleanlab.filter import find_label_issues
 
@@ -146,12 +147,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for measure in results[0]:
         print(f"| {measure} |", *(f"{result[measure]} |" for result in results))
     print("\nThe crowd saw only rows that confident learning had flagged, so the confirmed counts are not a recall.")
-    return int(
-        any(
-            own["- unexplained"] or own["- unexplained by quotas"] or float(str(own["Our time over cleanlab's"])) > 1
-            for own in results
-        )
-    )
+    unexplained = any(own["- unexplained"] or own["- unexplained by quotas"] for own in results)
+    slower = any(own["Our time over cleanlab's"] > 1 for own in results)
+    return int(unexplained or slower)
 
 
 if __name__ == "__main__":

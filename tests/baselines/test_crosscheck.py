@@ -34,6 +34,7 @@ def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "train.csv").write_text(TRAIN)
     (tmp_path / "new.csv").write_text(NEW)
+    (tmp_path / "checked.csv").write_text("id,verified_label\nb,yes\nd,confirmed\n")
     return lambda line: CliRunner().invoke(app, ["crosscheck", *shlex.split(line)])
 
 
@@ -57,6 +58,7 @@ def test_random_jobs_agree(run):
         "--label outcome --budget 2 --ridge 0 --where 'income>1' --budget-by branch --group-budget NORTH=0",
         "--label pay --budget all --delta=-1:2.5 --epsilon 1.5 --no-intercept --arithmetic interval",
         "--label grade --budget 1 --where branch=south",
+        "--label outcome --budget 1 --verified checked.csv",
     ],
 )
 def test_a_users_job_agrees(run, options):
