@@ -41,7 +41,9 @@ def untidy():
     return f"{CERTIFY} --empty-cells drop --by branch"
 
 
-@pytest.mark.parametrize("options", ["", "--arithmetic rational", "--only n17,N2"])
+@pytest.mark.parametrize(
+    "options", ["--arithmetic rational", "--only n17,N2", "--remedy abstain --random-errors 5% --samples 50"]
+)
 def test_json(both_ways, untidy, options):
     whole, chunked = both_ways(document, f"{untidy} {options}")
     assert ends(chunked).astype(float) == pytest.approx(ends(whole).astype(float), abs=1e-9, nan_ok=True)
@@ -56,7 +58,10 @@ def test_csv(both_ways, untidy):
     assert [int(row["id"]) for row in chunked] == [*range(1, 11), *range(16, 21)]
 
 
-@pytest.mark.parametrize("options", ["", "--top 0", "--top 3 --label grade", "--top 99 --method box"])
+@pytest.mark.parametrize(
+    "options",
+    ["--remedy abstain --random-errors 5% --samples 50", "--top 0", "--top 3 --label grade", "--top 99 --method box"],
+)
 def test_table_and_notes(both_ways, untidy, options):
     whole, chunked = both_ways(run, f"{untidy} {options}")
     assert chunked.stdout == whole.stdout

@@ -1,6 +1,7 @@
 """Each option of `certify` and `coefficients` changes the numbers as plain NumPy says it should."""
 
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -152,3 +153,20 @@ def test_a_wrong_option_is_refused_with_its_cause(command, says):
 
 def test_a_share_that_rounds_down_to_nothing_is_pointed_out():
     assert "1% of 60 rows rounds down to 0" in run(f"{CLASSES} --budget 1%").stderr
+
+
+def test_a_file_of_label_errors_gives_what_the_same_flags_give():
+    Path("errors.toml").write_text('version = 1\n[[labels]]\nbudget = "10%"\nwhere = "years>=15"\ndelta = 2\n')
+    stated, flags = f"{AMOUNTS} --epsilon 1 --errors errors.toml", "--budget 10% --where 'years>=15' --delta 2"
+    assert document(stated) == document(f"{AMOUNTS} --epsilon 1 {flags}")
+    assert words(stated) == words(f"{AMOUNTS} --epsilon 1 {flags}")
+    for flag in ("--budget 1", "--where sex=male", "--direction demote", "--delta 0"):
+        assert f"{flag.split()[0]} does not go with --errors" in refusal(f"{stated} {flag}")
+    assert "overwrite an input" in refusal(f"{stated} --output errors.toml")
+
+
+def test_errors_beyond_labels_show_the_bounds_beside_what_was_reached():
+    Path("errors.toml").write_text("version = 1\n[[spurious]]\nbudget = 1\n")
+    text = words(f"{AMOUNTS} --epsilon 0.1 --errors errors.toml")
+    assert "id score lower upper reached low reached high verdict" in text
+    assert "At most 1 of the 60 rows may not belong in the data." in text

@@ -1,5 +1,6 @@
 """`verifier certify`."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated, Any
 
 from verifier.cli import options
@@ -7,10 +8,13 @@ from verifier.cli.bridge import AuditFile, Bridge
 from verifier.cli.console import working
 from verifier.cli.delivery import delivering
 from verifier.cli.extras import ExtraOptions, Extras
-from verifier.cli.options import OUTPUT, Format, option
+from verifier.cli.options import METHOD, OUTPUT, Format, option
 
 Only = Annotated[
     list[str] | None, option("--only", "ID,ID", OUTPUT, "Explain just these, with the rows that would overturn them.")
+]
+Scheduler = Annotated[
+    str | None, option("--scheduler", "ADDRESS", METHOD, "Spread the decisions over a running Dask cluster.")
 ]
 
 
@@ -24,6 +28,7 @@ def certify(
     model: options.ModelOptions,
     question: options.QuestionOptions,
     arithmetic: options.ArithmeticOptions,
+    scheduler: Scheduler = None,
     by: options.By = None,
     only: Only = None,
     out: options.VerdictOptions,
@@ -41,8 +46,9 @@ def certify(
     \b
       verifier certify train.csv new.csv --label approved --id applicant --budget 1% --by race
     """
-    inputs, is_table = [train, decisions_file, *errors.inputs, audit], out.chosen_format is Format.table
-    with delivering(out, arithmetic.arithmetic, inputs, report) as delivery:
+    inputs = [train, decisions_file, *budget.inputs, *errors.inputs, audit]
+    is_table = out.chosen_format is Format.table
+    with delivering(out, arithmetic.arithmetic, inputs, report) as delivery, _cluster(scheduler) as client:
         from verifier.cli.chunks import DecisionsReader
         from verifier.cli.inquiry import Inquiry
         from verifier.report.layout import Page
@@ -50,9 +56,11 @@ def certify(
         with working("Reading"):
             bridge, extras = None if audit is None else Bridge(audit), Extras(extra, out.top)
             job = Inquiry(train, columns, model, budget, errors, files, question)
+            if bridge is not None:
+                job.require_only_labels("--audit")
         reader = DecisionsReader(job, decisions_file, by=by, sheet=decisions_sheet)
         whole = delivery.needs_whole_file or (is_table and bridge is not None)
-        asked: dict[str, Any] = vars(question) | vars(arithmetic)
+        asked: dict[str, Any] = vars(question) | vars(arithmetic) | {"client": client}
         with working("Certifying") as progress:
             for decisions in reader.parts(only=only, whole=whole):
                 advance = delivery.gathered.progress(progress, is_last=decisions.is_last)
@@ -66,3 +74,11 @@ def certify(
             extras.write_text(Page(delivery.stream, continued=True), findings)
         if is_table and bridge:
             bridge.write_text(delivery.stream, findings, out.top)
+
+
+def _cluster(address: str | None) -> AbstractContextManager[Any]:
+    if address is None:
+        return nullcontext()
+    from verifier.multiplicity.cluster import connect
+
+    return connect(address)

@@ -33,7 +33,7 @@ def coefficients(
     \b
       verifier coefficients wages.csv --label wage --delta 2 --budget 5%
     """
-    with delivering(out, arithmetic.arithmetic, [train, *errors.inputs], report) as delivery:
+    with delivering(out, arithmetic.arithmetic, [train, *budget.inputs, *errors.inputs], report) as delivery:
         from verifier.certificate.writer import limited_to
         from verifier.cli.inquiry import Inquiry
         from verifier.cli.job import find_ids

@@ -42,7 +42,7 @@ def gap(
     \b
       verifier gap wages.csv staff.csv --label wage --delta 2 --budget 5% --group sex=female
     """
-    with delivering(out, arithmetic.arithmetic, [train, decisions_file, *errors.inputs]) as delivery:
+    with delivering(out, arithmetic.arithmetic, [train, decisions_file, *budget.inputs, *errors.inputs]) as delivery:
         from verifier.cli.inquiry import Inquiry
         from verifier.cli.sides import GapSides
 
@@ -78,7 +78,7 @@ def contrast(
     \b
       verifier contrast wages.csv --label wage --delta 2 --budget 5% --category sex=female --against sex=male
     """
-    with delivering(out, arithmetic.arithmetic, [train, *errors.inputs]) as delivery:
+    with delivering(out, arithmetic.arithmetic, [train, *budget.inputs, *errors.inputs]) as delivery:
         from verifier.cli.inquiry import Inquiry
         from verifier.cli.sides import two_categories
 

@@ -33,7 +33,7 @@ STEPS = (
         "Which mortgage decisions rest on a few labels?",
         "A model learns from past approvals and denials, without seeing race. Suppose that up to 1% of those past "
         "outcomes were recorded wrongly or decided unfairly.",
-        f"{_MORTGAGES} --by race",
+        f"{_MORTGAGES} --by race --report @report.html",
     ),
     Step(
         "One applicant",

@@ -1,13 +1,27 @@
-"""A job together with the errors that it assumes."""
+"""A job together with the errors that it assumes: those of `--budget` and its options, or of `--errors`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from verifier.cli.job import Decisions, Job, check_question, task_of
-from verifier.cli.options import BudgetOptions, ColumnOptions, ErrorOptions, FileOptions, ModelOptions, RuleOptions
+from verifier.cli.options import (
+    BudgetOptions,
+    ColumnOptions,
+    ErrorOptions,
+    FileOptions,
+    ModelOptions,
+    RuleOptions,
+    Task,
+)
+from verifier.exceptions import InputError
 from verifier.multiplicity.result import Result
 from verifier.report.findings import Comparison, Findings
+
+if TYPE_CHECKING:
+    from verifier.cli.errors_file import ErrorsFile
+    from verifier.multiplicity.beyond.declared import ErrorModel
 
 
 class Inquiry(Job):
@@ -24,13 +38,29 @@ class Inquiry(Job):
         rule: RuleOptions | None = None,
     ) -> None:
         """Without a `rule` the question is about a sign, which needs a model with one score."""
+        self._file, self._budget = budget.file, budget.budget or ""
+        if (file := self._file) is not None:
+            _refuse_flags(errors, file)
+            errors = replace(errors, suspects=file.suspects)
+        task = task_of(model, errors) if file is None else _task_with(file, model, rule)
         if rule is not None:
-            check_question(task_of(model, errors), rule)
-        super().__init__(train, columns, model, errors, files)
+            check_question(task, rule)
+        ordered = file.ordered_columns if file else None
+        super().__init__(train, columns, model, errors, files, task=task, also_filled=ordered)
         if rule is None:
             self.require_one_score()
-        self._budget = budget.budget
-        self.assumed = self.label_errors(budget.budget)
+        self.assumed: ErrorModel | list[ErrorModel]
+        if file is None:
+            self.assumed = self.label_errors(self._budget)
+            return
+        self.assumed = file.models(self.table, self.model, self.listed)
+        if (labels := file.lone_labels) is not None:  # The results are then those of the same options as flags.
+            self._budget, self.conditions = labels.budget, labels.conditions(self.table)
+            self.budget_by = labels.budget_by and self.table.find(labels.budget_by)
+
+    def require_only_labels(self, flag: str) -> None:
+        if self._file is not None and self._file.lone_labels is None:
+            raise InputError(f"{flag} is for wrong labels alone, and {self._file.path} has other errors. Leave it out.")
 
     def findings(
         self,
@@ -40,5 +70,22 @@ class Inquiry(Job):
         explain: Sequence[int] | None = None,
         comparison: Comparison | None = None,
     ) -> Findings:
+        if self._file is not None:
+            self._file.annotate(result)
         context = replace(self.context(self._budget, decisions), comparison=comparison)
         return Findings.of(result, context, groups=decisions.groups if decisions else None, explain=explain)
+
+
+def _refuse_flags(errors: ErrorOptions, file: "ErrorsFile") -> None:
+    defaults = vars(ErrorOptions(verified=errors.verified))
+    for name, value in vars(errors).items():
+        if (value or None) != (defaults[name] or None):
+            raise InputError(f"--{name.replace('_', '-')} does not go with --errors. Put it in {file.path}.")
+
+
+def _task_with(file: "ErrorsFile", model: ModelOptions, rule: RuleOptions | None) -> Task:
+    """A delta for the labels implies amounts, and so does `--epsilon`."""
+    if file.has_delta and model.task is Task.classification:
+        raise InputError(f"{file.path} has a delta for amounts, but --task is classification. Leave one of them out.")
+    amounts = file.has_delta or (rule is not None and rule.epsilon is not None)
+    return model.task or (Task.regression if amounts else Task.classification)

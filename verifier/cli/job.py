@@ -1,6 +1,6 @@
 """From the files and options of a command line to a model, its label errors and the decisions to certify."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -56,14 +56,23 @@ class Decisions:
 class Job:
     """A training file, read and checked. `X`, `y`, `weights`, `ids`, `eligible` and `listed` follow `table`.
 
-    `label`, `id`, `weight`, `budget_by` and `features` are column names as the training file spells them.
+    `label`, `id`, `weight`, `budget_by`, `features` and `filled` are column names as the training file spells them.
     """
 
     def __init__(
-        self, train: Path, columns: ColumnOptions, model: ModelOptions, errors: ErrorOptions, files: FileOptions
+        self,
+        train: Path,
+        columns: ColumnOptions,
+        model: ModelOptions,
+        errors: ErrorOptions,
+        files: FileOptions,
+        *,
+        task: Task | None = None,
+        also_filled: Callable[[Table], list[str]] | None = None,
     ) -> None:
+        """`task` and `also_filled`, more columns that every row must fill, are for errors that come from a file."""
         self.path, self.columns, self.model_options, self.errors, self.files = train, columns, model, errors, files
-        self.task = task_of(model, errors)
+        self.task = task or task_of(model, errors)
         listed = split_list(columns.features or ())
         table = read_table(train, files.for_reading(), expect=[columns.label, columns.id, columns.weight, *listed])
         self.label = table.find(columns.label, "--label")
@@ -78,7 +87,9 @@ class Job:
         self.categorical = column_list(table, columns.categorical or (), "--categorical")
         self.conditions = [parse_condition(text, table) for text in errors.where or ()]
         ordered = [condition.column for condition in self.conditions if condition.is_ordering]
-        self.table = complete_rows(table, [*reserved, *self.features, *ordered], drop=files.drops_rows)
+        ordered += also_filled(table) if also_filled else []
+        self.filled = list(dict.fromkeys([*reserved, *self.features, *ordered]))
+        self.table = complete_rows(table, self.filled, drop=files.drops_rows)
         self.left_out = len(table) - len(self.table)
         self.ids = self.table.ids(self.id)
         self.y = self._labels()

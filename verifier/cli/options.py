@@ -5,12 +5,16 @@ A command takes a group by naming its class as a parameter's type; `command.as_c
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from verifier.exceptions import InputError
+
 if TYPE_CHECKING:
+    from verifier.cli.errors_file import ErrorsFile
     from verifier.tables.source import ReadOptions
 
 COLUMNS = "Columns"
@@ -147,14 +151,36 @@ class ModelOptions:
     no_intercept: Annotated[bool, option("--no-intercept", None, MODEL, "Fit no intercept.")] = False
 
 
-Budget = Annotated[
-    str, option("--budget", "25|1%|all", ERRORS, "The most labels that may be wrong: a count, or a share of all rows.")
-]
+_BUDGET = option("--budget", "25|1%|all", ERRORS, "The most labels that may be wrong: a count, or a share of all rows.")
+Budget = Annotated[str, _BUDGET]
 
 
 @dataclass(frozen=True, kw_only=True)
 class BudgetOptions:
-    budget: Budget
+    budget: Annotated[str | None, _BUDGET] = None
+    errors_file: Annotated[
+        Path | None,
+        option("--errors", "FILE.toml", ERRORS, "In place of --budget: wrong labels, features, missing or extra rows."),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.budget is None and self.errors_file is None:
+            raise InputError("Say how many labels may be wrong, such as --budget 1%, or give a file with --errors.")
+        if self.budget is not None and self.errors_file is not None:
+            raise InputError(f"--budget does not go with --errors. Put it in {self.errors_file}.")
+
+    @cached_property
+    def file(self) -> "ErrorsFile | None":
+        if self.errors_file is None:
+            return None
+        from verifier.cli.errors_file import ErrorsFile
+
+        return ErrorsFile.read(self.errors_file)
+
+    @property
+    def inputs(self) -> list[Path | None]:
+        """The files that these options read."""
+        return [self.errors_file, self.file.suspects if self.file else None]
 
 
 @dataclass(frozen=True, kw_only=True)

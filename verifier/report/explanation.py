@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from verifier.report import wording
+from verifier.report import beyond_text, wording
 from verifier.report.findings import Comparison, Findings
 from verifier.report.layout import Page, amount, decimals_for
 from verifier.tables.text import count, quote
 
 # Past this many rows, a list of row numbers is no longer for reading.
-_MOST_ROW_NUMBERS = 1_000
+_MOST_ROW_NUMBERS = 100
 
 
 def explain(page: Page, findings: Findings, row: Any, witness: pd.DataFrame | None, top: int) -> None:
@@ -20,6 +20,10 @@ def explain(page: Page, findings: Findings, row: Any, witness: pd.DataFrame | No
     noun, sides = wording.subject(findings.settings), findings.context.comparison
     name = f"The {noun} between {' and '.join(map(quote, sides.names))}" if sides else f"{noun.capitalize()} {row.id}"
     page.heading(f"{name} is {row.verdict}")
+    if "errors" in findings.settings:
+        change, train = wording.change(findings.settings), findings.context.train
+        beyond_text.explain(page, findings.settings, row, witness, top, change=change, train=train)
+        return
     sentences = [] if math.isnan(row.score) else _range(findings, row)
     if row.verdict == "unknown":
         sentences.append(f"There is no verdict: {row.reason}.")

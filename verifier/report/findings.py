@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from verifier.multiplicity.result import Result
+from verifier.report import beyond_text
 from verifier.report.tally import Groups, Tally
 from verifier.tables.categories import value_text
 
@@ -118,5 +119,7 @@ def in_file(witness: pd.DataFrame | None, context: Context) -> pd.DataFrame | No
     """The witness with file row numbers for positions, and its labels as text."""
     if witness is None:
         return None
+    if "change" in witness:
+        return beyond_text.in_file(witness, context.training_rows, context.label)
     labels = {side: [value_text(label) for label in witness[side]] for side in ("old", "new")}
     return pd.DataFrame({"file_row": context.training_rows[witness["row"].to_numpy()], "id": witness["id"], **labels})

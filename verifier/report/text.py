@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from verifier.multiplicity.model import INTERCEPT
-from verifier.report import wording
+from verifier.report import beyond_text, wording
 from verifier.report.explanation import explain
 from verifier.report.findings import Findings
 from verifier.report.layout import Page, amount, decimals_for, percent
@@ -60,27 +61,35 @@ def most_fragile(findings: Findings, top: int) -> pd.DataFrame:
 
 
 def _list(page: Page, findings: Findings, frame: pd.DataFrame) -> None:
-    is_coefficient = findings.settings["subject"] == "coefficients"
-    ends = frame[["score", "lower", "upper"]].to_numpy()
-    decimals = [decimals_for(np.abs(three).max(), three[2] - three[1]) for three in ends]
-    if not is_coefficient:  # Scores share a scale, so they line up.
-        known = [places for places, three in zip(decimals, ends, strict=True) if abs(three).max() > 0]
-        decimals = [int(np.median(known)) if known else 0] * len(frame)
-    header = ["coefficient", "sign", "value"] if is_coefficient else ["id", "decision", "score"]
-    header += ["lower", "upper", "verdict", "fewest errors"]
-    rows = [
-        [row["id"], row["decision"] or "-", *(amount(end, places) for end in three), row["verdict"], _fewest(row)]
-        for row, three, places in zip(frame.to_dict("records"), ends, decimals, strict=True)
-    ]
-    hidden = ["decision"] if findings.settings["epsilon"] is not None else []
+    settings = findings.settings
+    is_coefficient, beyond = settings["subject"] == "coefficients", "errors" in settings
+    titles = {"score": "value" if is_coefficient else "score", "lower": "lower", "upper": "upper"}
     if findings.has_several_classes:  # The upper end of a lead is only a bound, and no verdict depends on it.
-        header[2:4], hidden = ["lead", "lowest lead"], ["upper"]
-    columns = [column for column, title in enumerate(header) if title not in hidden]
-    page.table(
-        [header[column] for column in columns],
-        ([row[column] for column in columns] for row in rows),
-        "".join("<<>>><>"[column] for column in columns),
-    )
+        titles = {"score": "lead", "lower": "lowest lead"}
+    if beyond:
+        titles |= {"attained_lower": "reached low", "attained_upper": "reached high"}
+    ends = frame[list(titles)].to_numpy()
+    decimals = _decimals(ends, shared=not is_coefficient)
+    columns = [("coefficient" if is_coefficient else "id", "<", frame["id"].tolist())]
+    if settings["epsilon"] is None:
+        columns.append(("sign" if is_coefficient else "decision", "<", [name or "-" for name in frame["decision"]]))
+    for title, values in zip(titles.values(), ends.T, strict=True):
+        columns.append((title, ">", list(map(amount, values, decimals))))
+    columns.append(("verdict", "<", frame["verdict"].tolist()))
+    if not beyond:
+        columns.append(("fewest errors", ">", list(map(_fewest, frame.to_dict("records")))))
+    header, sides, cells = zip(*columns, strict=True)
+    page.table(header, zip(*cells, strict=True), "".join(sides))
+    if beyond:
+        page.paragraph(beyond_text.LEGEND, indent=2, style="dim")
+
+
+def _decimals(ends: NDArray[np.float64], *, shared: bool) -> list[int]:
+    """For each row of numbers. Scores have a `shared` scale, so they line up."""
+    finite = [row[np.isfinite(row)] for row in ends]
+    own = [decimals_for(np.abs(row).max(), np.ptp(row)) if row.any() else None for row in finite]
+    known = [places for places in own if places is not None]
+    return [int(np.median(known)) if shared and known else places or 0 for places in own]
 
 
 def _fewest(row: Any) -> str:
@@ -91,7 +100,7 @@ def _fewest(row: Any) -> str:
 def _hint(page: Page, findings: Findings) -> None:
     leaders = most_fragile(findings, 2)
     first = leaders.iloc[-1 if leaders["id"].iloc[0] == INTERCEPT else 0]
-    if first["fewest_errors_status"] == "exact":
+    if first["fewest_errors_status"] == "exact" or ("errors" in findings.settings and first["verdict"] == "fragile"):
         page.paragraph(
             f"To see the training rows behind one, add --only {shlex.quote(first['id'])}", indent=2, style="dim"
         )

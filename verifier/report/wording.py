@@ -3,6 +3,7 @@
 from fractions import Fraction
 from typing import Any
 
+from verifier.report import beyond_text
 from verifier.report.findings import Context, Findings
 from verifier.report.layout import percent
 from verifier.tables.text import count, listing, quote
@@ -52,6 +53,8 @@ def meaning(findings: Findings) -> str:
 
 def wrong_labels(settings: Settings) -> str:
     """The budget as a clause."""
+    if "errors" in settings:
+        return beyond_text.CLAUSE
     return _overall_budget(settings) + within_groups(settings)
 
 
@@ -72,7 +75,9 @@ def _overall_budget(settings: Settings) -> str:
 def assumptions(findings: Findings) -> list[tuple[str, str]]:
     """Everything that the verdicts depend on, as terms with their text."""
     settings, context = findings.settings, findings.context
-    items = [("Errors", _errors(settings, context)), ("Model", _model(settings, context))]
+    beyond = "errors" in settings
+    items = beyond_text.assumptions(settings, _move) if beyond else [("Errors", _errors(settings, context))]
+    items.append(("Model", _model(settings, context)))
     if rule := _rule(settings):
         items.append(("Decision", rule))
     if assumed := settings.get("assumptions"):
@@ -82,7 +87,8 @@ def assumptions(findings: Findings) -> list[tuple[str, str]]:
         items.append(("Left out", f"{' and '.join(counts)}, for missing values."))
     bits = f" at {settings['precision']} bits" if settings["precision"] else ""
     caveat = "" if settings["guaranteed"] else ", which carries no guarantee"
-    items.append(("Method", f"The {settings['method']} method, in {settings['arithmetic']} arithmetic{bits}{caveat}."))
+    method = "Proved bounds and a search for datasets" if beyond else f"The {settings['method']} method"
+    items.append(("Method", f"{method}, in {settings['arithmetic']} arithmetic{bits}{caveat}."))
     return items
 
 

@@ -102,7 +102,7 @@ def merge(codes: NDArray[np.intp], values: Sequence[object], what: str) -> Categ
         if len(group) > 1
     ]
     more = f"; and {len(merged) - 5:,} more like these" if len(merged) > 5 else ""
-    notes = (f"{what}: read {'; '.join(merged[:5])}{more}.",) if merged else ()
+    notes: tuple[str, ...] = (f"{what}: read {'; '.join(merged[:5])}{more}.",) if merged else ()
     if slip := stray_punctuation(names):
         notes = (*notes, f"{what}: {quote(slip[0])} and {quote(slip[1])} are read as different values.")
     return Categories(tuple(values[group[0]] for group in groups), names, position[codes], notes)
