@@ -3,17 +3,15 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from verifier.cli.planning import cell_name
 from verifier.exceptions import InputError
 from verifier.multiplicity.distinct import Indices
 from verifier.multiplicity.model import Model
 from verifier.multiplicity.planning.labels import class_places
-from verifier.multiplicity.planning.verified import CONFIRMED, find_rows, is_confirmation, verify_rows
+from verifier.multiplicity.planning.verified import CONFIRMED, exact_labels, find_rows, is_confirmation, verify_rows
 from verifier.tables.categories import value_text
 from verifier.tables.classes import Classes
 from verifier.tables.output import spreadsheet_safe
@@ -57,18 +55,20 @@ def _apply(model: Model, original: Model, listed: Table, ids: list[str], id_colu
     if blank.any():
         rows_left = count(int(blank.sum()), "row")
         listed.source.note(f"{listed.title(VERIFIED)} is empty in {rows_left}; those labels stay unverified.")
-    if blank.all():
-        return model
-    table = listed.take(~blank)
-    rows = find_rows(ids, _unescaped(table, id_column, set(ids)), lambda entry: cell_name(table, entry, id_column))
     if not is_confirmation(model._labels, CONFIRMED):
         listed.source.note(f"{listed.title(VERIFIED)}: {quote(CONFIRMED)} is one of the classes, and is read as that.")
-    labels = _labels(model, table, VERIFIED)
-    checked = verify_rows(model, rows, labels, lambda entry: cell_name(table, entry, VERIFIED))
-    if table.has(GIVEN):
-        filled = ~table.missing(GIVEN)
-        _require_same_training(original, checked, table.take(filled), rows[filled])
-    return checked
+    if not blank.all():
+        table = listed.take(~blank)
+        rows, labels = _rows(table, id_column, ids), _labels(model, table, VERIFIED)
+        model = verify_rows(model, rows, labels, lambda entry: cell_name(table, entry, VERIFIED))
+    if listed.has(GIVEN) and (filled := ~listed.missing(GIVEN)).any():
+        with_given = listed.take(filled)
+        _require_same_training(original, model, with_given, _rows(with_given, id_column, ids))
+    return model
+
+
+def _rows(table: Table, id_column: str, ids: list[str]) -> Indices:
+    return find_rows(ids, _unescaped(table, id_column, set(ids)), lambda entry: cell_name(table, entry, id_column))
 
 
 def _labels(model: Model, table: Table, column: str) -> list[object]:
@@ -84,19 +84,16 @@ def _labels(model: Model, table: Table, column: str) -> list[object]:
 
 def _require_same_training(original: Model, checked: Model, table: Table, rows: Indices) -> None:
     """Catches a list made for another training file, and a correction typed over the given label."""
-    labels, listed = original._labels, _labels(original, table, GIVEN)
-    given: NDArray[Any]
-    if isinstance(labels, Classes) and isinstance(checked._labels, Classes):
-        given = class_places(labels, listed, lambda entry: cell_name(table, entry, GIVEN))
-        in_training, verified = labels.index[rows], checked._labels.index[rows]
-        same = given == in_training
+    labels, in_training = original._labels, exact_labels(original._labels)[rows]
+    if isinstance(labels, Classes):
+        listed = _labels(original, table, GIVEN)
+        same = in_training == class_places(labels, listed, lambda entry: cell_name(table, entry, GIVEN))
     else:
-        given = table.numbers(GIVEN) if len(table) else np.zeros(0)
-        in_training, verified = np.asarray(labels.values)[rows], np.asarray(checked._labels.values)[rows]
-        same = np.isclose(given, in_training, rtol=1e-9, atol=0)  # a spreadsheet saves fewer digits
+        same = np.isclose(table.numbers(GIVEN), in_training, rtol=1e-9, atol=0)  # a spreadsheet saves fewer digits
     # The training file may have been corrected since. Then it has the label that this file states.
-    stated = np.array([not is_confirmation(labels, text) for text in table.text(VERIFIED)], dtype=bool)
-    if (differs := ~same & ~(stated & (verified == in_training))).any():
+    stated = [bool(text) and not is_confirmation(labels, text) for text in table.text(VERIFIED, allow_empty=True)]
+    corrected = np.array(stated) & (exact_labels(checked._labels)[rows] == in_training)
+    if (differs := ~same & ~corrected).any():
         entry = int(differs.argmax())
         actual = labels.names[in_training[entry]] if isinstance(labels, Classes) else value_text(in_training[entry])
         raise table.error(

@@ -15,7 +15,7 @@ from verifier.report.layout import Page, percent
 from verifier.tables.text import count
 
 _ERRORS = {"both": "errors either way", "promote": "promote only", "demote": "demote only"}
-_GROUPS_ACROSS = 5
+_GROUPS_ACROSS = 6
 
 
 def errors_name(name: str) -> str:

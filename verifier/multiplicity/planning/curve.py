@@ -36,7 +36,8 @@ from verifier.tables.text import count, quote
 MOST_GROUPS = 1_000
 DIRECTIONS: tuple[Direction, ...] = ("both", "promote", "demote")
 
-_COLUMNS = ("errors", "method", "group", "budget", "budget_share", "decisions", "robust", "fragile", "unknown", "rate")
+_NAMES = ("errors", "method", "scope", "group")
+_COUNTS = ("budget", "budget_share", "decisions", "robust", "fragile", "unknown", "rate")
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,13 @@ class Curve:
         self.budgets, self.settings, self.notes = budgets, settings, tuple(dict.fromkeys(notes))
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each error model, method, group and budget. `group` is None in the rows for all decisions.
+        """One row for each error model, method, group and budget.
 
+        In the rows for all decisions `scope` is "all" and `group` is None; a blank group is "".
         `rate` is robust / decisions, so an unknown decision counts against it. It is NaN with no decisions.
         """
-        frame = pd.DataFrame(list(self._rows()), columns=list(_COLUMNS), dtype=object)
-        kinds = dict.fromkeys(_COLUMNS[3:], "int64") | {"budget_share": "float64", "rate": "float64"}
+        frame = pd.DataFrame(list(self._rows()), columns=[*_NAMES, *_COUNTS], dtype=object)
+        kinds = dict.fromkeys(_COUNTS, "int64") | {"budget_share": "float64", "rate": "float64"}
         return frame.astype(kinds)
 
     def to_dict(self) -> dict[str, Any]:
@@ -97,7 +99,10 @@ class Curve:
 
     def _rows(self) -> Iterator[tuple[object, ...]]:
         for line in self._lines:
-            total, name = len(line.least), (line.errors, line.method, line.group)
+            total, name = (
+                len(line.least),
+                (line.errors, line.method, "all" if line.group is None else "group", line.group),
+            )
             counts = zip(line.robust(self.budgets).tolist(), line.fragile(self.budgets).tolist(), strict=True)
             for budget, (robust, fragile) in zip(self.budgets, counts, strict=True):
                 share, rate = budget / self.settings["training_rows"], robust / total if total else np.nan

@@ -2,10 +2,13 @@
 
 That is a covering problem, and no quick method is sure to find its optimum. So labels may at first be checked in part,
 and a decision counts as saved by degrees. Frank-Wolfe steps climb that smooth count while it is sharpened towards the
-true one. The best whole list met on the way is then improved by exchanges.
+true one. The best whole list met on the way is then improved by exchanges. Where there are few lists, all are tried.
 """
 
 from __future__ import annotations
+
+import math
+from itertools import combinations
 
 import numpy as np
 from scipy.special import expit
@@ -19,8 +22,10 @@ from verifier.multiplicity.planning.threats import Threats
 _FIRST_BLURS = (0.3, 0.1)
 _LAST_BLUR = 0.01
 _STEPS = 60
-_SEEDS = 4
 _EXCHANGES = 60
+_FEW_LISTS = 2_000
+# Small problems get more starts: as many as cost about this many gains a step, within these limits.
+_GAINS_FOR_STARTS, _LEAST_STARTS, _MOST_STARTS = 200_000, 4, 24
 
 
 def choose(threats: Threats, checks: int, progress: Progress) -> Indices:
@@ -28,6 +33,11 @@ def choose(threats: Threats, checks: int, progress: Progress) -> Indices:
     if not threats.each:
         return _largest(threats.pressure, checks)
     search = _Search(threats, checks)
+    relevant = np.unique(np.concatenate([threat.candidates for threat in threats.each])).tolist()
+    size = min(checks, len(relevant))
+    if min(size, len(relevant) - size) < 20 and math.comb(len(relevant), size) <= _FEW_LISTS:
+        search.try_all(relevant, size)
+        return search.ranked()
     starts = search.starts()
     for place, (checked, blur) in enumerate(starts):
         search.climb(checked, blur)
@@ -43,13 +53,19 @@ class _Search:
         self._owners = np.searchsorted(threats.first, np.arange(len(threats.each)), side="right") - 1
         self._best, self._best_value = np.zeros(len(threats.pressure)), (0, 0.0)
 
+    def try_all(self, candidates: list[int], size: int) -> None:
+        for chosen in combinations(candidates, size):
+            self._consider(self._whole(np.bincount(chosen, minlength=len(self._best)).astype(np.float64)))
+
     def starts(self) -> list[tuple[Floats, float]]:
         """Nothing checked; and, since decisions compete for checks, the own list of a few large or easy ones."""
         threats, nothing = self._threats, np.zeros(len(self._best))
         starts = [(nothing, blur) for blur in _FIRST_BLURS]
         needs = np.maximum.reduceat(np.array([threat.excess for threat in threats.each]) / self._rooms, threats.first)
         order = np.argsort(needs / threats.counts, kind="stable")
-        for decision in order[np.unique(np.linspace(0, (len(order) - 1) // 2, _SEEDS).astype(int))].tolist():
+        gains = sum(len(threat.gains) for threat in threats.each)
+        count = min(max(_GAINS_FOR_STARTS // gains, _LEAST_STARTS), _MOST_STARTS)
+        for decision in order[:: max(1, len(order) // (2 * count))][:count].tolist():
             starts.append((self._own_list(decision), _FIRST_BLURS[-1] / 2))
         return starts
 

@@ -89,7 +89,7 @@ def verify_rows(model: Model, rows: Indices, labels: Sequence[object], place: Pl
     given = earlier.given if earlier else current
     mask = earlier.mask.copy() if earlier else np.zeros(model._rows.count, dtype=bool)
     found = _true_labels(current, rows, labels, place)
-    values = _exact(current, as_fractions=found.dtype == object).copy()
+    values = exact_labels(current, as_fractions=found.dtype == object).copy()
     for entry, (row, label) in enumerate(zip(rows.tolist(), found, strict=True)):
         if mask[row] and values[row] != label:
             raise InputError(f"{place(entry)}: this row is already verified, with another label. Keep one of the two.")
@@ -135,15 +135,15 @@ def _true_labels(current: Classes | Numbers, rows: Indices, labels: Sequence[obj
     return fractions
 
 
-def _exact(labels: Classes | Numbers, *, as_fractions: bool = False) -> NDArray[Any]:
+def exact_labels(labels: Classes | Numbers, *, as_fractions: bool = False) -> NDArray[Any]:
     if isinstance(labels, Classes):
         return labels.index
     return labels.as_fractions() if as_fractions or labels.fractions is not None else labels.values
 
 
 def _differing(first: Classes | Numbers, second: Classes | Numbers) -> int:
-    exactly = object in (_exact(first).dtype, _exact(second).dtype)
-    return int((_exact(first, as_fractions=exactly) != _exact(second, as_fractions=exactly)).sum())
+    exactly = object in (exact_labels(first).dtype, exact_labels(second).dtype)
+    return int((exact_labels(first, as_fractions=exactly) != exact_labels(second, as_fractions=exactly)).sum())
 
 
 def find_rows(ids: Sequence[str], names: Sequence[str], place: Place) -> Indices:
