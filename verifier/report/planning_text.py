@@ -49,11 +49,11 @@ def write_curve_text(page: Page, curve: Curve, context: Context, by: str | None)
     # Each error model is described at a budget of all rows, since the curve is for every budget.
     unlimited, open_context = settings | {"budget": settings["training_rows"]}, replace(context, budget="all")
     described = [
-        _assumptions(unlimited | own | {"method": "exact"}, open_context) for own in settings["errors"].values()
+        _assumptions(unlimited | own | {"method": "exact"}, open_context) for own in settings["error_models"].values()
     ]
     kinds = [
         (name.capitalize() if name != "both" else "Errors", f"Within each budget: {text[0].lower()}{text[1:]}")
-        for name, ((_, text), *_) in zip(settings["errors"], described, strict=True)
+        for name, ((_, text), *_) in zip(settings["error_models"], described, strict=True)
     ]
     page.heading("Assumptions")
     page.definitions([*kinds, *described[0][1:]])

@@ -54,7 +54,7 @@ def plot_suffix(path: Path) -> str:
 
 def _curve_figure(curve: Curve) -> Figure:
     """All decisions on one panel; then, with groups, a panel for each error model."""
-    names = list(curve.settings["errors"])
+    names = list(curve.settings["error_models"])
     sizes = {line.group: len(line.least) for line in curve._lines if line.group is not None}
     groups = [group for group in sizes if group in sorted(sizes, key=lambda name: -sizes[name])[: len(_COLOURS)]]
     count = 1 + len(names) * bool(groups)
@@ -83,7 +83,7 @@ def _panel(axes: Axes, curve: Curve, lines: Sequence[Line], labels: Sequence[str
             axes.plot(curve.budgets, rates, "o:", color=colour, markersize=3, linewidth=1)
     handles = [Line2D([], [], color=colour, label=label) for colour, label in colours.values()]
     if any(line.method == "box" for line in lines):
-        handles.append(Line2D([], [], color=_GREY, marker="o", markersize=3, linestyle=":", label="proved by the box"))
+        handles.append(Line2D([], [], color=_GREY, marker="o", markersize=3, linestyle=":", label="by the box"))
     _budget_axes(axes, curve.settings, last, title, handles)
 
 
@@ -149,7 +149,9 @@ def _budget_axes(axes: Axes, settings: dict[str, Any], last: int, title: str, ha
     rows, budget = settings["training_rows"], settings["budget"]
     if 0 < budget <= last:
         handles.append(axes.axvline(budget, color=_GREY, linestyle="--", linewidth=1, label=f"budget {budget:,}"))
-    axes.set(xlim=(0, last), ylim=(-0.02, 1.02), ylabel="Decisions proved robust")
+    axes.set(
+        xlim=(0, last), ylim=(-0.02, 1.02), ylabel=f"Decisions {'proved' if settings['guaranteed'] else 'found'} robust"
+    )
     axes.set_xlabel("Wrong training labels allowed (and their share of all rows)")
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(

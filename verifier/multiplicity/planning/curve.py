@@ -95,7 +95,8 @@ class Curve:
         frame = self.to_frame()
         rates = frame[frame["group"].isna()].pivot_table("rate", "budget", ["errors", "method"], sort=False)
         notes = "".join(f"<p><small>{escape(note)}</small></p>" for note in self.notes)
-        return f"<div><p><b>Decisions proved robust</b></p>{rates.to_html(float_format='{:.1%}'.format)}{notes}</div>"
+        title = f"Decisions {'proved' if self.settings['guaranteed'] else 'found'} robust"
+        return f"<div><p><b>{title}</b></p>{rates.to_html(float_format='{:.1%}'.format)}{notes}</div>"
 
     def _rows(self) -> Iterator[tuple[object, ...]]:
         for line in self._lines:
@@ -230,8 +231,8 @@ def _lines(name: str, method: MethodName, least: Indices, most: Indices, groups:
 
 
 def _settings(results: Mapping[str, Result]) -> dict[str, Any]:
-    """What all the lines share, and under "errors" what each has of its own."""
+    """What all the lines share, and under "error_models" what each has of its own."""
     own = ("direction", "eligible_rows", "delta", "group_budgets")
     first = next(iter(results.values())).settings
-    shared = {key: value for key, value in first.items() if key not in (*own, "method", "errors")}
-    return shared | {"errors": {name: {key: each.settings[key] for key in own} for name, each in results.items()}}
+    shared = {key: value for key, value in first.items() if key not in (*own, "method")}
+    return shared | {"error_models": {name: {key: each.settings[key] for key in own} for name, each in results.items()}}

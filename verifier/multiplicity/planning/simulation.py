@@ -54,7 +54,7 @@ class Simulation:
 
     def _repr_html_(self) -> str:
         frame = self.to_frame().sort_values(COLUMNS[0], ascending=False, kind="stable").head(10)
-        table = frame[["id", "verdict", "fewest_errors", *COLUMNS]].to_html(float_format="{:.1%}".format, na_rep="")
+        table = frame[["id", "verdict", *COLUMNS]].to_html(float_format="{:.1%}".format, na_rep="")
         statement = escape(self.settings["statement"])
         return f"<div><p><b>Estimate: {self._headline()}</b></p>{table}<p><small>{statement}</small></p></div>"
 
