@@ -109,6 +109,17 @@ def test_the_label_among_the_features_matters_only_if_it_is_read():
     table = NUMBERS.assign(copy=AMOUNTS)
     with pytest.raises(InputError, match="'copy' of X holds the labels"):
         from_sklearn(make_pipeline(StandardScaler(), Ridge()).fit(table, AMOUNTS), table, AMOUNTS)
+    with pytest.raises(InputError, match="'2' of X holds the labels"):
+        from_sklearn(Ridge().fit(table.to_numpy(), AMOUNTS), table.to_numpy(), AMOUNTS)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_ridge_solver_on_singular_equations_is_not_taken_for_other_data():
+    rows = NUMBERS.to_numpy()[:, [0, 0, 1]]
+    fitted = Ridge(alpha=0).fit(rows, AMOUNTS)
+    fitted.coef_[0] += 0.01  # such a solver's error depends on the machine
+    with pytest.raises(InputError, match="alpha above 0, or LinearRegression"):
+        from_sklearn(fitted, rows, AMOUNTS)
 
 
 def test_a_target_encoder_that_cannot_be_repeated():
@@ -214,3 +225,16 @@ def test_an_imputer_that_draws_at_random():
     fitted = make_pipeline(IterativeImputer(sample_posterior=True, max_iter=1), Ridge()).fit(NUMBERS, AMOUNTS)
     with pytest.raises(InputError, match="sample_posterior=False"):
         from_sklearn(fitted, NUMBERS, AMOUNTS, hold_fixed=True)
+
+
+@pytest.mark.parametrize(
+    "errors",
+    [verifier.FeatureErrors({"debt": 1}), verifier.MissingRows(2), [LabelErrors(1), verifier.SpuriousRows(2)]],
+    ids=["features", "missing", "spurious"],
+)
+def test_errors_that_would_change_the_preprocessing(errors):
+    fitted = make_pipeline(StandardScaler(), RidgeClassifier()).fit(NUMBERS, CLASSES)
+    model = from_sklearn(fitted, NUMBERS, CLASSES)
+    for ask in (lambda: model.certify(NUMBERS.head(), errors), lambda: model.coefficients(errors)):
+        with pytest.raises(InputError, match=r"preprocessing.*verifier\.fit"):
+            ask()

@@ -244,3 +244,25 @@ def test_a_curve_never_counts_what_the_estimator_decides_differently():
     differs = rough.predict(new) != pipeline(RidgeClassifier()).fit(X, CLASSES).predict(new)
     table = verifier.curve(from_sklearn(rough, X, CLASSES, tolerance=5), new, budgets=[0]).to_frame()
     assert set(table["robust"]) == {len(new) - differs.sum()} != {len(new)}
+
+
+def test_a_bare_estimator_takes_errors_beyond_labels():
+    fitted = RidgeClassifier().fit(NUMBERS, CLASSES)
+    result = from_sklearn(fitted, NUMBERS, CLASSES).certify(NEW_NUMBERS, verifier.SpuriousRows(4))
+    position = result.to_frame()["verdict"].tolist().index("fragile")
+    removed = result.witness(position)["id"]
+    again = clone(fitted).fit(NUMBERS.drop(removed), CLASSES.drop(removed))
+    assert again.predict(NEW_NUMBERS)[position] != fitted.predict(NEW_NUMBERS)[position]
+    assert "The guarantee is for the exact fit" in " ".join(result.settings["assumptions"])
+
+
+def test_on_a_cluster_the_estimator_still_has_its_say():
+    from distributed import Client
+
+    new = loans(80, seed=3)[0]
+    model = from_sklearn(pipeline(RidgeClassifier(max_iter=1), sparse=True).fit(X, CLASSES), X, CLASSES, tolerance=5)
+    local = model.certify(new, LabelErrors(2))
+    assert local.summary["unknown"] > 0
+    loopback = {"protocol": "tcp://", "host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with Client(processes=False, n_workers=1, **loopback) as client:
+        pd.testing.assert_frame_equal(model.certify(new, LabelErrors(2), client=client).to_frame(), local.to_frame())

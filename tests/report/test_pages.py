@@ -250,3 +250,28 @@ def test_the_commands_write_reports(tmp_path, monkeypatch):
     lines = (tmp_path / "train.csv").read_text().splitlines()
     assert all(lines[int(row) - 1].startswith(f"{id},") for row, id, *_ in root.find("cases").rows)
     assert sorted(title.text.split()[1] for title in read(tmp_path / "only.html").all("h3")) == ["A1-3", "A1-7"]
+
+
+@pytest.mark.parametrize(
+    "errors",
+    [
+        [verifier.SpuriousRows(3), LabelErrors(1)],
+        verifier.MissingRows(4, fixed={"branch": "north"}),
+        verifier.FeatureErrors({"income": 1}),
+        verifier.SpuriousRows(100),
+    ],
+    ids=["spurious and labels", "missing", "features", "no bound"],
+)
+def test_errors_beyond_labels_show_both_ranges_and_no_curve(page, model, errors, tmp_path):
+    result = model.certify(NEW.head(20), errors)
+    verifier.write_certificate(result, tmp_path / "proof")
+    root, frame = page(result, certificate=tmp_path / "proof"), result.to_frame().set_index("id")
+    assert finding(root).startswith(f"{result.summary['fragile']} of 20 decisions can change if the training data is")
+    assert root.find("curve") is None
+    listed = root.find("decisions").listed.set_index("Id").replace("∞", "inf", regex=True)
+    assert "Fewest errors" not in listed
+    assert listed["Verdict"].to_dict() == frame["verdict"].to_dict()
+    for title, name in {"Lower": "lower", "Lowest reached": "attained_lower", "Upper": "upper"}.items():
+        np.testing.assert_allclose(listed[title].astype(float), frame.loc[listed.index, name], atol=1e-3)
+    assert all(case.rows for case in root.find("cases").all("article"))
+    assert "proves only the fragile verdicts" in root.find("certificate").text

@@ -58,6 +58,8 @@ class Diagnosis:
     single_precision: bool
     lost_directions: int
     """How many independent combinations of columns LinearRegression took for zero."""
+    unstable: bool
+    """Whether a direct ridge solver was given singular equations."""
     other_data: bool = False
 
     @classmethod
@@ -65,7 +67,9 @@ class Diagnosis:
         is_sparse = bool(sparse.issparse(matrix))
         their_rank = getattr(anatomy.final, "rank_", rank) + bool(anatomy.final.fit_intercept)
         single = np.float32 in (matrix.dtype, anatomy.final.coef_.dtype)
-        return cls(anatomy.solver(sparse=is_sparse), is_sparse, single, max(0, int(rank - their_rank)))
+        solver, singular = anatomy.solver(sparse=is_sparse), rank < len(anatomy.coefficients)
+        unstable = singular and solver is None and anatomy.name != "LinearRegression"
+        return cls(solver, is_sparse, single, max(0, int(rank - their_rank)), unstable)
 
     @property
     def approximate(self) -> bool:
@@ -96,6 +100,8 @@ class Diagnosis:
 
     def cause(self) -> str:
         """The likely cause and its remedy, without the last full stop."""
+        if self.unstable:
+            return "at alpha=0 the ridge solvers fail on collinear columns. Use an alpha above 0, or LinearRegression"
         if self.other_data:
             return _OTHER_DATA
         if self.lost_directions:

@@ -77,7 +77,9 @@ def in_weights(weights: NDArray[np.float64], class_of: NDArray[np.intp]) -> Iter
 
 
 def copies_of_labels(X: object, y: object) -> list[Any]:
-    """The columns of a frame that hold the labels, in any coding if the name is the same."""
+    """The columns of a frame or an array that hold the labels, in any coding if the name is the same."""
+    if isinstance(X, np.ndarray) and X.ndim == 2:
+        X = pd.DataFrame(X, copy=False)
     if not isinstance(X, pd.DataFrame) or not X.columns.is_unique:
         return []
     labels = np.asarray(y, dtype=object).ravel().tolist()
@@ -86,6 +88,8 @@ def copies_of_labels(X: object, y: object) -> list[Any]:
     def is_copy(column: Any) -> bool:
         if isinstance(column, str) and column in named:
             return True
-        return len(X) >= _ROWS_TO_RECOGNISE and bool(X[column].notna().all()) and X[column].tolist() == labels
+        cells = X[column]
+        starts_alike = len(X) >= _ROWS_TO_RECOGNISE and not cells.hasnans and cells.head().tolist() == labels[:5]
+        return starts_alike and cells.tolist() == labels
 
     return [column for column in X.columns if is_copy(column)]

@@ -70,7 +70,7 @@ class EstimatorModel(Model):
         learned += [
             f"the column {quote(column)} of X holds the labels themselves"
             for column in leaks.copies_of_labels(X, y)
-            if preprocessing.reads_column(anatomy, X, column)  # type: ignore[arg-type]
+            if preprocessing.reads_column(anatomy, X, column)
         ]
         if classes and given is not None:
             learned += leaks.in_weights(given, classes.index)

@@ -58,10 +58,13 @@ def columns(anatomy: Anatomy, X: object, what: str) -> Any:
         return _checked(anatomy, data)
 
 
-def reads_column(anatomy: Anatomy, X: pd.DataFrame, column: Any) -> bool:
+def reads_column(anatomy: Anatomy, X: Any, column: Any) -> bool:
     """Whether moving that column's values to other rows changes what the linear model sees."""
-    moved = X.copy()
-    moved[column] = X[column].array.take(np.roll(np.arange(len(X)), 1))
+    moved, shifted = X.copy(), np.roll(np.arange(len(X)), 1)
+    if isinstance(X, pd.DataFrame):
+        moved[column] = X[column].array.take(shifted)
+    else:
+        moved[:, column] = X[shifted, column]
     return not _same(columns(anatomy, X, "X"), columns(anatomy, moved, "X"))
 
 

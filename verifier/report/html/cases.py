@@ -10,6 +10,8 @@ import pandas as pd
 
 from verifier.arithmetic.exact import nearest_float
 from verifier.multiplicity.result import Result
+from verifier.report import wording
+from verifier.report.beyond_text import summary_of
 from verifier.report.explanation import explain
 from verifier.report.findings import Findings, in_file
 from verifier.report.html.charts import RangeBar
@@ -48,6 +50,8 @@ def fragile_cases(result: Result, findings: Findings, order: Sequence[int]) -> l
 def _case(findings: Findings, row: Any, witness: pd.DataFrame | None) -> Case:
     prose = Prose()
     explain(prose, findings, row, None, 0)
+    if witness is not None and "change" in witness:
+        prose.paragraph(f"With {summary_of(witness)}, it would {wording.change(findings.settings)}.")
     changes = None if witness is None else _changes(findings, witness.head(MOST_WITNESS_ROWS))
     return Case(prose.sections[0], row.verdict, _bar(findings, row), changes, 0 if witness is None else len(witness))
 
@@ -59,7 +63,7 @@ def _changes(findings: Findings, witness: pd.DataFrame) -> Table:
         del titles["id"]
     told = in_file(witness, findings.context)
     assert told is not None
-    names = [name for name in titles if name in told]
+    names = [name for name in titles if name in told and told[name].notna().any()]
     cells = told[names].astype(object).where(told[names].notna(), "").astype(str).to_numpy().tolist()
     return Table([titles[name] for name in names], cells, "".join("<>"[name == "file_row"] for name in names))
 

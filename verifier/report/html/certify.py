@@ -97,9 +97,9 @@ def _lede(findings: Findings) -> str:
     """What a reader of the finding alone might get wrong."""
     summary, sentences = findings.summary, []
     if summary["fragile"] > 1:
-        sentences.append("Each is taken on its own: they need not all do so at once.")
-    if summary["fragile"] > 1 and (single := int((findings.frame["fewest_errors"] == 1).sum())):
-        sentences.append(f"One wrong label is enough for {single:,} of them.")
+        if single := int((findings.frame["fewest_errors"] == 1).sum()):
+            sentences.append(f"One wrong label is enough for {single:,} of them.")
+        sentences.append("Each is taken on its own, and may need different errors.")
     if 0 < summary["unknown"] < summary["decisions"]:
         sentences.append(f"For {summary['unknown']:,} more it is unknown.")
     return " ".join([*sentences, "Only the errors described below are covered."])

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from verifier.certificate.writer import claims_of
 from verifier.exceptions import InputError
 from verifier.multiplicity.contrasts import Contrast, Gap
 from verifier.multiplicity.label_errors import LabelErrors
@@ -58,7 +59,7 @@ def write_report(
     findings = Findings.of(subject, _context(subject._request), groups=groups)
     folder = None if certificate is None else _path(certificate, "certificate")
     if folder is not None:
-        _require_certificate_of(findings, folder)
+        _require_certificate_of(subject, folder)
         if file.resolve().is_relative_to(folder.resolve()):
             raise InputError(f"{file} is in the certificate's folder, which holds nothing else. Put it beside that.")
     write_certify_report(
@@ -115,14 +116,11 @@ def _comparison(request: Request) -> Comparison | None:
     return None
 
 
-def _require_certificate_of(findings: Findings, folder: Path) -> None:
+def _require_certificate_of(result: Result, folder: Path) -> None:
     """The page vouches for nothing, but it must not point to the proof of something else."""
-    names = ["id", "verdict", "score", "lower", "upper"]
     try:
         claims = json.loads((folder / "certificate.json").read_bytes())["decisions"]
-        claimed = [[claim[name] for name in names] for claim in claims]
     except (OSError, ValueError, LookupError, TypeError):
         raise InputError(f"{folder} holds no certificate. Write it first, with write_certificate.") from None
-    frame = findings.frame[names]
-    if claimed != frame.astype(object).where(frame.notna(), None).to_numpy().tolist():
+    if claims != claims_of(result):
         raise InputError(f"{folder} is the certificate of another result. Write it again, with write_certificate.")
