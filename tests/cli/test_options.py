@@ -119,6 +119,7 @@ def test_coefficients():
     assert [row["id"] for row in found["decisions"]] == ["(intercept)", "years", "rating", "sex=female", "sex=male"]
     assert ends(found) == pytest.approx(ranges(influence(np.eye(5)), WAGES, -2, 2, 4), abs=1e-6)
     assert "Coefficient sex=female is robust" in words(f"{command} --only sex=Female")
+    assert "`verifier contrast`" in words(f"{command} --ridge 0")
 
 
 @pytest.mark.parametrize(
@@ -138,6 +139,7 @@ def test_coefficients():
         (f"{CLASSES} --budget 1 --budget-by branch --group-budget east=1", "No training row is in the group 'east'"),
         (f"{CLASSES} --budget 1 --label grade --threshold 0", "needs two classes"),
         (f"{CLASSES} --budget 1 --arithmetic float --certificate proof", "has no certificate"),
+        (f"{CLASSES} --budget 1 --weight ''", "has no column '' (--weight)"),
         (f"{CLASSES} --budget 1 --by brunch", "Did you mean 'branch'?"),
         (f"{AMOUNTS} --budget 1", "If they are amounts"),
         (f"{AMOUNTS} --budget 1 --task regression --epsilon 1", "Amounts need --delta"),

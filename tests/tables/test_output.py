@@ -43,3 +43,9 @@ def test_a_file_is_replaced_whole_or_not_at_all(tmp_path):
 def test_a_place_that_cannot_be_written(tmp_path, name, message):
     with pytest.raises(InputError, match=message), whole_file(tmp_path / name):
         pass
+
+
+def test_a_line_break_in_a_cell_cannot_start_a_row_with_a_formula():
+    stream = io.StringIO(newline="")
+    write_csv(stream, [["a\r=1", "b\n=2"], ["c", "d"]])
+    assert stream.getvalue() == '"a\r=1","b\n=2"\nc,d\n'

@@ -78,8 +78,8 @@ class Job:
         self.label = table.find(columns.label, "--label")
         # The decisions must have the id column. Training rows can do without, since they have row numbers.
         self.id = table.find(columns.id) if columns.id and table.has(columns.id) else None
-        self.weight = columns.weight and table.find(columns.weight, "--weight")
-        self.budget_by = errors.budget_by and table.find(errors.budget_by, "--budget-by")
+        self.weight = None if columns.weight is None else table.find(columns.weight, "--weight")
+        self.budget_by = None if errors.budget_by is None else table.find(errors.budget_by, "--budget-by")
         reserved = [name for name in (self.label, self.id, self.weight) if name]
         self.features = choose_features(table, reserved, columns.features or (), columns.drop or ())
         if self.label in self.features:

@@ -115,6 +115,8 @@ def _unknown(page: Page, findings: Findings, top: int) -> None:
         ids = findings.tally.examples[reason]
         more = f" and {number - len(ids):,} more" if number > len(ids) else ""
         page.paragraph(f"{count(number, noun)} ({listing(ids)}{more}): {reason}.", indent=2)
+    if noun == "coefficient" and findings.settings["ridge"] == "0" and findings.context.levels:
+        page.paragraph("With no penalty, compare two categories with `verifier contrast`.", indent=2, style="dim")
     if (others := len(reasons) - max(top, 1)) > 0:
         page.paragraph(f"And {count(others, 'more reason')}; --format csv gives each.", indent=2)
 

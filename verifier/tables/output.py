@@ -23,9 +23,19 @@ def spreadsheet_safe(text: str) -> str:
     return f"'{text}"
 
 
+class _Lines:
+    """Ends rows with a bare line feed. Told to do so itself, `csv` may leave a cell's carriage return unquoted."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, row: str) -> None:
+        self._stream.write(row.removesuffix("\r\n") + "\n")
+
+
 def write_csv(stream: TextIO, rows: Iterable[Iterable[object]]) -> None:
     """Appends rows, the header being one. Text is made safe, None is empty, and a float keeps all its digits."""
-    csv.writer(stream, lineterminator="\n").writerows(
+    csv.writer(_Lines(stream), lineterminator="\r\n").writerows(
         [spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
 
