@@ -39,11 +39,11 @@ class Study:
     def validation(self) -> pd.DataFrame:
         """`tune`'s table at a budget of 1%, as the mean over the folds, with a row for each penalty."""
         X, y, frames = self.data.X, self.data.y, []
-        size = published.TABLE_2_EPSILON if self._is_amount else None
-        errors = verifier.LabelErrors("1%", delta=size)
+        delta, epsilon = (max(published.TABLE_2), published.TABLE_2_EPSILON) if self._is_amount else (None, None)
+        errors = verifier.LabelErrors("1%", delta=delta)
         for fold in self._folds:
             rows = fold.validation
-            tuning = verifier.tune(self._fit(fold, 1), X[rows], y[rows], errors, ridges=_RIDGES, epsilon=size)
+            tuning = verifier.tune(self._fit(fold, 1), X[rows], y[rows], errors, ridges=_RIDGES, epsilon=epsilon)
             frames.append(tuning.to_frame())
         return pd.concat(frames).groupby("ridge").mean()
 

@@ -116,6 +116,7 @@ def test_a_training_file_that_was_corrected_since_is_accepted():
         ("id,verified_label\np2,yes\np2,no\n", "row 3, column 'verified_label': this row is already verified"),
         ("id,given_label,verified_label\n007,no,confirmed\n", "'no' is not this row's label in the training file"),
         ("id,given_label,verified_label\n007,no,\n", "'no' is not this row's label in the training file"),
+        ("file_row,id,verified_label\n3,7,yes\n", "'7' was '007' in the list"),
         ("id,approved\np2,yes\n", "no column 'verified_label'"),
         ("name,verified_label\np2,yes\n", "no column 'id'"),
     ],

@@ -122,3 +122,11 @@ def test_the_count_is_a_whole_number(count):
     case = Case.drawn("two classes", 0)
     with pytest.raises(verifier.InputError, match="whole number"):
         verifier.recheck(case.model(), case.points, case.errors(), count)
+
+
+def test_notebooks_keep_users_text_as_text():
+    model = verifier.fit(np.zeros((4, 1)), [1, 1, 0, 1], ids=["<a>", "b", "c", "d"])
+    errors = verifier.LabelErrors(1)
+    assert "&lt;a&gt;" in verifier.recheck(model, [[0]], errors, 3)._repr_html_()
+    assert "&lt;a&gt;" in verifier.curve(model, [[0]], {"<a>": errors})._repr_html_()
+    assert "penalty 2" in verifier.tune(model, [[0]], [1], errors, ridges=[2])._repr_html_()

@@ -137,3 +137,18 @@ def test_only_decisions_under_label_errors_on_a_sound_fit():
     nearly_constant = verifier.fit([[1], [1 + 1e-13], [1 + 2e-13]], [0, 1, 1], ridge=0)
     with pytest.raises(verifier.InputError, match="badly conditioned"):
         verifier.simulate(nearly_constant.certify([[1]], verifier.LabelErrors(1)))
+
+
+def test_nothing_to_draw_and_nothing_to_decide():
+    case = Case.drawn("two classes", 0)
+    for rate in (None, 0.5):
+        fixed = replace(case, eligible=[False] * 7).certify()
+        assert verifier.simulate(fixed, rate, samples=3).estimates[RATE].tolist() == [0] * 6
+    empty = case.model().certify(np.zeros((0, 2)), case.errors())
+    assert len(verifier.simulate(empty, samples=3).to_frame()) == len(verifier.remedy(empty, "abstain")) == 0
+
+
+def test_notebooks_get_the_estimate_as_an_estimate():
+    simulation = verifier.simulate(Case.drawn("two classes", 1).certify(), samples=10)
+    assert "proves nothing" in simulation._repr_html_()
+    assert f"{simulation.estimates[RATE].sum():.1f} of 6" in repr(simulation)

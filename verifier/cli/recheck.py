@@ -37,7 +37,7 @@ def recheck(
     with results_stream(out.output, for_programs=chosen is not Format.table, inputs=inputs) as stream:
         with working(STARTING):
             from verifier.cli.job import Job, check_question, task_of
-            from verifier.cli.verified_file import GIVEN, refuse_overwriting_checks
+            from verifier.cli.verified_file import FILE_ROW, GIVEN, refuse_overwriting_checks
             from verifier.multiplicity.planning.arguments import records, whole_number
             from verifier.multiplicity.planning.recheck import MOST_CHECKS
             from verifier.multiplicity.planning.recheck import recheck as find_labels
@@ -56,7 +56,7 @@ def recheck(
             found = find_labels(job.model, decisions.X, label_errors, count, progress=progress, **asked)
         planning.show_all_notes(job, decisions, found.notes)
         context, listed = job.context(budget, decisions), found.to_frame()
-        listed.insert(0, "file_row", context.training_rows[listed.pop("row").to_numpy()])
+        listed.insert(0, FILE_ROW, context.training_rows[listed.pop("row").to_numpy()])
         listed[GIVEN] = listed[GIVEN].map(value_text)
         if chosen is Format.table:
             write_recheck_text(Page(stream), found, listed, context, top)

@@ -12,7 +12,7 @@ from verifier.multiplicity.distinct import Indices
 from verifier.multiplicity.model import Model
 from verifier.multiplicity.planning.labels import class_places
 from verifier.multiplicity.planning.verified import CONFIRMED, exact_labels, find_rows, is_confirmation, verify_rows
-from verifier.tables.categories import value_text
+from verifier.tables.categories import plain_number, value_key, value_text
 from verifier.tables.classes import Classes
 from verifier.tables.output import spreadsheet_safe
 from verifier.tables.reading import read_table
@@ -20,7 +20,7 @@ from verifier.tables.source import ReadOptions
 from verifier.tables.table import Table
 from verifier.tables.text import count, quote
 
-GIVEN, VERIFIED = "given_label", "verified_label"
+FILE_ROW, GIVEN, VERIFIED = "file_row", "given_label", "verified_label"
 
 
 def with_verified_files(model: Model, paths: Sequence[Path], training: Table, id_column: str | None) -> Model:
@@ -30,7 +30,10 @@ def with_verified_files(model: Model, paths: Sequence[Path], training: Table, id
         # --sheet is about the training file, and no text stands for a missing label here.
         reading = replace(training.source.options, sheet=None, na=())
         table = read_table(path, reading, expect=["id", VERIFIED])
-        model = _apply(model, original, table, ids, id_column if id_column and table.has(id_column) else "id")
+        named = id_column if id_column and table.has(id_column) else "id"
+        table.find(named, "--verified needs each training row's id")
+        _refuse_rewritten_ids(table, named, dict(zip(map(str, training.rows.tolist()), ids, strict=True)))
+        model = _apply(model, original, table, ids, named)
         for note in table.source.notes:
             training.source.note(note)
     return model
@@ -48,8 +51,19 @@ def refuse_overwriting_checks(path: Path | None, reading: ReadOptions) -> None:
         raise InputError(f"{path} holds verified labels, which --output would replace. Name another file.")
 
 
+def _refuse_rewritten_ids(table: Table, id_column: str, id_at: dict[str, str]) -> None:
+    """A spreadsheet saves 007 as 7 and 1.10 as 1.1, which may be another row's id. The row number gives that away."""
+    if not table.has(FILE_ROW):
+        return
+    pairs = zip(table.text(id_column, allow_empty=True), table.text(FILE_ROW, allow_empty=True), strict=True)
+    for entry, (typed, row) in enumerate(pairs):
+        known, number = id_at.get(row, typed), plain_number(typed)
+        if value_key(known) != value_key(typed) and number is not None and number == plain_number(known):
+            message = f"{quote(typed)} was {quote(known)} in the list. Restore it, and save the column as text."
+            raise table.error(entry, id_column, message)
+
+
 def _apply(model: Model, original: Model, listed: Table, ids: list[str], id_column: str) -> Model:
-    listed.find(id_column, "--verified needs each training row's id")
     listed.find(VERIFIED, f"--verified needs the true label there, or {CONFIRMED}")
     blank = listed.missing(VERIFIED)
     if blank.any():

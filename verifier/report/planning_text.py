@@ -100,7 +100,7 @@ def write_tuning_text(page: Page, tuning: Tuning, context: Context) -> None:
 def recheck_headline(plan: Recheck) -> str:
     before, after, noun = plan.before.summary, plan.after.summary, wording.subject(plan.before.settings)
     if not len(plan):
-        return f"Nothing to check: {before['robust']:,} of {count(before['decisions'], noun)} robust, and none fragile"
+        return f"Nothing to check: {before['robust']:,} of {count(before['decisions'], noun)} robust"
     return (
         f"Check {count(len(plan), 'label')}: if confirmed, the robust {noun}s go from {before['robust']:,} to "
         f"{after['robust']:,} of {before['decisions']:,}"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -31,7 +33,7 @@ class ApproxInfluence:
                 f"{purpose} works in float64, for which this fit is too badly conditioned or its numbers too large. "
                 "Rescale the columns, drop nearly collinear ones, or raise the ridge penalty."
             )
-        self._system, self._factor = system, system.enclosure.solver.factor
+        self._system, self._labels, self._factor = system, labels, system.enclosure.solver.factor
         self.rows: Indices = np.flatnonzero(allowed.eligible & (low < high))
         self.low, self.high = low[self.rows], high[self.rows]
         merged = system.merged.set_of[self.rows]
@@ -45,13 +47,18 @@ class ApproxInfluence:
     def whiten(self, queries: Queries) -> Floats:
         return np.asarray(self._system.on_basis(queries).values @ self._factor)
 
-    def class_scores(self, labels: Classes, points: Floats) -> Floats:
+    def class_scores(self, points: Floats) -> Floats:
         """Whitened points × classes, up to a term that is the same for all classes."""
-        system = self._system
+        return points @ self._class_coefficients.T
+
+    @cached_property
+    def _class_coefficients(self) -> Floats:
+        system, labels = self._system, self._labels
+        assert isinstance(labels, Classes)
         moments = np.zeros((len(labels.values), len(system.basis)))
         weighted = system.rows.values * (system.weights.values * system.counts)[:, None]
         np.add.at(moments, labels.index[system.merged.first], weighted)
-        return np.asarray(2 * points @ (moments @ self._factor).T)
+        return np.asarray(2 * moments @ self._factor)
 
     def limits(self, margins: Floats, inclusive: NDArray[np.bool_] | bool) -> Floats:
         """The movement that must be exceeded to change a decision. Where `inclusive`, reaching the margin is enough."""

@@ -21,7 +21,6 @@ from verifier.multiplicity.planning.arguments import require_decisions, require_
 from verifier.multiplicity.planning.influence import ApproxInfluence
 from verifier.multiplicity.planning.random_errors import RandomErrors
 from verifier.multiplicity.result import Result
-from verifier.tables.classes import Classes
 from verifier.tables.text import count, quote
 
 MOST_SAMPLES = 1_000_000
@@ -129,8 +128,8 @@ def _test_of_change(
     """For a block of these decisions and samples × scores × columns of shifts: samples × decisions, true if changed."""
     plan, outcome = result._request.plan, result._outcome
     points, decisions = influence.whiten(result._request.queries[places]), outcome.decision[places]
-    if isinstance(plan.labels, Classes) and plan.several_classes:
-        scores = influence.class_scores(plan.labels, points).T
+    if plan.several_classes:
+        scores = influence.class_scores(points).T
         leads = np.maximum(scores[decisions, np.arange(len(places))] - scores, 0)
         by_rival = influence.limits(leads, np.arange(len(scores))[:, None] < decisions)
 

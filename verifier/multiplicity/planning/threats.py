@@ -121,7 +121,7 @@ def _ways(
 ) -> Iterator[tuple[Floats, float]]:
     """Every candidate's gain, and the limit on their sum, for each way in which one decision could change."""
     if isinstance(plan.labels, Classes) and plan.several_classes:
-        scores, classes = influence.class_scores(plan.labels, point[None])[0], plan.labels.index[influence.rows]
+        scores, classes = influence.class_scores(point[None])[0], plan.labels.index[influence.rows]
         for rival in (rival for rival in range(len(scores)) if rival != decision):
             coded = 2.0 * (classes == rival) - 2.0 * (classes == decision)
             margin = np.maximum(scores[decision] - scores[rival], 0)
