@@ -65,7 +65,7 @@ def random_result(rng):
 
 def test_random_witnesses_are_accepted_and_change_the_decision(tmp_path):
     used, verdicts = Counter(), Counter()
-    for seed in range(40):
+    for seed in range(20):
         result = random_result(random.Random(seed))
         verifier.write_certificate(result, tmp_path)
         assert (

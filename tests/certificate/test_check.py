@@ -241,6 +241,13 @@ def test_tables_past_the_limits_are_rejected(tmp_path):
     assert "claims times design columns" in rejection_of(draft, tmp_path)
 
 
+def test_a_proof_that_would_fill_the_memory_is_rejected_unused(tmp_path):
+    draft = prove(loans())
+    draft.train = {"y": ["no"] * 22_000, "x": list(map(str, range(22_000)))}
+    draft.top["proofs"][0]["w"]["numerators"][0] = "f" * check.MAX_PROOF_LENGTH
+    assert "length times the number of rows" in rejection_of(draft, tmp_path)
+
+
 def test_a_coefficient_cannot_take_anothers_name(tmp_path):
     contrasts = [{"plus": {"coefficient": 0}, "minus": None, "class": None}]
     assert "should be '(intercept)'" in rejection_of(prove(loans(question={"contrasts": contrasts}), ["x"]), tmp_path)

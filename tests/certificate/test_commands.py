@@ -112,6 +112,45 @@ def test_verified_labels_leave_the_files_own_in_place():
     assert "only the writer's word: 'verified_label'" in checked
 
 
+ERRORS = """version = 1
+[[labels]]
+budget = 1
+suspects = "suspects.csv"
+budget_by = "branch"
+group_budgets = { north = 1 }
+[[features]]
+where = "branch=north"
+delta_by = "zip"
+delta.income = { "01" = 0.01, "02" = [0, 0.02] }
+[[spurious]]
+budget = 1
+where = "age>=60"
+[[missing]]
+budget = 1
+fixed = { branch = "south" }
+"""
+
+
+@pytest.mark.parametrize("command", ["certify train.csv new.csv", "coefficients train.csv --only income"])
+def test_errors_beyond_labels(command):
+    Path("suspects.csv").write_text("id\np1\np2\np5\n")
+    Path("errors.toml").write_text(ERRORS)
+    options = f"{MODEL.removesuffix('--budget 1')} --errors errors.toml --na 41 --empty-cells drop"
+    printed = json.loads(run(f"{command} {options} --format json --certificate out").stdout)
+    assert json.loads(Path("out/certificate.json").read_bytes())["decisions"] == printed["decisions"]
+    checked = run("check out --train train.csv").stdout
+    for says in [
+        "of the 3 labels where 'suspect' = number ['1'] may be wrong; at most 1 of the 4 where 'Branch' is 'north'",
+        "of the 4 rows where 'Branch' = text ['north'] may have features off: 'income' by column 'income_low' to",
+        "of the 1 rows where 'age' >= number ['60'] may not belong",
+        "may be missing, with 'income' from 0 to 4; 'Branch' in ['south']",
+        "leaving out 1 with an empty cell",
+        "an allowed dataset moves it to",
+        "Certificate accepted in part",
+    ]:
+        assert says in checked
+
+
 def test_a_list_of_suspects_is_the_writers_own_word():
     Path("suspects.csv").write_text("id\np1\np2\np5\n")
     run(f"{CERTIFY} --where branch=north --suspects suspects.csv --certificate out")

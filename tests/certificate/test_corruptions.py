@@ -12,9 +12,10 @@ def rejection_of(draft, folder):
     return None
 
 
-def test_a_thousand_false_certificates_are_rejected_and_the_true_ones_accepted(tmp_path):
+def test_false_certificates_are_rejected_and_the_true_ones_accepted(tmp_path):
+    """`make proofs` runs 1,500, through both checkers."""
     caught, accepted = Counter(), 0
-    for forgery in corruptions.forgeries(1000):
+    for forgery in corruptions.forgeries(300):
         rejection = rejection_of(forgery.draft, tmp_path)
         if forgery.falsehood:
             assert rejection, f"{forgery.name} was accepted, but this is false: {forgery.falsehood}"
@@ -25,5 +26,5 @@ def test_a_thousand_false_certificates_are_rejected_and_the_true_ones_accepted(t
             accepted += 1
     every_kind = corruptions.OF_A_CLAIM + corruptions.OF_THE_SETTING + corruptions.OF_THE_BOOKKEEPING
     assert set(caught) == {corrupt.__name__ for corrupt in every_kind}
-    assert caught.total() == 1000
-    assert accepted > 200
+    assert caught.total() == 300
+    assert accepted > 60

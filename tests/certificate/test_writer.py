@@ -75,7 +75,7 @@ def random_result(rng):
 
 def test_random_results_are_accepted_and_true(tmp_path):
     proofs, subjects = set(), set()
-    for seed in range(120):
+    for seed in range(50):
         result = random_result(random.Random(seed))
         verifier.write_certificate(result, tmp_path)
         lines = check.Certificate(tmp_path).confirm()

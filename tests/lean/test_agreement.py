@@ -4,23 +4,25 @@ import random
 from collections import Counter
 
 from tests.certificate import corruptions, fuzz, prover
-from tests.lean.checkers import ACCEPTED, REJECTED, REQUIRED, UNSUPPORTED, agreed_status
+from tests.lean.checkers import ACCEPTED, REJECTED, REQUIRED, UNSUPPORTED, agreed_status, python_status
 
 READABLE_KINDS = [kind for kind in prover.KINDS if kind != "beyond"]
 
 
 def test_forgeries(lean, tmp_path):
-    count = 2500 if REQUIRED else 150
+    count = 1500 if REQUIRED else 50
     seen = Counter()
     for forgery in corruptions.forgeries(count):
         forgery.draft.write(tmp_path)
         status = agreed_status(lean, tmp_path, forgery.name)
         assert (status == UNSUPPORTED) == (forgery.draft.top["scope"] == "fragile-only"), forgery.name
-        if status != UNSUPPORTED and (forgery.falsehood or forgery.provable):
-            assert status == (REJECTED if forgery.falsehood else ACCEPTED), (forgery.name, forgery.falsehood)
+        if forgery.falsehood or forgery.provable:
+            found = python_status(tmp_path)[0] if status == UNSUPPORTED else status
+            assert found == (REJECTED if forgery.falsehood else ACCEPTED), (forgery.name, forgery.falsehood)
             seen[status] += 1
-    print(f"{seen[REJECTED]} false certificates rejected and {seen[ACCEPTED]} true ones accepted by both")
-    assert seen[REJECTED] >= 0.6 * count
+    print(f"{seen[REJECTED]} false certificates rejected and {seen[ACCEPTED]} true ones accepted by both;", end=" ")
+    print(f"{seen[UNSUPPORTED]} beyond labels judged rightly by Python alone")
+    assert seen[REJECTED] >= count * 2 / 3
     assert seen[ACCEPTED] >= 0.1 * count
 
 

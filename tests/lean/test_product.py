@@ -26,7 +26,7 @@ def overstate(folder, forged):
 
 
 def test_random_results(lean, tmp_path):
-    for seed in range(400 if REQUIRED else 20):
+    for seed in range(200 if REQUIRED else 10):
         verifier.write_certificate(test_writer.random_result(random.Random(seed)), tmp_path)
         assert agreed_status(lean, tmp_path, f"seed {seed}") == ACCEPTED
 

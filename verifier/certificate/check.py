@@ -42,6 +42,7 @@ MAX_NUMBER_LENGTH = 1000
 MAX_EXPONENT = 400
 MAX_PROOF_LENGTH = 200_000
 MAX_DENOMINATOR_BITS = 16_384
+MAX_INFLUENCE_BITS = 2**34
 MAX_CELLS = 10**8
 MAX_CLASSES = 1000
 
@@ -532,6 +533,8 @@ class Fit:
     def influence(self, proof: Any, x: Sequence[Exact], complaint: str) -> "Influence":
         """Confirm that A w = x for the vector w in `proof`, and return z = W X w."""
         w, denominator = vector(proof, len(x))
+        bits = len(self.weights) * max(map(int.bit_length, w), default=0)
+        need(bits <= MAX_INFLUENCE_BITS, "its proof's length times the number of rows is past the format's limit")
         scaled = [entry * self.x_scale for entry in w]
         terms = [map(w[column].__mul__, values) for column, values in self.numbers.items()]
         terms += [map(scaled.__getitem__, columns) for columns in self.ones]
@@ -755,7 +758,6 @@ class Certificate:
         with at("tolerance"):
             self.tolerance = number(top["tolerance"])
             need(self.tolerance >= 0, "it must be at least 0")
-        self.largest_deviation = Fraction(0)
         first = self.errors[0]
         label_errors = first if isinstance(first, LabelErrors) and kinds == ["labels"] else None
         self.fit = Fit(self.model.data, self.model.penalties, label_errors)
@@ -893,7 +895,6 @@ class Certificate:
             if name == "score" or self.scope == "exact":
                 deviation = abs(given - truth)
                 need(deviation <= (self.tolerance if field == name else 0), f"{complaint}: {about(deviation)} away")
-                self.largest_deviation = max(self.largest_deviation, deviation)
 
     def refit(self, proof: dict[str, Any], subject: Subject, margins: list[Margin]) -> Fraction:
         """Confirm that the proof's dataset is allowed and changes the decision, and return the score there."""

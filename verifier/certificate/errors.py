@@ -20,7 +20,10 @@ def entries_of(result: Result, train: Columns, originals: Originals | None) -> l
     verified = model._verified.mask if model._verified else None
     if not isinstance(result, BeyondResult):
         allowed = result._request.plan.allowed
-        where = originals.where(train) if originals else _masked(train, "may_be_wrong", allowed.eligible, verified)
+        if originals:
+            where = originals.where(originals.conditions, train, of_labels=True)
+        else:
+            where = _masked(train, "may_be_wrong", allowed.eligible, verified)
         budget_by = originals.budget_by if originals else None
         return [_labels(allowed, result._request.errors, where, train, originals, budget_by)]
 
@@ -30,8 +33,9 @@ def entries_of(result: Result, train: Columns, originals: Originals | None) -> l
             ranges = {name: described[name] for name in ("domain", "label", "weight")}
             entries.append({"kind": "added", **_budget(each.budget), **ranges})
             continue
-        if originals and described.get("where"):
-            where = originals.stated([parse_condition(text, originals.train) for text in described["where"]], train)
+        if originals:
+            conditions = [parse_condition(text, originals.train) for text in described["where"]]
+            where = originals.where(conditions, train, of_labels=isinstance(each, Allowed))
         else:
             name = "may_not_belong" if isinstance(each, AllowedRemovals) else "may_be_wrong"
             where = _masked(train, name, each.eligible, verified if isinstance(each, Allowed) else None)

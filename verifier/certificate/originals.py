@@ -76,12 +76,10 @@ class Originals:
         given = {name: [value for value in values if value is not None] for name, values in options.items()}
         return {**files, "options": {name: values for name, values in given.items() if values}}
 
-    def where(self, train: Columns) -> list[dict[str, Any]]:
-        conditions = self.stated(self.conditions, train)
-        return conditions if self.listed is None else [*conditions, train.add_mask("suspect", self.listed)]
-
-    def stated(self, conditions: Sequence[Condition], train: Columns) -> list[dict[str, Any]]:
-        return [_stated(condition, self.train, train) for condition in conditions]
+    def where(self, conditions: Sequence[Condition], train: Columns, *, of_labels: bool) -> list[dict[str, Any]]:
+        """A list of suspects limits label errors only."""
+        stated = [_stated(condition, self.train, train) for condition in conditions]
+        return [*stated, train.add_mask("suspect", self.listed)] if of_labels and self.listed is not None else stated
 
     def text_column(self, name: str, train: Columns) -> str:
         return _text_column(self.train.find(name), self.train, train)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from verifier.arithmetic.exact import decimal_of
-from verifier.certificate.check import MAX_EXPONENT, MAX_PROOF_LENGTH
+from verifier.certificate.check import MAX_EXPONENT, MAX_INFLUENCE_BITS, MAX_PROOF_LENGTH
 from verifier.certificate.witnesses import Witnesses
 from verifier.exceptions import InputError
 from verifier.multiplicity.beyond.result import BeyondResult
@@ -21,12 +21,13 @@ from verifier.tables.text import quote
 _SOLVED_TOGETHER = 64
 
 
-def hex_vector(values: Sequence[Fraction | int]) -> dict[str, Any]:
+def hex_vector(values: Sequence[Fraction | int], training_rows: int) -> dict[str, Any]:
+    most = min(MAX_PROOF_LENGTH, MAX_INFLUENCE_BITS // (4 * training_rows))
     denominator = math.lcm(*(value.denominator for value in values))
     parts = [f"{value.numerator * (denominator // value.denominator):x}" for value in (*values, 1)]
-    if max(map(len, parts)) > MAX_PROOF_LENGTH:
+    if max(map(len, parts)) > most:
         raise InputError(
-            f"A proof needs integers of over {MAX_PROOF_LENGTH:,} digits, the limit for a certificate. "
+            f"A proof needs integers of over {most:,} digits, the limit for a certificate with this many rows. "
             "Use fewer columns, or round the features to fewer digits."
         )
     return {"numerators": parts[:-1], "denominator": parts[-1]}
@@ -34,7 +35,7 @@ def hex_vector(values: Sequence[Fraction | int]) -> dict[str, Any]:
 
 def proofs_of(result: Result, progress: Progress | None = None) -> dict[str, Any]:
     """The fields `proof_of` and `proofs`. Equal decisions share a proof."""
-    request, system = result._request, result._request.plan.system
+    request, system, size = result._request, result._request.plan.system, result._request.model._rows.count
     sets = request.queries.distinct().set_of.tolist() if len(result) else []
     fragile = (result.to_frame()["verdict"] == "fragile").tolist()
     witnesses = Witnesses(result) if isinstance(result, BeyondResult) and any(fragile) else None
@@ -47,17 +48,17 @@ def proofs_of(result: Result, progress: Progress | None = None) -> dict[str, Any
     for start in range(0, len(solvable), _SOLVED_TOGETHER):
         rows = solvable[start : start + _SOLVED_TOGETHER]
         for row, w in zip(rows, system.whole_solutions(request.queries[rows]), strict=True):
-            proofs[row] = {"w": hex_vector(w)}
+            proofs[row] = {"w": hex_vector(w, size)}
             if witnesses and fragile[row]:
                 changes, refit = witnesses.proof(row)
-                proofs[row] |= {"changes": changes, "refit": hex_vector(refit)}
+                proofs[row] |= {"changes": changes, "refit": hex_vector(refit, size)}
         if progress is not None:
             progress(len(proofs), len(solvable))
     for key, row in first_rows.items():
         if key is None:
             proofs[row] = {"unseen": True}
         elif row not in proofs:
-            proofs[row] = {"null": hex_vector(system.null_vector(request.queries[[row]]))}
+            proofs[row] = {"null": hex_vector(system.null_vector(request.queries[[row]]), size)}
     places = {key: place for place, key in enumerate(first_rows)}
     return {"proof_of": [places[key] for key in keys], "proofs": [proofs[row] for row in first_rows.values()]}
 

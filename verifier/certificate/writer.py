@@ -86,6 +86,11 @@ def require_guarantee(arithmetic: str) -> None:
 def limited_to(result: Result, places: Sequence[int]) -> Result:
     """The coefficients at these places."""
     rows, request = list(places), result._request
+    if isinstance(result, BeyondResult):
+        plain = limited_to(result._plain, rows)
+        limited = BeyondResult(plain, result.declared, result._problem, result._ranges, result._lines[rows])
+        limited.settings = result.settings
+        return limited
     request = replace(request, queries=request.queries[rows], ids=request.ids[rows])
     return Result(request, result._outcome[rows], result.settings, result.notes)
 

@@ -4,8 +4,6 @@ import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from verifier.certificate import folder, writer
-from verifier.certificate.originals import DROP_EMPTY, Originals
 from verifier.cli.console import show_notes, working
 from verifier.cli.job import Decisions, Job
 from verifier.exceptions import InputError
@@ -15,6 +13,8 @@ from verifier.tables.conditions import Condition
 
 def require_writable(path: Path, arithmetic: str, files: Iterable[Path | None]) -> None:
     """Refuses before any work is done. `files` are the command's other inputs and outputs."""
+    from verifier.certificate import folder, writer
+
     writer.require_guarantee(arithmetic)
     for file in [] if path.is_file() else files:
         if file is not None and file.resolve().is_relative_to(path.expanduser().resolve()):
@@ -26,10 +26,11 @@ def save_certificate(
     path: Path, result: Result, job: Job, decisions: Decisions | None = None, sides: Sequence[Sequence[Condition]] = ()
 ) -> None:
     """`sides` has the conditions on the decisions for each group of a gap."""
+    from verifier.certificate import writer
+    from verifier.certificate.originals import DROP_EMPTY, Originals
+
     table, reading = decisions.table if decisions else None, job.table.source.options
     sheet = table.source.options.sheet if table else reading.sheet
-    ordered = [condition.column for condition in job.conditions if condition.is_ordering]
-    filled = list(dict.fromkeys([job.label, job.id, job.weight, *job.features, *ordered]))
     options: dict[str, Sequence[str | None]] = {
         "id": [job.columns.id],
         "categorical": job.categorical,
@@ -39,7 +40,7 @@ def save_certificate(
         "sheet": [reading.sheet],
         "decisions sheet": [None if sheet == reading.sheet else sheet],
         "na": reading.na,
-        DROP_EMPTY: filled if job.files.drops_rows else [],
+        DROP_EMPTY: list(dict.fromkeys(job.filled)) if job.files.drops_rows else [],
     }
     originals = Originals(
         train_path=job.path,
