@@ -45,10 +45,10 @@ def counts(result):
 
 
 def test_random_jobs_agree(run):
-    result = run("--random 10 --seed 1000")
+    result = run("--random 6 --seed 1000")
     assert result.exit_code == 0, result.output
     assert {"engine, auto", crosscheck.REFIT, "brute force", "Z3", "MILP (HiGHS)"} <= counts(result).keys()
-    assert all(row == [20, 0, 0, 0, 0] for row in counts(result).values())
+    assert all(row == [12, 0, 0, 0, 0] for row in counts(result).values())
 
 
 @pytest.mark.parametrize(

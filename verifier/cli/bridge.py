@@ -52,5 +52,4 @@ class Bridge:
         from verifier.report.expiry_text import write_expiry_text
         from verifier.report.layout import Page
 
-        stream.write("\n")
-        write_expiry_text(Page(stream), findings, self.curve, top)
+        write_expiry_text(Page(stream, continued=True), findings, self.curve, top)

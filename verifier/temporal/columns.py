@@ -7,6 +7,8 @@ from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from verifier.exceptions import InputError
 from verifier.tables.categories import merge, plain_number, sort_key, value_key, value_text
@@ -38,7 +40,7 @@ def read_people(source: Source, name: object) -> tuple[Codes, "pd.Series[str]", 
         )
     if (padded := distinct.str.startswith("0")).any():
         bare = distinct[padded].str.lstrip("0")
-        if (twins := bare.isin(distinct)).any():
+        if (twins := pc.is_in(pa.array(bare), pa.array(distinct)).to_numpy(zero_copy_only=False)).any():
             notes += (
                 f"{source.name}, column {quote(name)}: ids such as {quote(distinct[padded][twins][0])} and "
                 f"{quote(bare[twins][0])} are two people. If a spreadsheet dropped the leading zeros, restore them.",

@@ -12,7 +12,7 @@ from verifier.tables.text import quote
 
 Dates = NDArray[np.datetime64]
 
-_ISO = r"\d{4}-\d\d-\d\d(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
+_ISO = r"\d{4}-\d\d(?:-\d\d(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)?"
 _CLOCK = r"^(.*?)(?:(?:,? (?:at )?|t)(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(am|pm)? ?(z|utc|gmt|[-+]\d\d:?\d\d)?)?$"
 MONTH_NAMES = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:tember|t)?|oct(?:ober)?"

@@ -70,9 +70,10 @@ def to_timeline(
         raise InputError(f"period is {period!r}. Choose from {', '.join(PERIODS)}.")
     if date_order not in (None, "dmy", "mdy", "ymd"):
         raise InputError(f"date_order is {date_order!r}. Choose from dmy, mdy, ymd.")
-    starts = _span_starts(values)
-    instants, notes = _read(values, where, date_order) if starts is None else (starts, ())
-    if starts is not None:
+    if (starts := _span_starts(values)) is None:
+        instants, notes = _read(values, where, date_order)
+    else:
+        instants = starts
         notes = (f"Times such as {str(values.iloc[0]).strip()} were read as spans of two years, named by the first.",)
     if instants.dtype.kind == "M":
         dates, ranks = np.unique(_floor(instants, period), return_inverse=True)
@@ -132,7 +133,7 @@ def _read(
     return parse_dates(text, values, where, date_order)
 
 
-def _span_starts(values: "pd.Series[Any]", *, expected: bool = False) -> NDArray[np.float64] | None:
+def _span_starts(values: "pd.Series[Any]", *, expected: bool = False) -> NDArray[Any] | None:
     """The first years of school or fiscal years such as 2019/20, if all are such. Alone, 2006-07 is a month."""
     if values.dtype.kind != "O" or not re.match(_SPAN, str(values.iloc[0])):
         return None
