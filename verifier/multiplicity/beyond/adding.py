@@ -18,7 +18,7 @@ _BALANCES = np.array([0.2, 0.6, 1.0, 1.7, 5.0])
 
 @dataclass(frozen=True)
 class Batch:
-    """Copies of one corner of a domain. Both arrays have an entry for each score; a batch is used whole or not at all."""
+    """Copies of one corner of a domain. Both arrays have an entry for each score, which takes all copies or none."""
 
     domain: Domain
     copies: Floats

@@ -110,7 +110,7 @@ def _require_apart(first: AnyAllowed, second: AnyAllowed) -> None:
         return
     if (both := first.eligible & second.eligible).any():
         raise InputError(
-            f"{subject} cover the same rows, {int(both.sum()):,} in all. Give each its own rows with where, or join them."
+            f"{subject} cover the same rows, {int(both.sum()):,} in all. Give each its own with where, or join them."
         )
 
 

@@ -113,7 +113,7 @@ class Closing:
         return _Box(case, ((Fraction(0), Fraction(1)),) * free, values)
 
     def highest(self, vector: Sequence[fmpq], given: Fraction, matters: Callable[[Fraction], bool]) -> Extreme:
-        """`given` is the vector's score on the training data, and `matters` says if a score would change the decision."""
+        """`given` is the vector's score on the training data, and `matters` says if another changes the decision."""
         best = self._highest_point(vector, given)
         column = np.array(vector, dtype=object)
         boxes = [

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from itertools import product
+
 import numpy as np
 
 from verifier.arithmetic.ball import Ball, Floats, sqrt_upper
@@ -9,6 +12,17 @@ from verifier.arithmetic.upper import computed_upper, dot_upper, magnitude_upper
 from verifier.multiplicity.beyond.float_fit import FloatFit
 from verifier.multiplicity.beyond.leverage import Lever, blocks, share_upper
 from verifier.multiplicity.beyond.problem import Part, Steps
+
+_MOST_COLUMNS_BY_CORNERS = 3
+
+
+@dataclass(frozen=True)
+class _Scenario:
+    """A range for the noisy columns' new coefficients β, with the residuals that go with it."""
+
+    lowest: Floats
+    highest: Floats
+    residuals: Ball
 
 
 def lever_of(fit: FloatFit, part: Part, steps: Steps) -> Lever:
@@ -20,6 +34,7 @@ class NoiseBound:
 
     With e for a column's shifts, t for the movements of the training rows' scores and r for their residuals, they bound
     `_norms` ‖e‖, `_leans` Σ Weᵢtᵢ for a drift of 1, and `_crossings` Σ WeᵢΔyᵢ for the changes in labels.
+    Call `limit` before `rise_upper`.
     """
 
     def __init__(self, fit: FloatFit) -> None:
@@ -62,41 +77,73 @@ class NoiseBound:
             return min(part.quota.sum_upper(products), labels.quota.sum_upper(products))
         return 0.0
 
-    def rise_upper(self, directions: Floats, drift: float, falls: Floats, rises: Floats) -> Floats:
-        """Given bounds on the drift, and on how far the noisy columns' coefficients fall and rise."""
-        given = self._fit.coefficients[self.columns]
-        lowest, highest = -plus(-given, falls), plus(given, rises)
-        own = directions[:, self.columns]
-        others = dot_upper(1 - np.eye(len(given)), times(self._norms, np.maximum(-lowest, highest).clip(0)))
-        terms = [self._first_order_upper(directions, part, levers, lowest, highest) for part, levers in self._parts]
-        for size, opposed in ((own.clip(0), -lowest), ((-own).clip(0), highest)):
-            squared = times(self._norms, plus(others, times(self._norms, opposed.clip(0))))
-            terms.append(dot_upper(size, plus(times(self._leans, drift), self._crossings, squared)))
-        return np.asarray(plus(*terms))
+    def limit(self, movements: Floats, drift: float, other_pull: float) -> None:
+        """Takes bounds on how far the noisy columns' coefficients fall and rise, on the drift, and on the norm under
+        A⁻¹ of what the other errors add to Aδ."""
+        fit = self._fit
+        given = fit.coefficients[self.columns]
+        lowest, highest = -plus(-given, movements[0]), plus(given, movements[1])
+        largest = np.maximum(-lowest, highest).clip(0)
+        self._scenarios = [_Scenario(lowest, highest, fit.residuals)]
+        if len(given) <= _MOST_COLUMNS_BY_CORNERS:
+            # δ = U·(β − θ̃) + δ⊥, where U is 1 on the noisy columns and δ⊥ is 0. Only δ⊥ is left to the leans.
+            inverse = fit.solver.approx_solve(self.units)
+            paths = np.linalg.lstsq(inverse[:, self.columns], inverse)[0]
+            paths[:, self.columns] = np.eye(len(given))
+            skews = fit.inverse_norm_upper((paths @ fit.solver.matrix) * Ball.exact(1 - self.units.sum(axis=0)))
+            sideways = min(drift, float(plus(other_pull, dot_upper(self._leans, largest))))
+            drift = float(plus(sideways, dot_upper(skews, movements.max(axis=0).clip(0))))
+            traces = Ball.rounded(fit.table[:, :-1]) @ paths.T
+            corners = map(np.array, product(*zip(lowest, highest, strict=True)))
+            self._scenarios = [
+                _Scenario(corner, corner, fit.residuals - traces @ (Ball.exact(corner) - Ball.exact(given)))
+                for corner in corners
+            ]
+        others = dot_upper(1 - np.eye(len(given)), times(self._norms, largest))
+        squared = times(self._norms, plus(others, times(self._norms, np.array([-lowest, highest]).clip(0))))
+        self._rates = plus(times(self._leans, drift), self._crossings, squared)
+        """What the remaining terms add for each unit of a direction's entry: if it is positive, and if negative."""
 
-    def _first_order_upper(
-        self, directions: Floats, part: Part, levers: list[tuple[int, Lever]], lowest: Floats, highest: Floats
+    def rise_upper(self, directions: Floats) -> Floats:
+        own = directions[:, self.columns]
+        main = [
+            plus(*(self._main_upper(directions, part, levers, scenario) for part, levers in self._parts))
+            for scenario in self._scenarios
+        ]
+        rest = dot_upper(own.clip(0), self._rates[0]), dot_upper((-own).clip(0), self._rates[1])
+        return np.asarray(plus(np.max(main, axis=0), *rest))
+
+    def _main_upper(
+        self, directions: Floats, part: Part, levers: list[tuple[int, Lever]], scenario: _Scenario
     ) -> Floats:
         """Bounds Σ W·e·(p·r − z·β) over rows and columns, with each row free to choose its own β in the range."""
         fit, computed = self._fit, np.empty(len(directions))
-        own = directions[:, self.columns]
+        own, residuals, lowest, highest = (
+            directions[:, self.columns],
+            scenario.residuals,
+            scenario.lowest,
+            scenario.highest,
+        )
         for block in blocks(len(directions), len(fit.weights)):
             effects = directions[block] @ fit.transposed
             gains = np.zeros_like(effects)
             for place, lever in levers:
-                direct = own[block, place, None] * fit.residuals.mid
-                first, second = direct - effects * lowest[place], direct - effects * highest[place]
-                gains += np.maximum(np.maximum(first, second) * lever.high, np.minimum(first, second) * lever.low)
+                direct = own[block, place, None] * residuals.mid
+                least = most = direct - effects * lowest[place]
+                if highest is not lowest:
+                    other = direct - effects * highest[place]
+                    least, most = np.minimum(least, other), np.maximum(most, other)
+                gains += np.maximum(most * lever.high, least * lever.low, out=direct)
             computed[block] = part.quota.approx_sum(gains)
         totals = np.zeros(len(self.columns))
         for place, lever in levers:
             totals[place] = lever.total_upper
         by_residual = dot_upper(magnitude_upper(own), totals)
-        by_effect = dot_upper(magnitude_upper(np.maximum(-lowest, highest)), totals)
+        by_effect = dot_upper(magnitude_upper(np.maximum(np.abs(lowest), np.abs(highest))), totals)
         magnitudes = plus(
-            times(by_residual, fit.residuals.magnitude_upper().max()),
+            times(by_residual, residuals.magnitude_upper().max()),
             times(by_effect, dot_upper(magnitude_upper(directions), fit.sizes_upper)),
         )
         roundings = fit.problem.width + len(levers) + part.quota.terms + 8
-        unknown_residuals = times(by_residual, fit.residuals.radius.max())
+        unknown_residuals = times(by_residual, residuals.radius.max())
         return np.asarray(plus(computed_upper(computed, magnitudes, roundings), unknown_residuals))

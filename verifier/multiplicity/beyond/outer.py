@@ -15,8 +15,8 @@ from verifier.multiplicity.distinct import Distinct, Indices, exact_keys
 
 _PROBED_CELLS = 1 << 24  # probed rows × training rows, in one round of tightening
 _MOST_ROUNDS = 8
-_LEAST_PROGRESS = 0.02
-_SMALL_MOVEMENT = 0.02  # as a share of the residuals, below which probing rows would gain little
+_LEAST_PROGRESS = np.array([0.02, 0.02, 0.15])  # in the drift, the columns and the rows, whose probes cost most
+_SMALL_MOVEMENT = 0.04  # as a share of the residuals, below which probing rows would gain little
 _BLENDS = (0.0, 0.5, 1.0)
 
 
@@ -37,10 +37,13 @@ class Outer:
             lever.norm_upper(share_upper(fit, part.quota))
             for lever, part in zip(self._labels, problem.relabelling, strict=True)
         ]
-        self._pull_if_kept = plus(fit.solved.error_upper[0], *pulls, self._noise.pull_upper if self._noise else 0.0)
-        self._shrink_if_kept = self._noise.shrink_upper if self._noise else 0.0
-        self._removals = self._removal_levers(np.zeros((2, len(problem))))
-        pull, room = self._pull_with_removals(), float(rest_lower(plus(self._shrink_if_kept, *self._shares)))
+        self._label_pull = plus(fit.solved.error_upper[0], *pulls)
+        self._noise_pull, self._noise_shrink = (
+            (self._noise.pull_upper, self._noise.shrink_upper) if self._noise else (0.0, 0.0)
+        )
+        self._hold_rows_to(np.zeros((2, len(problem))))
+        pull = float(plus(self._row_pull, self._noise_pull))
+        room = float(rest_lower(plus(self._noise_shrink, *self._shares)))
         self._additions = AdditionBound(fit, pull, room) if problem.additions else None
         self._drift = self._drift_upper(pull, room)
         self.holds = bool(np.isfinite(self._drift))
@@ -48,14 +51,14 @@ class Outer:
             self._tighten()
 
     def rise_upper(self, vectors: Ball, reached: Refits | None = None) -> Floats:
-        """Bounds x·δ for each vector x. The fits that the search `reached` may guide the bound, and need not be right."""
+        """Bounds x·δ for each vector x. The fits that the search `reached` only guide the choice of bound."""
         fit = self._fit
         solved = fit.solver.solve(vectors)
         directions = solved.approx
         terms = [self._misfit_upper(directions)]
         terms += [lever.rise_upper(directions) for lever in self._labels + self._removals]
         if self._noise:
-            terms.append(self._noise.rise_upper(directions, self._drift, *self._column_movements))
+            terms.append(self._noise.rise_upper(directions))
         if (additions := self._additions) is None:
             return bound_or_infinity(plus(*terms, times(solved.error_upper, self._drift)))
         if reached is not None and fit.problem.only_adds:
@@ -66,7 +69,7 @@ class Outer:
     def _guided_upper(
         self, additions: AdditionBound, vectors: Ball, solutions: Floats, reached: Refits, blend: float
     ) -> Floats:
-        """With p = w′ − μδ′ from one dataset, the bound is exact where that dataset's rows are the domain's extremes."""
+        """With p = w′ − μδ′ from one dataset, the bound is tight if that dataset's rows are the domain's extremes."""
         fit, moved = self._fit, reached.approx_coefficients - self._fit.coefficients
 
         def bound(multipliers: Floats) -> Floats:
@@ -81,15 +84,13 @@ class Outer:
         """Bounds p·(b − Aθ̃)."""
         return dot_upper(np.abs(directions), self._fit.misfit.magnitude_upper())
 
-    def _removal_levers(self, row_movements: Floats) -> list[Lever]:
+    def _hold_rows_to(self, row_movements: Floats) -> None:
         """Removing row i acts as the step tᵢ − rᵢ in its label, where tᵢ = xᵢ·δ."""
         fit = self._fit
         low, high = Ball.exact(-row_movements[0]) - fit.residuals, Ball.exact(row_movements[1]) - fit.residuals
-        return [Lever(fit, part.quota, low, high) for part in fit.problem.removals]
-
-    def _pull_with_removals(self) -> float:
+        self._removals = [Lever(fit, part.quota, low, high) for part in fit.problem.removals]
         pulls = [lever.norm_upper(share) for lever, share in zip(self._removals, self._shares, strict=True)]
-        return float(plus(self._pull_if_kept, *pulls))
+        self._row_pull = float(plus(self._label_pull, *pulls))
 
     def _drift_upper(self, pull: float, room: float) -> float:
         """From room·‖δ‖² ≤ pull·‖δ‖ + push."""
@@ -99,34 +100,32 @@ class Outer:
     def _tighten(self) -> None:
         """Movements are kept as two lines: bounds on the fall, and on the rise."""
         fit, noise = self._fit, self._noise
-        self._column_movements = np.full((2, len(noise.columns) if noise else 0), np.inf)
-        row_movements = np.full((2, len(fit.weights)), np.inf)
-        self._limit_by_drift(row_movements)
-        probed, place_of = self._rows_to_probe(row_movements[0])
-        rows = np.flatnonzero(place_of >= 0)
+        columns, rows = np.full((2, len(noise.columns) if noise else 0), np.inf), np.full((2, len(fit.weights)), np.inf)
+        self._adopt(columns, rows)
         for _ in range(_MOST_ROUNDS):
-            before = np.array([self._column_movements.sum(), row_movements[:, rows].sum(), self._drift])
+            before = np.array([self._drift, columns.sum(), rows.sum()])
+            probed, place_of = self._rows_to_probe(rows.max(axis=0))
             if noise:
-                self._column_movements = np.minimum(self._column_movements, self._probe(noise.units))
-            if len(rows):
-                found = self._probe(fit.table[probed, :-1])[:, place_of[rows]]
-                row_movements[:, rows] = np.minimum(row_movements[:, rows], found)
-                # These levers hold the rows' own movements, and so removals need no share of A.
-                self._removals = self._removal_levers(row_movements)
-                room = float(rest_lower(self._shrink_if_kept))
-                self._drift = min(self._drift, self._drift_upper(self._pull_with_removals(), room))
-                self._limit_by_drift(row_movements)
-            after = np.array([self._column_movements.sum(), row_movements[:, rows].sum(), self._drift])
-            if (after >= (1 - _LEAST_PROGRESS) * before).all():
+                np.minimum(columns, self._probe(noise.units), out=columns)
+            if len(probed):
+                found = self._probe(fit.table[probed, :-1])
+                np.minimum(rows, found[:, place_of], out=rows, where=place_of >= 0)
+            self._adopt(columns, rows)
+            if (np.array([self._drift, columns.sum(), rows.sum()]) >= (1 - _LEAST_PROGRESS) * before).all():
                 break
 
-    def _limit_by_drift(self, row_movements: Floats) -> None:
+    def _adopt(self, columns: Floats, rows: Floats) -> None:
+        """Limits the movements by the drift and the drift by the movements, and hands them to the parts of the bound."""
+        fit = self._fit
+        for _ in range(2 if fit.problem.removals else 0):
+            np.minimum(rows, times(fit.lengths_upper, self._drift), out=rows)
+            self._hold_rows_to(rows)
+            # The pull now allows for the rows' own movements, so removals take no share of A.
+            pull, room = float(plus(self._row_pull, self._noise_pull)), float(rest_lower(self._noise_shrink))
+            self._drift = min(self._drift, self._drift_upper(pull, room))
         if self._noise:
-            limits = times(self._noise.unit_lengths_upper, self._drift)
-            self._column_movements = np.minimum(self._column_movements, limits)
-        if self._removals:
-            np.minimum(row_movements, times(self._fit.lengths_upper, self._drift), out=row_movements)
-            self._removals = self._removal_levers(row_movements)
+            np.minimum(columns, times(self._noise.unit_lengths_upper, self._drift), out=columns)
+            self._noise.limit(columns, self._drift, np.inf if self._additions else self._row_pull)
 
     def _probe(self, vectors: Floats) -> Floats:
         return self.rise_upper(Ball.rounded(np.concatenate([-vectors, vectors]))).reshape(2, -1)

@@ -88,9 +88,9 @@ class BeyondResult(Result):
     def witness(self, index: int, bound: Bound | None = None) -> pd.DataFrame | None:
         """An allowed dataset that changes the decision at this position, or None unless it is fragile.
 
-        The frame has a line for each cell: `change` (label, feature, removed or added), `row` (a position from 0), `id`,
-        `column`, `old` and `new`. Distinct added rows count on from the last training row, and each has the columns
-        "(label)" and "(copies)". With `bound` "lower" or "upper", the dataset reaches that end of the attained range.
+        The frame has a line for each cell: `change` (label, feature, removed or added), `row` (a position from 0),
+        `id`, `column`, `old` and `new`. Distinct added rows count on from the last training row, and each has the
+        columns "(label)" and "(copies)". With `bound` "lower" or "upper", the dataset attains that end.
         """
         key = self._line_and_side(index, bound)
         if key is None:

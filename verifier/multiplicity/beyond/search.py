@@ -45,15 +45,19 @@ class Search:
         self._fit, self._problem = fit, fit.problem
         problem, matrix = fit.problem, fit.solver.matrix
         self._steps = [(part, steps) for part in problem.shifts for steps in part.steps]
-        self._moved = sorted({steps.column for _, steps in self._steps})
+        self._placement = np.eye(problem.width + 1)[:, [steps.column for _, steps in self._steps]]
+        self._columns = np.ascontiguousarray(fit.table.T)
         self._rows = 0 if problem.only_adds else len(problem)
         self._equations = Ball(
             np.column_stack([matrix.mid, fit.moments.mid]), np.column_stack([matrix.radius, fit.moments.radius])
         )
         touched = min(len(problem), sum(part.quota.budget for part in problem.shifts + problem.removals))
-        self._radius = change_radius(self._norms_upper(), touched + MOST_BATCHES * len(problem.additions))[:-1]
-        if problem.removals:
-            self._removal_scales = fit.weights / (1 - fit.weights * fit.lengths_upper**2).clip(0.05)
+        terms = touched + MOST_BATCHES * len(problem.additions) + 2 * len(self._steps)
+        self._radius = change_radius(self._norms_upper(), terms)[:-1]
+        self._removal_scales = [
+            -fit.weights * part.quota.eligible / (1 - fit.weights * fit.lengths_upper**2).clip(0.05)
+            for part in problem.removals
+        ]
         cells = self._rows * max(1, len(self._steps)) // 4 + 4 * problem.width**2
         self.block_size = int(np.clip(_CELLS_A_BLOCK // cells, 1, 256))
         """How many decisions to search at once."""
@@ -95,8 +99,10 @@ class Search:
         size = self._problem.width + 1
         change = np.zeros((len(lines), size, size))
         for block in blocks(len(lines), self._rows) if self._rows else ():
-            self._choose_rows(solutions[block], coefficients[block], falls[block], rises[block], removed[block])
-            change[block] = self._approx_change(falls[block], rises[block], removed[block])
+            shifts = self._choose_rows(solutions[block], coefficients[block], removed[block])
+            np.less(shifts, 0, out=falls[block].transpose(1, 0, 2))
+            np.greater(shifts, 0, out=rises[block].transpose(1, 0, 2))
+            change[block] = self._approx_change(shifts, removed[block])
         batches = []
         if self._problem.additions:
             batches = choose_batches(self._problem.additions, self._equations.mid + change[:, :-1], vectors)
@@ -105,47 +111,52 @@ class Search:
             change += (rows * weights[..., None]).transpose(0, 2, 1) @ rows
         return _Trial(lines, falls, rises, removed, batches), self._equations + Ball(change[:, :-1], self._radius)
 
-    def _choose_rows(self, solutions: Floats, coefficients: Floats, falls: Mask, rises: Mask, removed: Mask) -> None:
-        """Fills the masks. A row pulls the score by W·z·r, and each part in turn raises that product where it can."""
+    def _choose_rows(self, solutions: Floats, coefficients: Floats, removed: Mask) -> Floats:
+        """A row pulls the score by W·z·r, and each part in turn raises that product where it can.
+
+        Fills `removed`, and returns the shifts: the steps of all parts × lines × training rows.
+        """
         fit, problem = self._fit, self._problem
-        effects, residuals = solutions @ fit.transposed, fit.table[:, -1] - coefficients @ fit.transposed
-        # What a unit step in each column of the table adds to z and to r.
+        # z and r as linear functions of a row of the table.
         to_effect = np.column_stack([solutions, np.zeros(len(solutions))])
         to_residual = np.column_stack([-coefficients, np.ones(len(solutions))])
+        effects, residuals = to_effect @ self._columns, to_residual @ self._columns
+        shifts, start = np.empty((len(self._steps), *effects.shape)), 0
         for part in problem.shifts:
-            places = [place for place, (owner, _) in enumerate(self._steps) if owner is part]
-            new_effects, new_residuals = effects, residuals
-            for place, steps in zip(places, part.steps, strict=True):
+            own, gains = shifts[start : start + len(part.steps)], np.zeros_like(effects)
+            start += len(own)
+            for shift, steps in zip(own, part.steps, strict=True):
                 on_effect, on_residual = to_effect[:, steps.column, None], to_residual[:, steps.column, None]
-                rising = on_effect * new_residuals + on_residual * new_effects > 0
-                rises[:, place], falls[:, place] = rising & (steps.high.values > 0), ~rising & (steps.low.values < 0)
-                step = rises[:, place] * steps.high.values + falls[:, place] * steps.low.values
-                new_effects, new_residuals = new_effects + on_effect * step, new_residuals + on_residual * step
-            chosen = part.quota.choose((new_effects * new_residuals - effects * residuals) * fit.weights)
-            for place in places:
-                rises[:, place] &= chosen
-                falls[:, place] &= chosen
-            if problem.removals or part is not problem.shifts[-1]:
-                effects, residuals = np.where(chosen, new_effects, effects), np.where(chosen, new_residuals, residuals)
-        for part in problem.removals:
-            removed |= part.quota.choose(effects * residuals * (-self._removal_scales * part.quota.eligible))
-        if problem.removals and problem.shifts:
-            rises &= ~removed[:, None]
-            falls &= ~removed[:, None]
+                slopes = on_effect * residuals
+                slopes += on_residual * effects
+                np.maximum(np.copysign(np.inf, slopes, out=shift), steps.low.values, out=shift)
+                np.minimum(shift, steps.high.values, out=shift)
+                slopes += on_effect * on_residual * shift
+                slopes *= shift
+                gains += slopes
+            gains *= fit.weights
+            own *= part.quota.choose(gains)
+            if problem.removals or start < len(shifts):
+                for shift, steps in zip(own, part.steps, strict=True):
+                    effects += to_effect[:, steps.column, None] * shift
+                    residuals += to_residual[:, steps.column, None] * shift
+        if problem.removals:
+            effects *= residuals
+            for part, scales in zip(problem.removals, self._removal_scales, strict=True):
+                removed |= part.quota.choose(effects * scales)
+            shifts *= ~removed
+        return shifts
 
-    def _approx_change(self, falls: Mask, rises: Mask, removed: Mask) -> Floats:
-        """The change in [X y]ᵀW[X y]."""
+    def _approx_change(self, shifts: Floats, removed: Mask) -> Floats:
+        """The change in [X y]ᵀW[X y]. No cell has two shifts."""
         fit, size = self._fit, self._problem.width + 1
         change = np.zeros((len(removed), size, size))
         if self._steps:
-            shifts = np.zeros((len(removed), len(self._moved), self._rows))
-            for place, (_, steps) in enumerate(self._steps):  # at most one of the terms in a cell is not zero
-                step = rises[:, place] * steps.high.values + falls[:, place] * steps.low.values
-                shifts[:, self._moved.index(steps.column)] += step
             weighted = shifts * fit.weights
-            change[:, self._moved] = (weighted.reshape(-1, self._rows) @ fit.table).reshape(len(removed), -1, size)
-            change = change + change.transpose(0, 2, 1)
-            change[np.ix_(range(len(removed)), self._moved, self._moved)] += weighted @ shifts.transpose(0, 2, 1)
+            crossed = (weighted.reshape(-1, self._rows) @ fit.table).reshape(len(shifts), -1, size).transpose(1, 0, 2)
+            squared = weighted.transpose(1, 0, 2) @ shifts.transpose(1, 2, 0)
+            half = self._placement @ crossed
+            change = half + half.transpose(0, 2, 1) + self._placement @ squared @ self._placement.T
         if self._problem.removals:
             for matrix, rows in zip(change, map(np.flatnonzero, removed), strict=True):
                 matrix -= (fit.table[rows].T * fit.weights[rows]) @ fit.table[rows]
