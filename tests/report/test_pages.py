@@ -266,7 +266,8 @@ def test_errors_beyond_labels_show_both_ranges_and_no_curve(page, model, errors,
     result = model.certify(NEW.head(20), errors)
     verifier.write_certificate(result, tmp_path / "proof")
     root, frame = page(result, certificate=tmp_path / "proof"), result.to_frame().set_index("id")
-    assert finding(root).startswith(f"{result.summary['fragile']} of 20 decisions can change if the training data is")
+    which = "All" if result.summary["fragile"] == 20 else f"{result.summary['fragile']} of"
+    assert finding(root).startswith(f"{which} 20 decisions can change if the training data is wrong")
     assert root.find("curve") is None
     listed = root.find("decisions").listed.set_index("Id").replace("∞", "inf", regex=True)
     assert "Fewest errors" not in listed
