@@ -51,7 +51,7 @@ def main() -> None:
         print(f"{'decisions':>10} {'output':>6} {'peak MB':>8} {'seconds':>8}")
         for size in (rows // 3, rows):
             write_cases(folder / "new.csv", size, seed=1)
-            for suffix in (".txt", ".csv", ".json"):
+            for suffix in (".txt", ".json"):
                 megabytes, seconds = measure(folder, suffix)
                 print(f"{size:>10,} {suffix:>6} {megabytes:>8.0f} {seconds:>8.1f}", flush=True)
 

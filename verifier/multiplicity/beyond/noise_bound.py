@@ -8,12 +8,22 @@ from itertools import product
 import numpy as np
 
 from verifier.arithmetic.ball import Ball, Floats, sqrt_upper
-from verifier.arithmetic.upper import computed_upper, dot_upper, magnitude_upper, plus, times
+from verifier.arithmetic.upper import computed_upper, dot_upper, magnitude_upper, over, plus, times
 from verifier.multiplicity.beyond.float_fit import FloatFit
 from verifier.multiplicity.beyond.leverage import Lever, blocks, share_upper
 from verifier.multiplicity.beyond.problem import Part, Steps
 
 _MOST_COLUMNS_BY_CORNERS = 3
+_TRADES = 1 + np.geomspace(0.01, 100, 41)
+
+
+@dataclass(frozen=True)
+class Strain:
+    """Some errors add at most push + pull·‖δ‖ + shrink·‖δ‖² to ‖δ‖². Each entry of the arrays is one such bound."""
+
+    push: Floats
+    pull: Floats
+    shrink: Floats
 
 
 @dataclass(frozen=True)
@@ -61,15 +71,24 @@ class NoiseBound:
         self.unit_lengths_upper = fit.inverse_norm_upper(Ball.exact(self.units))
         slopes = np.abs(fit.coefficients[self.columns])
         noise = dot_upper(self._norms, self.unit_lengths_upper)
-        self.pull_upper = float(
-            plus(
-                dot_upper(plus(fitted, self._crossings), self.unit_lengths_upper),
-                dot_upper(self._leans, slopes),
-                times(noise, dot_upper(self._norms, slopes)),
-            )
+        pull = plus(
+            dot_upper(self._crossings, self.unit_lengths_upper),
+            dot_upper(self._leans, slopes),
+            times(noise, dot_upper(self._norms, slopes)),
         )
         worst = min(noise, exposed)
-        self.shrink_upper = float(times(worst, plus(exposed, exposed, -worst)))
+        # The first bound suits small noise. The others use that r is nearly orthogonal to t, which large noise needs.
+        weighted = fit.residuals * Ball.rounded(fit.weights)
+        loss = dot_upper(weighted.magnitude_upper(), fit.residuals.magnitude_upper())
+        overlap = fit.inverse_norm_upper(weighted[None] @ Ball.rounded(fit.table[:, :-1]))[0]
+        self.strain = Strain(
+            np.append(0.0, over(loss, 4 * _TRADES)),
+            plus(pull, np.append(dot_upper(fitted, self.unit_lengths_upper), over(overlap, _TRADES))),
+            np.append(
+                times(worst, plus(exposed, exposed, -worst)),
+                plus(times(plus(_TRADES, -1.0), noise, noise), over(1.0, _TRADES)),
+            ),
+        )
 
     def _crossing_upper(self, part: Part, lever: Lever) -> float:
         for labels in self._fit.problem.relabelling:
@@ -86,13 +105,13 @@ class NoiseBound:
         largest = np.maximum(-lowest, highest).clip(0)
         self._scenarios = [_Scenario(lowest, highest, fit.residuals)]
         if len(given) <= _MOST_COLUMNS_BY_CORNERS:
-            # δ = U·(β − θ̃) + δ⊥, where U is 1 on the noisy columns and δ⊥ is 0. Only δ⊥ is left to the leans.
+            # δ = U·(β − θ̃) + δ⊥, where U is 1 on the noisy columns and δ⊥ is 0. The noise's own part of δ⊥ only
+            # lessens the squared term, so the leans are left with the part that the other errors cause.
             inverse = fit.solver.approx_solve(self.units)
             paths = np.linalg.lstsq(inverse[:, self.columns], inverse)[0]
             paths[:, self.columns] = np.eye(len(given))
             skews = fit.inverse_norm_upper((paths @ fit.solver.matrix) * Ball.exact(1 - self.units.sum(axis=0)))
-            sideways = min(drift, float(plus(other_pull, dot_upper(self._leans, largest))))
-            drift = float(plus(sideways, dot_upper(skews, movements.max(axis=0).clip(0))))
+            drift = float(plus(min(drift, other_pull), dot_upper(skews, movements.max(axis=0).clip(0))))
             traces = Ball.rounded(fit.table[:, :-1]) @ paths.T
             corners = map(np.array, product(*zip(lowest, highest, strict=True)))
             self._scenarios = [

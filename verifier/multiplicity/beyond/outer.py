@@ -10,7 +10,7 @@ from verifier.arithmetic.upper import bound_or_infinity, dot_upper, over, plus, 
 from verifier.multiplicity.beyond.addition_bound import AdditionBound
 from verifier.multiplicity.beyond.float_fit import FloatFit
 from verifier.multiplicity.beyond.leverage import Lever, share_upper
-from verifier.multiplicity.beyond.noise_bound import NoiseBound, lever_of
+from verifier.multiplicity.beyond.noise_bound import NoiseBound, Strain, lever_of
 from verifier.multiplicity.distinct import Distinct, Indices, exact_keys
 
 _PROBED_CELLS = 1 << 24  # probed rows × training rows, in one round of tightening
@@ -38,14 +38,11 @@ class Outer:
             for lever, part in zip(self._labels, problem.relabelling, strict=True)
         ]
         self._label_pull = plus(fit.solved.error_upper[0], *pulls)
-        self._noise_pull, self._noise_shrink = (
-            (self._noise.pull_upper, self._noise.shrink_upper) if self._noise else (0.0, 0.0)
-        )
+        self._strain = self._noise.strain if self._noise else Strain(*np.zeros((3, 1)))
         self._hold_rows_to(np.zeros((2, len(problem))))
-        pull = float(plus(self._row_pull, self._noise_pull))
-        room = float(rest_lower(plus(self._noise_shrink, *self._shares)))
-        self._additions = AdditionBound(fit, pull, room) if problem.additions else None
-        self._drift = self._drift_upper(pull, room)
+        pulls, rooms = plus(self._row_pull, self._strain.pull), rest_lower(plus(self._strain.shrink, *self._shares))
+        self._additions = AdditionBound(fit, pulls[0], rooms[0]) if problem.additions else None
+        self._drift = self._drift_upper(rooms)
         self.holds = bool(np.isfinite(self._drift))
         if self.holds:
             self._tighten()
@@ -92,10 +89,11 @@ class Outer:
         pulls = [lever.norm_upper(share) for lever, share in zip(self._removals, self._shares, strict=True)]
         self._row_pull = float(plus(self._label_pull, *pulls))
 
-    def _drift_upper(self, pull: float, room: float) -> float:
-        """From room·‖δ‖² ≤ pull·‖δ‖ + push."""
-        push = self._additions.push_upper if self._additions else 0.0
-        return float(bound_or_infinity(plus(over(pull, room), sqrt_upper(over(push, room)))))
+    def _drift_upper(self, rooms: Floats) -> float:
+        """The least bound that room·‖δ‖² ≤ pull·‖δ‖ + push gives."""
+        half = over(plus(self._row_pull, self._strain.pull), 2 * rooms)
+        push = over(plus(self._strain.push, self._additions.push_upper if self._additions else 0.0), rooms)
+        return float(bound_or_infinity(plus(half, sqrt_upper(plus(times(half, half), push)))).min())
 
     def _tighten(self) -> None:
         """Movements are kept as two lines: bounds on the fall, and on the rise."""
@@ -115,14 +113,13 @@ class Outer:
                 break
 
     def _adopt(self, columns: Floats, rows: Floats) -> None:
-        """Limits the movements by the drift and the drift by the movements, and hands them to the parts of the bound."""
+        """Limits the movements by the drift and the drift by the movements, and hands them to the bound."""
         fit = self._fit
         for _ in range(2 if fit.problem.removals else 0):
             np.minimum(rows, times(fit.lengths_upper, self._drift), out=rows)
             self._hold_rows_to(rows)
             # The pull now allows for the rows' own movements, so removals take no share of A.
-            pull, room = float(plus(self._row_pull, self._noise_pull)), float(rest_lower(self._noise_shrink))
-            self._drift = min(self._drift, self._drift_upper(pull, room))
+            self._drift = min(self._drift, self._drift_upper(rest_lower(self._strain.shrink)))
         if self._noise:
             np.minimum(columns, times(self._noise.unit_lengths_upper, self._drift), out=columns)
             self._noise.limit(columns, self._drift, np.inf if self._additions else self._row_pull)

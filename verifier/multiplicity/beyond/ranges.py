@@ -95,8 +95,6 @@ class Ranges:
             self.obstacles[:] = Obstacle.PRECISION
             return
         outer, self._search = Outer(fit), (search := Search(fit))
-        if not outer.holds:
-            self.obstacles[:] = Obstacle.LEVERAGE
 
         def work(lines: slice) -> int:
             # Blocks start at fixed lines, whatever the threads do, so that `changes` can repeat one.
@@ -105,6 +103,7 @@ class Ranges:
             return int(lines.stop - lines.start)
 
         for_each_block(work, len(self.bounds), search.block_size, advance)
+        self.obstacles[np.isinf(self.bounds).any(axis=1)] = Obstacle.LEVERAGE
 
     def _record(self, block: slice, fit: FloatFit, outer: Outer, search: Search) -> None:
         vectors = self._both_sides(block.start, search)

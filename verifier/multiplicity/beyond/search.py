@@ -12,6 +12,7 @@ import numpy as np
 
 from verifier.arithmetic.ball import Ball, Floats, sqrt_upper
 from verifier.arithmetic.refits import Refits, change_radius, enclose_refits
+from verifier.arithmetic.solver import approx_inverse_factor
 from verifier.arithmetic.upper import dot_upper, magnitude_upper, plus, times
 from verifier.multiplicity.beyond.adding import MOST_BATCHES, Batch, choose_batches
 from verifier.multiplicity.beyond.changes import Changes, Relabelled, Removed, Shifted
@@ -25,6 +26,7 @@ from verifier.multiplicity.system import Mask
 
 _MOST_ROUNDS = 5
 _LEAST_PROGRESS = 0.003  # as a share of the rise so far
+_STRONG_NOISE = 0.35  # its norm as a share of the variation that only that column has
 _CELLS_A_BLOCK = 1 << 20
 
 
@@ -61,6 +63,7 @@ class Search:
         cells = self._rows * max(1, len(self._steps)) // 4 + 4 * problem.width**2
         self.block_size = int(np.clip(_CELLS_A_BLOCK // cells, 1, 256))
         """How many decisions to search at once."""
+        self._starts = self._other_starts()
 
     def _norms_upper(self) -> Floats:
         fit = self._fit
@@ -73,24 +76,49 @@ class Search:
             squares = plus(squares, times(weight, domain.sizes_upper, domain.sizes_upper))
         return np.asarray(sqrt_upper(squares))
 
+    def _other_starts(self) -> list[Floats]:
+        """Strong noise makes the score far from linear, so the search also starts from fits whose noisy coefficients
+        are far off. Each is a system [A′ b′]."""
+        fit, problem = self._fit, self._problem
+        noise = np.zeros(problem.width)
+        for part in problem.noise:
+            for steps in part.steps:
+                noise[steps.column] += part.quota.sum_upper(fit.weights * steps.sizes**2)
+        strengths = np.sqrt(noise * (fit.solver.factor**2).sum(axis=1))
+        if not strengths.max() > _STRONG_NOISE:
+            return []
+        vectors = np.outer([-1, 1], np.arange(problem.width) == strengths.argmax())
+        solutions, coefficients = fit.solver.approx_solve(vectors), np.tile(fit.coefficients, (2, 1))
+        return list(self._choose(np.arange(2), vectors, solutions, coefficients)[1].mid)
+
     def run(self, vectors: Ball) -> Found:
         """The same vectors always give the same datasets."""
         fit, count = self._fit, len(vectors.mid)
         solutions, coefficients = fit.solver.approx_solve(vectors.mid), np.tile(fit.coefficients, (count, 1))
-        best = Refits(fit.scores(vectors), coefficients.copy(), solutions.copy())
-        found, start, lines = Found(self, best), best.scores.mid.copy(), np.arange(count)
-        for number in range(_MOST_ROUNDS if self._rows else 1):
+        found = Found(self, Refits(fit.scores(vectors), coefficients.copy(), solutions.copy()))
+        self._climb(found, vectors, solutions, coefficients)
+        for equations in self._starts:
+            factor = approx_inverse_factor(equations[:, :-1])[0]
+            inverse = factor @ factor.T
+            self._climb(found, vectors, vectors.mid @ inverse, np.tile(inverse @ equations[:, -1], (count, 1)))
+        return found
+
+    def _climb(self, found: Found, vectors: Ball, solutions: Floats, coefficients: Floats) -> None:
+        """Chooses for these fits, then for those that follow. Where a choice overshot, the step to its fit is halved."""
+        given = vectors.mid @ self._fit.coefficients
+        lines, latest, strides = np.arange(len(given)), given.copy(), np.ones((len(given), 1))
+        for _ in range(1 if not self._rows else _MOST_ROUNDS * (2 if self._starts else 1)):
             trial, equations = self._choose(lines, vectors.mid[lines], solutions[lines], coefficients[lines])
             refits = enclose_refits(equations, vectors[lines])
-            gained = refits.scores.lower() - best.scores.lower()[lines]
-            found.keep(trial, refits, gained > 0)
-            # Where the choice overshot, the next is made halfway between its fit and the best one.
-            solutions[lines] = (best.approx_solutions[lines] + refits.approx_solutions) / 2
-            coefficients[lines] = (best.approx_coefficients[lines] + refits.approx_coefficients) / 2
-            lines = lines[(np.abs(gained) > _LEAST_PROGRESS * (best.scores.mid - start)[lines]) | (number == 0)]
+            scores = refits.scores.lower()
+            found.keep(trial, refits, scores > found.best.scores.lower()[lines])
+            gained, latest[lines] = scores - latest[lines], scores
+            strides[lines[gained < 0]] /= 2
+            solutions[lines] += strides[lines] * (refits.approx_solutions - solutions[lines])
+            coefficients[lines] += strides[lines] * (refits.approx_coefficients - coefficients[lines])
+            lines = lines[np.abs(gained) > _LEAST_PROGRESS * np.abs(found.best.scores.mid - given)[lines]]
             if not len(lines):
                 break
-        return found
 
     def _choose(self, lines: Indices, vectors: Floats, solutions: Floats, coefficients: Floats) -> tuple[_Trial, Ball]:
         """The greedy datasets for these fits, with enclosures of their systems [A′ b′]."""
