@@ -36,7 +36,12 @@ class Dataset:
         return replace(self, decisions=points[:count].copy())
 
     def shape(self) -> dict[str, int]:
-        return {"rows": len(self.X), "columns": self.X.shape[1], "decisions": len(self.decisions), "budget": self.budget}
+        return {
+            "rows": len(self.X),
+            "columns": self.X.shape[1],
+            "decisions": len(self.decisions),
+            "budget": self.budget,
+        }
 
 
 def dense(rows: int, columns: int, decisions: int) -> Dataset:
@@ -58,7 +63,8 @@ def hmda(data: Path) -> Dataset:
     """The first 16,000 shuffled applications of 2017 with nine standardised features; the rest are the decisions."""
     table = pd.read_csv(data / "hmda" / "hmda_2017_balanced.csv.gz").sample(frac=1, random_state=0)
     amounts = table[["loan_amount_000s", "applicant_income_000s", "hud_median_family_income"]].to_numpy()
-    flags = table[["owner_occupancy", "applicant_race_1", "applicant_sex", "co_applicant_sex"]].to_numpy() == [1, 3, 2, 5]
+    codes = table[["owner_occupancy", "applicant_race_1", "applicant_sex", "co_applicant_sex"]].to_numpy()
+    flags = codes == [1, 3, 2, 5]
     X = np.column_stack([np.log(amounts), table[["minority_population", "tract_to_msamd_income"]], flags])
     X = (X - X[:16_000].mean(axis=0)) / X[:16_000].std(axis=0)
     return Dataset.of("HMDA", X[:16_000], table.action_taken[:16_000] != 3, X[16_000:])

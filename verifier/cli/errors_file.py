@@ -261,7 +261,7 @@ def _by_group(given: dict[str, Any], table: Table, column: str, where: Mask) -> 
         intervals[place] = low, high = (-ends[0], ends[0]) if len(ends) == 1 else (ends[0], ends[1])
         if not low <= 0 <= high:
             raise InputError(
-                f"The delta of {quote(name)} is {quote(delta)}. Give a radius of 0 or more, or ends on either side of 0."
+                f"The delta of {quote(name)} is {quote(delta)}. Give a radius of 0 or more, or ends around 0."
             )
     if forgotten := [found.names[place] for place in np.unique(found.index[where]).tolist() if place not in intervals]:
         raise InputError(f"There is no delta for {listing(forgotten)} in {quote(column)}. Add one; 0 means no error.")

@@ -44,7 +44,7 @@ def answer(
         )
     allowed = resolve(model, declared)
     problem, request = Problem(model, allowed), plain._request
-    answerable = plain._verdicts == ROBUST
+    answerable = (plain._verdicts == ROBUST) | np.isfinite(plain._outcome.score)
     queries = request.queries[answerable]
     distinct = queries.distinct()
     ranges = Ranges(problem, problem.vectors(queries[distinct.first]), request.plan.rule)

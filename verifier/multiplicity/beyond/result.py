@@ -58,15 +58,14 @@ class BeyondResult(Result):
     def __init__(
         self, plain: Result, declared: Sequence[AnyAllowed], problem: Problem, ranges: Ranges, lines: Indices
     ) -> None:
-        """`lines` has each decision's line in `ranges`, or −1 if the plain result has no verdict for it."""
+        """`lines` has each decision's line in `ranges`, or −1 if the plain result has no score for it."""
         self.declared = tuple(declared)
         self._plain, self._problem, self._ranges, self._lines = plain, problem, ranges, lines
-        self._answered = lines >= 0
+        ranged = lines >= 0
+        self._answered = plain._verdicts == ROBUST  # the others get no verdict, even where they have a range
         given = plain._outcome
         bounds, reached = np.full((2, len(lines), 2), np.nan)
-        bounds[self._answered], reached[self._answered] = (
-            ends[lines[self._answered]] for ends in (ranges.bounds, ranges.reached)
-        )
+        bounds[ranged], reached[ranged] = (ends[lines[ranged]] for ends in (ranges.bounds, ranges.reached))
         # Where no search ran, the training data itself is still an allowed dataset.
         reached = np.where(reached == -np.inf, np.column_stack([-given.upper, given.lower]), reached)
         self._attained = {"attained_lower": 0.0 - reached[:, FALL], "attained_upper": reached[:, RISE]}

@@ -104,7 +104,7 @@ class Search:
         return found
 
     def _climb(self, found: Found, vectors: Ball, solutions: Floats, coefficients: Floats) -> None:
-        """Chooses for these fits, then for those that follow. Where a choice overshot, the step to its fit is halved."""
+        """Chooses for these fits, then for those that follow. After an overshoot, the step is halved."""
         given = vectors.mid @ self._fit.coefficients
         lines, latest, strides = np.arange(len(given)), given.copy(), np.ones((len(given), 1))
         for _ in range(1 if not self._rows else _MOST_ROUNDS * (2 if self._starts else 1)):
