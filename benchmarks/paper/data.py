@@ -120,7 +120,8 @@ def mortgages(folder: Path) -> Data:
     amounts = np.log(table[["loan_amount_000s", "applicant_income_000s", "hud_median_family_income"]])
     flags = [table["owner_occupancy"] == 1, race == 3, sex == 2, table["co_applicant_sex"] == 5]
     X = np.column_stack([amounts, table[["minority_population", "tract_to_msamd_income"]], *flags])
-    approved, people = (table["action_taken"] != 3).to_numpy(float), _people(race == 3, race == 5, sex == 2, sex == 1)
+    approved = np.where(table["action_taken"] != 3, 1.0, 0.0)
+    people = _people(race == 3, race == 5, sex == 2, sex == 1)
     standardised = (X - X.mean(axis=0)) / X.std(axis=0)
     return Data("LAR", standardised, approved, ten_folds(len(X)), people, "a balanced sample of HMDA 2017")
 
@@ -130,7 +131,7 @@ def digits(folder: Path) -> Data:
     train, test = (pd.read_csv(folder / "mnist" / f"mnist17_{part}.csv.gz") for part in ("train", "test"))
     both = pd.concat([train, test])
     fold = _with_validation(np.arange(len(train)), np.arange(len(train), len(both)))
-    pixels, sevens = both.loc[:, "p0":].to_numpy() / 255, (both["digit"] == 7).to_numpy(dtype=float)
+    pixels, sevens = both.loc[:, "p0":].to_numpy() / 255, np.where(both["digit"] == 7, 1.0, 0.0)
     return Data("MNIST 1/7", pixels, sevens, [fold], stand_in="raw pixels")
 
 

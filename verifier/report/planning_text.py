@@ -39,7 +39,7 @@ def write_curve_text(page: Page, curve: Curve, context: Context, by: str | None)
     for name, lines in grouped.groupby("errors", sort=False):
         page.heading(f"By {by}: {errors_name(str(name))}")
         columns = [
-            (f"{group or '(blank)'} ({line['decisions'].iloc[0]:,})", line)
+            (f"{str(group) or '(blank)'} ({line['decisions'].iloc[0]:,})", line)
             for group, line in lines.groupby("group", sort=False)
         ]
         for start in range(0, len(columns), _GROUPS_ACROSS):

@@ -212,7 +212,7 @@ def _added_label(labels: Classes | Numbers, given: Any) -> Span:
 
 def _added_weight(model: Model, errors: MissingRows) -> Fraction:
     if errors.weight is None:
-        if _observed(model._system.weights) != (1, 1):
+        if any(end != 1 for end in _observed(model._system.weights)):
             raise InputError("The training rows have weights, so the missing rows need one too. Give their weight.")
         return Fraction(1)
     weight = to_fraction(errors.weight, "The missing rows' weight")

@@ -44,7 +44,7 @@ class Case:
         remaining = iter(positions)
 
         def between(low: Item, high: Item) -> Item:
-            return low if low == high else low + next(remaining) * (high - low)  # type: ignore[operator, no-any-return]
+            return low if low == high else low + next(remaining) * (high - low)  # type: ignore[operator]
 
         cells = zip(self.lowest.cells, self.highest.cells, strict=True)
         rows = zip(self.lowest.added, self.highest.added, strict=True)

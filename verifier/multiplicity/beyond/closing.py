@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import count, product
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -50,7 +51,7 @@ class _Box:
     def worst(self) -> tuple[Fraction | float, list[int]]:
         """A bound on the score, and the axes along which the coefficient that gives it is not at an end."""
         tops, bottoms = self.coefficients[..., 0], self.coefficients[..., 1]
-        values = tops / bottoms if bottoms.min() > 0 else -bottoms
+        values: Any = tops / bottoms if bottoms.min() > 0 else -bottoms
         index = np.unravel_index(values.argmax(), values.shape)
         bound = fraction_of(values[index]) if bottoms.min() > 0 else math.inf
         return bound, [axis for axis, place in enumerate(index) if place == 1]

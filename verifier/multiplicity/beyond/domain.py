@@ -52,7 +52,7 @@ class Domain:
         """For each linear function, a whole row at which it is largest."""
         whole = np.zeros((*functions.shape[:-1], len(self._low)))
         whole[..., self.columns] = functions
-        corners = np.where(whole > 0, self._high, self._low)
+        corners: Floats = np.where(whole > 0, self._high, self._low)
         for group in self._groups.values():
             np.put_along_axis(corners, group[whole[..., group].argmax(axis=-1)][..., None], 1.0, -1)
         return corners

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def answer(
     model: Model, errors: object, ask: Callable[..., Result], method: Method, progress: Progress | None
 ) -> Result:
     """`ask` puts the same question under label errors alone."""
-    declared = list(errors) if isinstance(errors, list | tuple) else [errors]
+    declared: list[Any] = list(errors) if isinstance(errors, list | tuple) else [errors]
     if not declared or not all(isinstance(entry, ErrorModel) for entry in declared):
         raise InputError(
             f"errors is {quote(errors)}. Give an error model, such as LabelErrors(budget='1%'), or a list of them."

@@ -63,14 +63,14 @@ class NoiseBound:
                 sums[:, place] = plus(sums[:, place], own)
                 levers.append((place, lever))
             self._parts.append((part, levers))
-        squares, leans, self._crossings, fitted = sums
-        self._norms, exposed = sqrt_upper(squares), sqrt_upper(min(shares, 1.0))
+        squares, leans, self._crossings, fitted_upper = sums
+        self._norms, exposed = sqrt_upper(squares), float(sqrt_upper(min(shares, 1.0)))
         self._leans = np.minimum(leans, times(exposed, self._norms))
 
         self.units = np.eye(problem.width)[self.columns]
         self.unit_lengths_upper = fit.inverse_norm_upper(Ball.exact(self.units))
         slopes = np.abs(fit.coefficients[self.columns])
-        noise = dot_upper(self._norms, self.unit_lengths_upper)
+        noise = float(dot_upper(self._norms, self.unit_lengths_upper))
         pull = plus(
             dot_upper(self._crossings, self.unit_lengths_upper),
             dot_upper(self._leans, slopes),
@@ -83,7 +83,7 @@ class NoiseBound:
         overlap = fit.inverse_norm_upper(weighted[None] @ Ball.rounded(fit.table[:, :-1]))[0]
         self.strain = Strain(
             np.append(0.0, over(loss, 4 * _TRADES)),
-            plus(pull, np.append(dot_upper(fitted, self.unit_lengths_upper), over(overlap, _TRADES))),
+            plus(pull, np.append(dot_upper(fitted_upper, self.unit_lengths_upper), over(overlap, _TRADES))),
             np.append(
                 times(worst, plus(exposed, exposed, -worst)),
                 plus(times(plus(_TRADES, -1.0), noise, noise), over(1.0, _TRADES)),
@@ -108,7 +108,7 @@ class NoiseBound:
             # δ = U·(β − θ̃) + δ⊥, where U is 1 on the noisy columns and δ⊥ is 0. The noise's own part of δ⊥ only
             # lessens the squared term, so the leans are left with the part that the other errors cause.
             inverse = fit.solver.approx_solve(self.units)
-            paths = np.linalg.lstsq(inverse[:, self.columns], inverse)[0]
+            paths: Floats = np.linalg.lstsq(inverse[:, self.columns], inverse)[0].astype(np.float64)
             paths[:, self.columns] = np.eye(len(given))
             skews = fit.inverse_norm_upper((paths @ fit.solver.matrix) * Ball.exact(1 - self.units.sum(axis=0)))
             drift = float(plus(min(drift, other_pull), dot_upper(skews, movements.max(axis=0).clip(0))))

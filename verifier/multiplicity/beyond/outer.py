@@ -59,7 +59,8 @@ class Outer:
         if (additions := self._additions) is None:
             return bound_or_infinity(plus(*terms, times(solved.error_upper, self._drift)))
         if reached is not None and fit.problem.only_adds:
-            return np.min([self._guided_upper(additions, vectors, directions, reached, blend) for blend in _BLENDS], 0)
+            guided = [self._guided_upper(additions, vectors, directions, reached, blend) for blend in _BLENDS]
+            return np.asarray(np.min(guided, axis=0))
         added = additions.least(lambda mu: additions.rise_upper(directions, solved.error_upper, mu), directions)
         return bound_or_infinity(plus(*terms, added))
 

@@ -139,7 +139,7 @@ class Problem:
             caps = [(allowed.group_of == group, cap) for group, cap in enumerate(allowed.caps.values())]
         movable = np.array([_nonzero(steps.low) | _nonzero(steps.high) for steps in every])
         moving = tuple(steps for steps, rows in zip(every, movable, strict=True) if rows.any())
-        return kind, Part(place, Quota(allowed.budget, movable.any(axis=0), caps), moving)
+        return kind, Part(place, Quota(allowed.budget, np.asarray(movable.any(axis=0)), caps), moving)
 
 
 def _only(numbers: Numbers, kept: Mask) -> Numbers:

@@ -126,7 +126,7 @@ class Ranges:
 
     def _in_fractions(self) -> None:
         undecided = ~self.safe.all(axis=1) & ~self.crossed.any(axis=1)
-        wanted = undecided | (len(undecided) <= MOST_CLOSED_IN_FULL)
+        wanted = undecided | (len(self.safe) <= MOST_CLOSED_IN_FULL)
         exact = ExactFit(self._problem)
         closing = Closing.of(self._problem, exact) if wanted.any() else None
         for line in np.flatnonzero(wanted if closing else undecided & self._close_calls.any(axis=1)).tolist():

@@ -69,8 +69,8 @@ class BeyondResult(Result):
         # Where no search ran, the training data itself is still an allowed dataset.
         reached = np.where(reached == -np.inf, np.column_stack([-given.upper, given.lower]), reached)
         self._attained = {"attained_lower": 0.0 - reached[:, FALL], "attained_upper": reached[:, RISE]}
-        counts = {"least": np.zeros_like(given.least), "most": np.full_like(given.most, NEVER)}
-        outcome = replace(given, lower=0.0 - bounds[:, FALL], upper=bounds[:, RISE], **counts)
+        least, most = np.zeros_like(given.least), np.full_like(given.most, NEVER)
+        outcome = replace(given, lower=0.0 - bounds[:, FALL], upper=bounds[:, RISE], least=least, most=most)
         settings = plain.settings | dict.fromkeys(["eligible_rows", "direction", "delta", "group_budgets"])
         settings["budget"] = sum(allowed.budget for allowed in declared)
         settings["errors"] = [describe_errors(plain._request.model, allowed) for allowed in declared]
