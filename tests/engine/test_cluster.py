@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 import verifier
+from tests.cli.commands import document
+from tests.cli.staff import CLASSES, NEW, TRAIN
 from verifier.multiplicity import cluster
 
 distributed = pytest.importorskip("distributed")
@@ -108,3 +110,15 @@ def test_wrong_clients_and_addresses_are_refused(monkeypatch):
         for address in (f"tcp://127.0.0.1:{ours.getsockname()[1]}", " "):
             with pytest.raises(verifier.InputError, match="scheduler"), cluster.connect(address):
                 pass
+
+
+def test_the_command_line_runs_on_the_scheduler_that_it_names(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    TRAIN.to_csv("train.csv", index=False)
+    NEW.to_csv("new.csv", index=False)
+    with distributed.get_task_stream(client) as stream:
+        spread = document(f"{CLASSES} --budget 2 --scheduler {client.scheduler.address}")
+    local = document(f"{CLASSES} --budget 2")
+    assert any("_run" in str(task["key"]) for task in stream.data)
+    assert spread["summary"] == local["summary"]
+    assert [row["fewest_errors"] for row in spread["decisions"]] == [row["fewest_errors"] for row in local["decisions"]]

@@ -1,0 +1,37 @@
+"""The manual's examples, run in an empty folder."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.cli.commands import document
+
+ROOT = Path(__file__).parents[2]
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```$", (ROOT / page).read_text("utf-8"), re.M | re.S)
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_each_errors_file_gives_what_the_python_before_it_gives():
+    names, compared = {}, 0
+    for language, code in blocks("docs/beyond-labels.md"):
+        if language == "python":
+            exec(code, names)
+        elif language == "sh":
+            command = code.removeprefix("verifier ").strip()
+        else:
+            Path("errors.toml").write_text(code)
+            found = document(command)["decisions"]
+            expected = names["model"].certify(names["new"], names["errors"], epsilon=400).to_frame()
+            assert [row["verdict"] for row in found] == expected.verdict.tolist()
+            for end in ("lower", "upper"):
+                assert [row[end] for row in found] == pytest.approx(expected[end].tolist(), rel=1e-9)
+            compared += 1
+    assert compared == 5
