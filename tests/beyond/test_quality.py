@@ -42,7 +42,7 @@ def test_the_proved_range_is_near_the_attained_one(job, errors, most):
 def test_coefficients_get_the_ranges_of_unit_vectors():
     random = np.random.default_rng(1)
     X = random.normal(size=(300, 3)).round(2)
-    model = verifier.fit(X, (X @ [1, 0.02, -1] + random.normal(size=300)).round(2), intercept=False)
+    model = verifier.fit(X, (X @ [1, 0.02, -1] + random.normal(size=300)).round(2), task="regression", intercept=False)
     errors = [SpuriousRows(4), FeatureErrors({0: 0.01})]
     found, units = model.coefficients(errors).to_frame(), model.certify(np.eye(3), errors, epsilon=1).to_frame()
     ends = ["lower", "upper", "attained_lower", "attained_upper"]
@@ -53,7 +53,7 @@ def test_coefficients_get_the_ranges_of_unit_vectors():
 
 def test_a_failed_precondition_gives_unknown_and_its_reason():
     x = np.r_[np.zeros(60), 1.0, 1.0]
-    model = verifier.fit(np.c_[x, np.arange(62) % 7], np.arange(62) % 5 + 0.5, ridge=0)
+    model = verifier.fit(np.c_[x, np.arange(62) % 7], np.arange(62) % 5 + 0.5, task="regression", ridge=0)
     (line,) = model.certify([[1, 3]], SpuriousRows(10), epsilon=1000).to_frame().itertuples()
     assert (line.verdict, line.lower, line.upper) == ("unknown", -np.inf, np.inf)
     assert "may outweigh all that the data says" in line.reason

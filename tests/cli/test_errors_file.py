@@ -21,7 +21,7 @@ def stated(command, text):
 @pytest.mark.parametrize(
     ("command", "text", "flags"),
     [
-        (CLASSES, 'budget = 3\ndirection = "Promote"', "--budget 3 --direction promote"),
+        (f"{CLASSES} --positive yes", 'budget = 3\ndirection = "Promote"', "--budget 3 --direction promote"),
         (CLASSES, 'budget = 3\nwhere = ["sex=male", "years<20"]', "--budget 3 --where sex=male --where 'years<20'"),
         (WAGES, 'budget = "all"\ndelta = "0:0.5"', "--budget all --delta 0:0.5"),
         (
@@ -61,7 +61,8 @@ def test_label_options_mean_what_their_flags_mean(command, text, flags):
     ],
 )
 def test_a_file_gives_what_python_gives(text, errors):
-    expected = verifier.fit(TRAIN[FEATURES], TRAIN.wage).certify(NEW[FEATURES], errors, epsilon=0.3).to_frame()
+    model = verifier.fit(TRAIN[FEATURES], TRAIN.wage, task="regression")
+    expected = model.certify(NEW[FEATURES], errors, epsilon=0.3).to_frame()
     assert ends(document(stated(WAGES, text))) == pytest.approx(expected[["score", "lower", "upper"]].to_numpy())
 
 

@@ -35,3 +35,10 @@ def test_each_errors_file_gives_what_the_python_before_it_gives():
                 assert [row[end] for row in found] == pytest.approx(expected[end].tolist(), rel=1e-9)
             compared += 1
     assert compared == 5
+
+
+def test_the_python_page_runs(capsys):
+    names = {}
+    for _, code in blocks("docs/python.md"):
+        exec(code, names)
+    assert str(names["result"].witness(0)) in capsys.readouterr().out

@@ -11,6 +11,7 @@ import pytest
 import verifier
 from baselines import plain_numpy
 from benchmarks import datasets
+from verifier.multiplicity.box import ExactBox
 
 ERRORS = verifier.LabelErrors("2%")
 
@@ -101,3 +102,12 @@ def test_a_model_and_a_result_survive_pickling(data, model):
     copied_model, copied = pickle.loads(pickle.dumps((model, result)))
     assert copied_model.certify(data.decisions[:20], ERRORS).summary == result.summary
     pd.testing.assert_frame_equal(copied.witness(3), witness)
+
+
+def test_the_box_on_raw_pixels_needs_no_exact_arithmetic(real_data, monkeypatch):
+    monkeypatch.delattr(ExactBox, "findings")  # it would take many minutes to fail otherwise
+    data = datasets.mnist(real_data)
+    model, errors = verifier.fit(data.X, data.y), verifier.LabelErrors(data.budget)
+    box, plain = (model.certify(data.decisions, errors, method="box", arithmetic=name) for name in ("auto", "float"))
+    assert box.summary == plain.summary
+    assert box.to_frame().upper.tolist() == pytest.approx(plain.to_frame().upper.tolist(), rel=1e-4)

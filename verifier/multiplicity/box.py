@@ -25,6 +25,8 @@ from verifier.multiplicity.rules import FALL, NO_DECISION, RISE
 from verifier.tables.numbers import Numbers
 
 _BLOCK = 32_768
+_MOST_REFINED_COLUMNS = 100
+"""An exact box solves one system a column. Past this, that is not worth the last digits of an outer range."""
 
 
 class FloatBox:
@@ -38,6 +40,7 @@ class FloatBox:
         self._question = question
         self._table = np.zeros((4, system.width))  # coefficient, fall, rise, error weight
         self._error_floor = 0.0
+        self._scale = question.label_scale if len(system.basis) <= _MOST_REFINED_COLUMNS else np.inf
         if guaranteed:
             enclosed, enclosed_movements = greedy.enclose_movements(units)
             self._table[3, system.basis], self._error_floor = box_error_weights(enclosed, enclosed_movements)
@@ -58,7 +61,7 @@ class FloatBox:
         mid, movements_mid, errors = self._products(queries)
         errors += self._error_floor
         scores, movements = Ball(mid, errors), Ball(movements_mid, np.broadcast_to(errors[:, None], (len(mid), 2)))
-        narrow = outcome.record_range(scores, movements, self._question.label_scale)
+        narrow = outcome.record_range(scores, movements, self._scale)
         margins = self._question.rule.enclose_margins(scores)
         fall, rise = (movements_mid[:, side] * margins.applies[:, side] for side in (FALL, RISE))
         adverse, margin_lower = Ball(np.maximum(fall, rise), errors), margins.size.lower()

@@ -14,19 +14,20 @@ from verifier.multiplicity.beyond.domain import Domain
 MOST_BATCHES = 12
 _SWEEPS = 2
 _BALANCES = np.array([0.2, 0.6, 1.0, 1.7, 5.0])
+_STOPS = 50  # between two corners
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Copies of one corner of a domain. Both arrays have an entry for each score, which takes all copies or none."""
+    """Copies of one whole row of a domain. Both arrays have an entry for each score, which takes all copies or none."""
 
     domain: Domain
     copies: Floats
-    corners: Floats
+    points: Floats
 
     @property
     def rows(self) -> Floats:
-        return self.corners[:, self.domain.columns]
+        return self.points[:, self.domain.columns]
 
     @property
     def weights(self) -> Floats:
@@ -72,16 +73,26 @@ class _Fits:
         self._inverses -= damped[:, :, None] * solved[:, None, :]
 
     def best_batch(self, domain: Domain, copies: int, earlier: Batch | None) -> Batch:
-        """The product z·r is largest where some z + μr is extreme, so those corners are the candidates."""
+        """The product z·r is largest where some z + μr is extreme: at such a corner, or between two."""
         functions = np.stack([self._effect, self._residual], axis=1)
         ends = [domain.best_corners(sign * functions)[..., domain.columns] for sign in (1, -1)]
         spreads = ((ends[0] - ends[1]) * functions).sum(axis=2) + np.finfo(float).tiny
         mixed = self._effect[:, None] + np.outer(spreads[:, 0] / spreads[:, 1], _BALANCES)[..., None] * functions[:, 1:]
-        corners = domain.best_corners(np.concatenate([mixed, -mixed], axis=1))
-        if earlier is not None:
-            corners = np.concatenate([earlier.corners[:, None], corners], axis=1)
-        rows, weight = corners[..., domain.columns], copies * domain.weight
+        candidates = [] if earlier is None else [earlier.points[:, None]]
+        for corners in (domain.best_corners(mixed), domain.best_corners(-mixed)):
+            candidates += [corners, _between(domain, functions, corners)] if domain.is_continuous.any() else [corners]
+        points = np.concatenate(candidates, axis=1)
+        rows, weight = points[..., domain.columns], copies * domain.weight
         leverages = ((rows[..., :-1] @ self._inverses) * rows[..., :-1]).sum(axis=2)
         gains = (rows @ functions.transpose(0, 2, 1)).prod(axis=2) / (1 + weight * leverages)
         best = np.arange(len(gains)), gains.argmax(axis=1)
-        return Batch(domain, np.where(gains[best] > 0, float(copies), 0.0), corners[best])
+        return Batch(domain, np.where(gains[best] > 0, float(copies), 0.0), points[best])
+
+
+def _between(domain: Domain, functions: Floats, corners: Floats) -> Floats:
+    """From each corner towards each neighbour, in the continuous columns alone, as far as the product z·r grows."""
+    starts = np.concatenate([corners[:, :-1], corners[:, 1:]], axis=1)
+    steps = (np.concatenate([corners[:, 1:], corners[:, :-1]], axis=1) - starts) * domain.is_continuous
+    values, slopes = (rows[..., domain.columns] @ functions.transpose(0, 2, 1) for rows in (starts, steps))
+    peaks = np.nan_to_num(-(values / slopes).mean(axis=2)).clip(0, 1)
+    return domain.clipped(starts + np.round(peaks * _STOPS)[..., None] / _STOPS * steps)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from verifier.arithmetic.ball import Floats
-from verifier.arithmetic.exact import nearest_float
+from verifier.arithmetic.exact import decimal_of, nearest_float
 from verifier.arithmetic.upper import computed_upper, dot_upper, magnitude_upper
 from verifier.multiplicity.beyond.allowed import AllowedAdditions, Span, first_columns
 from verifier.multiplicity.beyond.changes import Added
@@ -33,6 +33,7 @@ class Domain:
         }
         self._low, self._high = np.zeros((2, model._system.width + 1))
         self._low[: int(model.intercept)] = self._high[: int(model.intercept)] = 1
+        self.is_continuous = np.zeros(len(self._low), dtype=bool)
         self._groups: dict[str, Indices] = {}
         self._set(-1, allowed.label)
         for name, values in allowed.features.items():
@@ -47,6 +48,11 @@ class Domain:
 
     def _set(self, column: int, span: Span) -> None:
         self._low[column], self._high[column] = nearest_float(span.low), nearest_float(span.high)
+        self.is_continuous[column] = not span.ends_only and self._low[column] < self._high[column]
+
+    def clipped(self, points: Floats) -> Floats:
+        """Whole rows, with their continuous columns brought into range."""
+        return np.where(self.is_continuous, points.clip(self._low, self._high), points)
 
     def best_corners(self, functions: Floats) -> Floats:
         """For each linear function, a whole row at which it is largest."""
@@ -65,19 +71,22 @@ class Domain:
         slack = dot_upper(radii, self.sizes_upper)
         return computed_upper(computed + slack, magnitudes + slack, len(self.columns) + 4)
 
-    def added(self, corner: Floats, copies: int) -> Added:
-        """The exact row that a corner stands for."""
+    def added(self, point: Floats, copies: int) -> Added:
+        """The exact row that a whole row of floats stands for."""
 
-        def end(span: Span, column: int) -> Fraction:
-            return span.high if corner[column] == self._high[column] else span.low
+        def number(span: Span, column: int) -> Fraction:
+            # Rounding keeps order, so the decimal of a float strictly inside the ends' floats is inside the span.
+            if self.is_continuous[column] and self._low[column] < point[column] < self._high[column]:
+                return decimal_of(float(point[column]))
+            return span.high if point[column] == self._high[column] else span.low
 
         features = {
-            name: end(values, self._starts[name])
+            name: number(values, self._starts[name])
             if isinstance(values, Span)
-            else values[int(corner[self._groups[name]].argmax())]
+            else values[int(point[self._groups[name]].argmax())]
             for name, values in self.allowed.features.items()
         }
-        return Added(self.place, copies, features, end(self.allowed.label, -1))
+        return Added(self.place, copies, features, number(self.allowed.label, -1))
 
     def exact_row(self, features: Mapping[str, Fraction | str]) -> list[Fraction]:
         """Every column of the design."""

@@ -204,8 +204,8 @@ class Search:
         removed = [entry for part in self._problem.removals for entry in _removed(part, trial.removed[line])]
         copies: Counter[tuple[Domain, tuple[float, ...]]] = Counter()
         for batch in trial.batches:
-            copies[batch.domain, tuple(batch.corners[line])] += int(batch.copies[line])
-        added = [domain.added(np.array(corner), count) for (domain, corner), count in copies.items() if count]
+            copies[batch.domain, tuple(batch.points[line])] += int(batch.copies[line])
+        added = [domain.added(np.array(point), count) for (domain, point), count in copies.items() if count]
         return Changes(tuple(labels), tuple(cells), tuple(removed), tuple(added))
 
 
