@@ -12,7 +12,7 @@ from verifier.multiplicity.lanes import WIDE
 from verifier.multiplicity.moves import Moves
 from verifier.multiplicity.panels import TOGETHER, Panels, collect
 
-_BATCH = 32  # decisions that share one pass over the moves
+_BATCH = 32  # decisions that share one pass over the moves; half as many once tails are 64 MB a thread
 _TAIL = 1 << 17  # gains kept for a decision at the first try, or an eighth of the moves if that is more
 _FEWEST_TO_SAMPLE = 1024
 
@@ -39,6 +39,7 @@ class Selector:
         self._movable = int(moves.counts.sum())
         self._panels = moves.panels(slice(None), tags=np.arange(len(moves)) if len(moves.caps) else moves.counts)
         self._capacity = min(len(moves), max(_TAIL, len(moves) // 8))
+        self._batch = _BATCH if self._capacity < _TAIL else _BATCH // 2
         self._sampled = 0 if len(moves) < _FEWEST_TO_SAMPLE or len(moves.caps) else max(256, len(moves) // 48)
         if self._sampled:
             self._stride = self._movable // self._sampled
@@ -50,8 +51,8 @@ class Selector:
         budget = min(budget, self._movable)
         output, floors = np.zeros((len(solutions), 2, 4)), np.zeros((len(solutions), 2))
         space, whole = self._workspaces()
-        for start in range(0, len(solutions), _BATCH):
-            part = slice(start, start + _BATCH)
+        for start in range(0, len(solutions), self._batch):
+            part = slice(start, start + self._batch)
             if self._sampled:
                 space.collect(self._sample, solutions[part], floors[part])
                 kernel.estimate_floors(
@@ -74,7 +75,7 @@ class Selector:
         """For the first and the second try. Kept for each thread: fresh pages cost more than the selection itself."""
         kept: dict[str, tuple[_Workspace, _Workspace]] = vars(self._local)
         if not kept:
-            shapes = (_BATCH, self._capacity), (TOGETHER, len(self._moves))
+            shapes = (self._batch, self._capacity), (TOGETHER, len(self._moves))
             memory = np.empty(max(2 * batch * (capacity + WIDE + 1) for batch, capacity in shapes))
             kept["spaces"] = _Workspace(*shapes[0], memory), _Workspace(*shapes[1], memory)
         return kept["spaces"]
