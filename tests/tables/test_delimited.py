@@ -4,6 +4,8 @@ import csv
 import gzip
 import io
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -108,6 +110,9 @@ def test_a_case_that_resembles_a_total_is_kept(tmp_path, text):
 def test_files_that_cannot_be_opened(tmp_path):
     with pytest.raises(InputError, match="No such file"):
         read_table(tmp_path / "absent.csv")
+    (tmp_path / "parts.parquet").mkdir()
+    with pytest.raises(InputError, match="is a folder"):
+        read_table(tmp_path / "parts.parquet")
     for options, cause in [
         ({"name": "a.json"}, "not supported"),
         ({"name": "a.csv.gz"}, "cannot be unpacked"),
@@ -119,6 +124,20 @@ def test_files_that_cannot_be_opened(tmp_path):
             table_of(tmp_path, CLEAN, **options)
     with pytest.raises(InputError, match="cannot be unpacked"):
         table_of(tmp_path, gzip.compress(CLEAN.encode())[:-9], name="cut.csv.gz")
+
+
+def test_arrow_is_given_nothing_that_python_owns(tmp_path, monkeypatch):
+    """Its threads may release their input while Python exits, and would then abort the process."""
+    given_to_arrow = []
+    for module, name in ((pa, "BufferReader"), (pq, "ParquetFile")):
+        real = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda held, real=real: given_to_arrow.append(held) or real(held))
+    pq.write_table(pa.table({"x": [1, 2]}), tmp_path / "a.parquet")
+    assert len(table_of(tmp_path, CLEAN)) == len(read_table(tmp_path / "a.parquet")) == 2
+    buffer, file = given_to_arrow
+    assert isinstance(buffer, pa.Buffer)
+    assert buffer.is_mutable  # a view of Python's bytes would not be
+    assert isinstance(file, pa.OSFile)
 
 
 def test_limits(tmp_path, monkeypatch):

@@ -114,7 +114,7 @@ class _Reader:
             return None
         try:
             table = pyarrow.csv.read_csv(
-                pa.BufferReader(data),
+                _arrow_copy(data),
                 pyarrow.csv.ReadOptions(column_names=names, block_size=MAX_LINE_CHARACTERS),
                 pyarrow.csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
@@ -177,6 +177,13 @@ class _Reader:
         return self.source.row_error(
             self.row, f"{line} has {count(len(cells), 'cell')}, but the header has {width}. {remedy}"
         )
+
+
+def _arrow_copy(data: bytes) -> pa.BufferReader:
+    """Arrow's threads may release their input late. If Python owned it and were exiting, that would abort it."""
+    copy = pa.BufferOutputStream()
+    copy.write(data)
+    return pa.BufferReader(copy.getvalue())
 
 
 def _last_cells(table: pa.Table) -> list[pa.Array]:

@@ -1,5 +1,6 @@
 """Parquet files."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,7 +19,8 @@ BLOCK_CELLS = 4_000_000
 def parquet_blocks(path: Path, source: Source, *, whole: bool) -> Iterator[Block]:
     """The file's rows, numbered from 1. A null is an empty cell, and an unnamed pandas index is left out."""
     try:
-        with path.open("rb") as stream, pyarrow.parquet.ParquetFile(stream) as file:
+        # Not a Python file: Arrow's threads may release it while Python exits, which would abort the process.
+        with pa.OSFile(os.fsencode(path)) as stream, pyarrow.parquet.ParquetFile(stream) as file:
             names = file.schema_arrow.names
             kept = [position for position, name in enumerate(names) if not name.startswith("__index_level_")]
             source.check_size(file.metadata.num_rows if whole else 0, len(kept))

@@ -84,6 +84,8 @@ def _tables(path: Path, options: ReadOptions | None, expect: Iterable[str | None
 
 def _blocks(path: Path, source: Source, whole: bool) -> Iterator[Block]:
     suffix = path.suffix.lower()
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name one file; join the parts of a Parquet data set first.")
     if whole and path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(
             f"{path} is larger than {MAX_FILE_BYTES >> 30} GB, the limit for one table. "
