@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from numba.core.codegen import get_host_cpu_features
 
 from verifier.multiplicity import kernel, selection
 from verifier.multiplicity.panels import pack
@@ -99,7 +100,10 @@ def test_any_floor_gives_the_same_answers(monkeypatch, floor):
     assert_selects_like_a_sort("plain", 2000, merged=True)
 
 
-def test_a_processor_without_wide_vectors_or_a_cache_gives_the_same_answers(pytestconfig):
+@pytest.mark.parametrize("features", ["", "+avx2"])
+def test_a_processor_without_wide_vectors_or_a_cache_gives_the_same_answers(pytestconfig, features):
+    if features not in get_host_cpu_features():
+        pytest.skip("this processor cannot run that code")
     program = (
         "from tests.engine.test_selection import *\n"
         "from verifier.multiplicity.lanes import NARROW, WIDE\n"
@@ -108,4 +112,5 @@ def test_a_processor_without_wide_vectors_or_a_cache_gives_the_same_answers(pyte
         "assert_selects_like_a_sort('ties', 301, groups=3)\n"
     )
     environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
+    environment["NUMBA_CPU_FEATURES"] = features
     subprocess.run([sys.executable, "-c", program], env=environment, cwd=pytestconfig.rootpath, check=True)

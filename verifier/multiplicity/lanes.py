@@ -1,4 +1,4 @@
-"""Vector operations for the kernels, in portable LLVM code. Numba would not find them by itself.
+"""Vector operations for the kernels, in LLVM code for AVX-512, AVX2 or any processor. Numba would not find them by itself.
 
 None checks its bounds: an array must have a whole vector's room after any position given.
 """
@@ -12,14 +12,16 @@ from llvmlite import ir
 from numba.core import cgutils, codegen
 from numba.extending import intrinsic, models, register_model
 
-_FEATURES = numba.config.CPU_FEATURES
-_HAS_WIDE_REGISTERS = "+avx512f" in (codegen.get_host_cpu_features() if _FEATURES is None else _FEATURES)
+_FEATURES = codegen.get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+_HAS_WIDE_REGISTERS = "+avx512f" in _FEATURES
+_HAS_PERMUTES = "+avx2" in _FEATURES
 
 NARROW = 8
 WIDE = 32 if _HAS_WIDE_REGISTERS else NARROW
 """Four vectors of this many lanes fill half of the processor's registers."""
 
 _DOUBLE, _INDEX, _LANE = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
+_WORDS = ir.VectorType(_LANE, 8)  # four doubles, as AVX2 permutes them
 
 
 class _Vector(numba.types.Type):  # type: ignore[misc]
@@ -111,9 +113,35 @@ def _append(builder: Any, parts: list[Any], mask: Any, targets: list[Any], end: 
         for part, target in zip(parts, targets, strict=True):
             packed = _call(builder, f"llvm.x86.avx512.mask.compress.v{NARROW}f64", part, part, mask)
             builder.store(packed, _address(builder, target, end, part.type), align=8)
-        return builder.add(end, builder.ctpop(builder.zext(builder.bitcast(mask, ir.IntType(NARROW)), _INDEX)))
+        return builder.add(end, builder.ctpop(_bits(builder, mask)))
+    if _HAS_PERMUTES:
+        for half in ([0, 1, 2, 3], [4, 5, 6, 7]):
+            bits = _bits(builder, _lanes(builder, mask, half))
+            order = builder.load(builder.gep(_packing_orders(builder.module), [_INDEX(0), bits]), align=4)
+            for part, target in zip(parts, targets, strict=True):
+                words = builder.bitcast(_lanes(builder, part, half), _WORDS)
+                packed = _call(builder, "llvm.x86.avx2.permd", words, order)
+                builder.store(packed, _address(builder, target, end, _WORDS), align=8)
+            end = builder.add(end, builder.ctpop(bits))
+        return end
     for lane in map(_LANE, range(NARROW)):  # storing every lane is cheaper than mispredicting a branch
         for part, target in zip(parts, targets, strict=True):
             builder.store(builder.extract_element(part, lane), builder.gep(target, [end]))
         end = builder.add(end, builder.zext(builder.extract_element(mask, lane), _INDEX))
     return end
+
+
+def _bits(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), _INDEX)
+
+
+def _packing_orders(module: Any) -> Any:
+    """For each mask of four doubles, the order of their words that brings the chosen ones to the front."""
+    name = "packing_orders"
+    if name in module.globals:
+        return module.globals[name]
+    orders = []
+    for mask in range(16):
+        chosen_first = [lane for bit in (1, 0) for lane in range(4) if mask >> lane & 1 == bit]
+        orders.append(ir.Constant(_WORDS, [2 * lane + word for lane in chosen_first for word in (0, 1)]))
+    return cgutils.global_constant(module, name, ir.Constant(ir.ArrayType(_WORDS, 16), orders))
