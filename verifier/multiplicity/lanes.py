@@ -1,4 +1,4 @@
-"""Vector operations for the kernels, in LLVM code for AVX-512, AVX2 or any processor. Numba would not find them by itself.
+"""Vector operations for the kernels, which Numba would not find by itself: for AVX-512, AVX2 or any processor.
 
 None checks its bounds: an array must have a whole vector's room after any position given.
 """
