@@ -15,9 +15,10 @@ from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 
 from tests.beyond.instances import KINDS, instances
-from tests.beyond.oracle import Features, Labels, Missing, Spurious, exact
+from tests.beyond.oracle import Features, Instance, Labels, Missing, Row, Spurious, exact
 
 ARITHMETICS = ("interval", "auto")
+WIDE_NOISE = {"x": (Fraction(-2 * 10**6), Fraction(2 * 10**6))}
 MIXTURES = [kinds for size in (1, 2, 3, 4) for kinds in combinations(KINDS, size) if kinds != (Labels,)]
 
 
@@ -99,6 +100,36 @@ def test_small_instances_close_inside_the_general_bounds(kinds, data):
     gaps = closed.upper - closed.attained_upper + closed.attained_lower - closed.lower
     # With a row removed as well, the fit can be so near to singular that the splits run out after the verdict.
     assert Spurious in kinds or (gaps <= 1e-3 * (closed.upper - closed.lower) + 1e-14 * closed.score.abs()).all()
+
+
+@pytest.mark.parametrize(
+    ("xs", "labels", "weights", "point", "errors"),
+    [
+        (  # many cases share the halvings
+            (1, 1, -1, -10),
+            ("-9.6", "-2.8", "0.4", "3.6"),
+            (1, 1, 1, 1),
+            -20,
+            [Labels(1, (0, 1, 2, 3), (Fraction("-3e-15"), Fraction("1e-15"))), Features(1, (0, 1, 2), WIDE_NOISE)],
+        ),
+        (
+            (7, 2, 2),
+            ("-12.2", "-8.2", "7.4"),
+            ("2.5", "0.5", 1),
+            -43,
+            [Features(2, (1, 2), WIDE_NOISE)],
+        ),  # a narrow peak
+    ],
+)
+def test_halving_goes_on_after_the_verdict_while_the_gap_is_wide(xs, labels, weights, point, errors):
+    cells = zip(xs, labels, weights, strict=True)
+    rows = [Row({"x": Fraction(x * 10**5)}, Fraction(label), Fraction(weight)) for x, label, weight in cells]
+    model = {"ridge": Fraction(10), "intercept": True, "standardize": False, "classes": False}
+    instance = Instance(rows, [{"x": Fraction(point * 10**5)}], errors, **model, rule={"threshold": Fraction(0)})
+    result = instance.certify()
+    assert_witnesses(instance, result)
+    line = result.to_frame().iloc[0]
+    assert line.attained_upper - line.attained_lower >= 0.999 * (line.upper - line.lower)
 
 
 @share(1.5)

@@ -25,8 +25,8 @@ from verifier.multiplicity.beyond.problem import Problem
 
 MOST_FITS = 5_000
 _MOST_WORK = 2_000_000  # fits × columns³
-_MOST_SPLITS, _SPLITS_ONCE_DECIDED = 400, 40
-_NEAR_ENOUGH = Fraction(1, 10**9)  # of the rise
+_MOST_SPLITS, _EARLY_SPLITS = 400, 40
+_NEAR_ENOUGH, _NEAR_ENOUGH_LATER = Fraction(1, 10**9), Fraction(1, 10**4)  # of the rise
 _GRID = (Fraction(0), Fraction(1, 2), Fraction(1))
 
 
@@ -77,8 +77,8 @@ class _Box:
 
 
 class Closing:
-    def __init__(self, exact: ExactFit, cases: Sequence[Case]) -> None:
-        self._exact = exact
+    def __init__(self, exact: ExactFit, cases: Sequence[Case], *, penalised: bool) -> None:
+        self._exact, self._penalised = exact, penalised
         self._regular: list[Changes] = []
         self._singular: list[tuple[Changes, Refit]] = []
         self._boxes = [self._whole_box(case) for case in cases if case.free_numbers]
@@ -97,7 +97,7 @@ class Closing:
         """None unless the instance is small."""
         most_fits = min(MOST_FITS, _MOST_WORK // max(1, problem.width) ** 3)
         cases = all_cases(problem, most_fits) if most_fits else None
-        return None if cases is None else cls(exact, cases)
+        return None if cases is None else cls(exact, cases, penalised=problem.system.ridge > 0)
 
     def _whole_box(self, case: Case) -> _Box:
         """With a numerator for each coefficient of the model. By Cramer's rule they vanish where det A′ does."""
@@ -135,8 +135,11 @@ class Closing:
             negated, _, axes, box = heapq.heappop(heap)
             bound = None if negated == -math.inf else max(reached, -Fraction(negated))
             decided = matters(reached) or (bound is not None and not matters(bound))
-            near = bound is not None and bound - reached <= _NEAR_ENOUGH * (reached - given)
-            if not axes or (decided and (near or splits >= _SPLITS_ONCE_DECIDED)):
+            early = splits < _EARLY_SPLITS
+            allowed_gap = (_NEAR_ENOUGH if early else _NEAR_ENOUGH_LATER) * (reached - given)
+            # With a penalty, enough halving makes the bound finite. Without one it may never.
+            enough = not (early or self._penalised) if bound is None else bound - reached <= allowed_gap
+            if not axes or (decided and enough):
                 break
             boxes = list(box.halves(axes))
         return Extreme(reached, changes, None if best.bound is None else bound)
