@@ -11,6 +11,7 @@ import typer
 from verifier.cli import options
 from verifier.cli.command import FAILED, SectionedCommand, as_command
 from verifier.cli.console import show_notes, working
+from verifier.cli.file_options import FileOptions
 from verifier.cli.options import COLUMNS, ERRORS, option
 from verifier.exceptions import InputError
 from verifier.tables.text import count
@@ -50,7 +51,7 @@ def crosscheck(
     model: options.ModelOptions,
     question: options.QuestionOptions,
     arithmetic: options.ArithmeticOptions,
-    files: options.FileOptions,
+    files: FileOptions,
     decisions_sheet: options.DecisionsSheet = None,
 ) -> None:
     """Compare the engine with brute force, Z3 and a MILP.

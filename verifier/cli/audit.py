@@ -10,7 +10,8 @@ import typer
 
 from verifier.cli.command import FAILED
 from verifier.cli.console import results_stream, show_notes, working
-from verifier.cli.options import COLUMNS, FILES, OUTPUT, By, FileOptions, Format, OutputOptions, option
+from verifier.cli.file_options import FileOptions
+from verifier.cli.options import COLUMNS, FILES, OUTPUT, By, Format, OutputOptions, option
 from verifier.cli.side_files import check_side_files
 from verifier.exceptions import InputError
 from verifier.tables.text import quote

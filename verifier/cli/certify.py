@@ -8,6 +8,7 @@ from verifier.cli.bridge import AuditFile, Bridge
 from verifier.cli.console import working
 from verifier.cli.delivery import delivering
 from verifier.cli.extras import ExtraOptions, Extras
+from verifier.cli.file_options import FileOptions
 from verifier.cli.options import METHOD, OUTPUT, Format, option
 
 Only = Annotated[
@@ -35,7 +36,7 @@ def certify(
     report: options.Report = None,
     audit: AuditFile = None,
     extra: ExtraOptions,
-    files: options.FileOptions,
+    files: FileOptions,
     decisions_sheet: options.DecisionsSheet = None,
 ) -> None:
     """Find the decisions that wrong training labels could change.

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from verifier.cli import options
 from verifier.cli.console import working
 from verifier.cli.delivery import delivering
+from verifier.cli.file_options import FileOptions
 from verifier.cli.options import OUTPUT, option
 
 Only = Annotated[
@@ -24,7 +25,7 @@ def coefficients(
     only: Only = None,
     out: options.VerdictOptions,
     report: options.Report = None,
-    files: options.FileOptions,
+    files: FileOptions,
 ) -> None:
     """Find how far wrong labels could move each coefficient.
 

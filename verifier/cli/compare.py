@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from verifier.cli import options
 from verifier.cli.console import working
 from verifier.cli.delivery import delivering
+from verifier.cli.file_options import FileOptions
 from verifier.cli.options import option
 
 SIDES = "What to compare"
@@ -31,7 +32,7 @@ def gap(
     model: options.ModelOptions,
     arithmetic: options.ArithmeticOptions,
     out: options.VerdictOptions,
-    files: options.FileOptions,
+    files: FileOptions,
     decisions_sheet: options.DecisionsSheet = None,
 ) -> None:
     """Find whether wrong labels could close a gap between groups.
@@ -68,7 +69,7 @@ def contrast(
     model: options.ModelOptions,
     arithmetic: options.ArithmeticOptions,
     out: options.VerdictOptions,
-    files: options.FileOptions,
+    files: FileOptions,
 ) -> None:
     """Find whether wrong labels could reverse a category's effect.
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from verifier.cli import options, planning
 from verifier.cli.console import STARTING, results_stream, working
+from verifier.cli.file_options import FileOptions
 from verifier.cli.options import ERRORS, METHOD, Format, option
 
 Budgets = Annotated[
@@ -29,7 +30,7 @@ def curve(
     by: options.By = None,
     plot: planning.Plot = None,
     out: options.OutputOptions,
-    files: options.FileOptions,
+    files: FileOptions,
     decisions_sheet: options.DecisionsSheet = None,
 ) -> None:
     """Show the share of robust decisions at every budget.

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from verifier.cli.file_options import FileOptions
 from verifier.cli.job import Decisions, Job, check_question, task_of
 from verifier.cli.options import (
     BudgetOptions,
     ColumnOptions,
     ErrorOptions,
-    FileOptions,
     ModelOptions,
     RuleOptions,
     Task,

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from verifier.cli.options import ColumnOptions, ErrorOptions, FileOptions, ModelOptions, RuleOptions, Task
+from verifier.cli.file_options import FileOptions
+from verifier.cli.options import ColumnOptions, ErrorOptions, ModelOptions, RuleOptions, Task
 from verifier.exceptions import InputError
 from verifier.multiplicity.budget import Budget
 from verifier.multiplicity.label_errors import LabelErrors

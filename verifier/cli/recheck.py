@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from verifier.cli import options, planning
 from verifier.cli.console import STARTING, results_stream, show_notes, working
+from verifier.cli.file_options import FileOptions
 from verifier.cli.options import OUTPUT, Format, option
 
 Count = Annotated[int, option("--count", "N", OUTPUT, "How many labels you can check by hand.")]
@@ -22,7 +23,7 @@ def recheck(
     count: Count = 100,
     top: options.Top = 10,
     out: options.OutputOptions,
-    files: options.FileOptions,
+    files: FileOptions,
     decisions_sheet: options.DecisionsSheet = None,
 ) -> None:
     """List the training labels most worth checking by hand.

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from verifier.cli.console import results_stream, show_notes, working
-from verifier.cli.options import COLUMNS, OUTPUT, FileOptions, Format, OutputOptions, option
+from verifier.cli.file_options import FileOptions
+from verifier.cli.options import COLUMNS, OUTPUT, Format, OutputOptions, option
 from verifier.cli.side_files import check_side_files
 from verifier.exceptions import InputError
 from verifier.tables.text import count, quote

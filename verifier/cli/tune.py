@@ -8,6 +8,7 @@ import typer
 
 from verifier.cli import options, planning
 from verifier.cli.console import STARTING, results_stream, working
+from verifier.cli.file_options import FileOptions
 from verifier.cli.options import FILES, MODEL, Format, option
 from verifier.exceptions import InputError
 
@@ -43,7 +44,7 @@ def tune(
     arithmetic: options.ArithmeticOptions,
     plot: planning.Plot = None,
     out: options.OutputOptions,
-    files: options.FileOptions,
+    files: FileOptions,
     validation_sheet: ValidationSheet = None,
 ) -> None:
     """Pick the most robust penalty within a loss of accuracy.
