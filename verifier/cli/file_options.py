@@ -20,6 +20,11 @@ class DecimalMark(StrEnum):
     comma = "comma"
 
 
+class ValueLabels(StrEnum):
+    labels = "labels"
+    codes = "codes"
+
+
 @dataclass(frozen=True, kw_only=True)
 class FileOptions:
     na: Annotated[
@@ -34,6 +39,16 @@ class FileOptions:
         DecimalMark | None, option("--decimal", "point|comma", FILES, "The decimal mark, where 1,234 is ambiguous.")
     ] = None
     sheet: Annotated[str | None, option("--sheet", "NAME", FILES, "A workbook's sheet, by name or number.")] = None
+    separator: Annotated[
+        str | None, option("--separator", "MARK", FILES, "What separates cells in text: a character, tab or space.")
+    ] = None
+    names: Annotated[
+        list[str] | None, option("--names", "A,B", FILES, "The column names, in order, of files with no header.")
+    ] = None
+    value_labels: Annotated[
+        ValueLabels | None,
+        option("--value-labels", "labels|codes", FILES, "What to read from labelled Stata and SPSS columns."),
+    ] = None
 
     @property
     def drops_rows(self) -> bool:
@@ -41,7 +56,17 @@ class FileOptions:
 
     def for_reading(self, sheet: str | None = None) -> "ReadOptions":
         """The reader's options. `sheet` overrides --sheet."""
+        from verifier.tables.features import split_list
         from verifier.tables.source import ReadOptions
 
+        value_labels: Any = self.value_labels and self.value_labels.value
         decimal: Any = self.decimal and self.decimal.value
-        return ReadOptions(self.encoding, sheet or self.sheet, decimal, tuple(self.na or ()))
+        return ReadOptions(
+            encoding=self.encoding,
+            sheet=sheet or self.sheet,
+            decimal=decimal,
+            na=tuple(self.na or ()),
+            separator=self.separator,
+            names=tuple(split_list(self.names or ())),
+            value_labels=value_labels,
+        )

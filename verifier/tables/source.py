@@ -19,12 +19,19 @@ DecimalMark = Literal["point", "comma"]
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read a file. `na` lists texts that mean "missing"; no text does by default."""
+    """How to read a file. `na` lists texts that mean "missing"; no text does by default.
+
+    `separator` is one character, "tab" or "space". `names` are the column names of a file that has no header.
+    `value_labels` says what to read from a Stata or SPSS column whose codes have labels.
+    """
 
     encoding: str = "utf-8"
     sheet: str | None = None
     decimal: DecimalMark | None = None
     na: tuple[str, ...] = ()
+    separator: str | None = None
+    names: tuple[str, ...] = ()
+    value_labels: Literal["labels", "codes"] | None = None
 
 
 @dataclass
