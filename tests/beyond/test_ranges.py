@@ -49,8 +49,12 @@ def assert_witnesses(instance, result):
             assert instance.changes_decision(old[place], instance.scores(instance.apply(witness))[place])
         if place == 0 and not math.isnan(line.attained_lower):
             attained = [instance.scores(instance.apply(result.witness(0, bound))) for bound in ("lower", "upper")]
-            assert attained[0][0] <= line.attained_lower
-            assert attained[1][0] >= line.attained_upper
+            assert line.attained_lower <= line.attained_upper
+            if line.attained_lower == line.attained_upper:  # one float cannot be on both sides of a score such as 1/3
+                assert [float(scores[0]) for scores in attained] == pytest.approx([line.attained_lower] * 2, abs=1e-9)
+            else:
+                assert attained[0][0] <= line.attained_lower
+                assert attained[1][0] >= line.attained_upper
     return attained
 
 

@@ -190,9 +190,9 @@ class Model:
         rule, values = self._rule(epsilon, threshold)
         plan = self._plan(errors, rule, Method(method, arithmetic, precision))
         encoded = self._encode(X)
-        queries = Queries.of_rows(encoded.numbers, intercept=self.intercept)
-        if method == "exact":  # witnesses are found later, and the caller may have reused the array by then
-            queries = queries[np.arange(len(queries))]
+        # Witnesses and certificates are made later, and the caller may have reused the array by then.
+        own = replace(encoded.numbers, values=encoded.numbers.values.copy())
+        queries = Queries.of_rows(own, intercept=self.intercept)
         names = Rows.of(X, len(queries), "decisions").ids(ids)
         request = Request(self, errors, plan, "decisions", queries, names, values, encoded.unseen)
         return self._answer(request, progress, client)

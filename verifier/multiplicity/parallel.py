@@ -73,7 +73,7 @@ def single_threaded() -> Iterator[None]:
 def for_each_block(work: Callable[[slice], int], total: int, largest: int, advance: Advance) -> None:
     """Call `work` on blocks that cover range(total), and pass what each returns to `advance` in this thread.
 
-    An exception, or Ctrl-C, waits only for the blocks that have started.
+    No block is longer than `largest`. An exception, or Ctrl-C, waits only for the blocks that have started.
     """
 
     def quietly(block: slice) -> int:
@@ -82,7 +82,7 @@ def for_each_block(work: Callable[[slice], int], total: int, largest: int, advan
 
     threads = _threads.get()
     rounds = -(-total // (threads * largest))
-    size = max(64, -(-total // max(1, threads * rounds)))
+    size = max(min(64, largest), -(-total // max(1, threads * rounds)))
     blocks = [slice(start, min(start + size, total)) for start in range(0, total, size)]
     if len(blocks) <= 1 or threads == 1:
         for block in blocks:

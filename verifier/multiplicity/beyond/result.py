@@ -68,6 +68,9 @@ class BeyondResult(Result):
         bounds[ranged], reached[ranged] = (ends[lines[ranged]] for ends in (ranges.bounds, ranges.reached))
         # Where no search ran, the training data itself is still an allowed dataset.
         reached = np.where(reached == -np.inf, np.column_stack([-given.upper, given.lower]), reached)
+        # Both ends are rounded inwards, so they cross where the errors move nothing. The score then stands for both.
+        crossed = -reached[:, FALL] > reached[:, RISE]
+        reached[crossed] = np.outer(given.score.clip(-bounds[:, FALL], bounds[:, RISE])[crossed], [-1, 1])
         self._attained = {"attained_lower": 0.0 - reached[:, FALL], "attained_upper": reached[:, RISE]}
         least, most = np.zeros_like(given.least), np.full_like(given.most, NEVER)
         outcome = replace(given, lower=0.0 - bounds[:, FALL], upper=bounds[:, RISE], least=least, most=most)
