@@ -101,7 +101,7 @@ def test_what_the_estimator_decides_differently_is_unknown_and_still_checks(clas
     rough = pipeline(RidgeClassifier(max_iter=1), sparse=True).fit(X, y)
     differs = rough.predict(new) != pipeline(RidgeClassifier()).fit(X, y).predict(new)
     assert differs.any()
-    with pytest.raises(InputError, match=r"sparse_cg.*stopped early.*tol=1e-12.*tolerance="):
+    with pytest.raises(InputError, match=r"sparse_cg.*stopped early.*tol=1e-12"):
         from_sklearn(rough, X, y)
     result = from_sklearn(rough, X, y, tolerance=5).certify(new, LabelErrors(0), method=method)
     frame = result.to_frame()

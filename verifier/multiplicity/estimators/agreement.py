@@ -22,6 +22,7 @@ from verifier.tables.text import quote
 # Default tolerances, as shares of the labels' size. scikit-learn's iterative solvers stop early by design.
 STRICT, LOOSE = 1e-6, 0.1
 
+_ERROR_ROOM = 5
 _NOISE = 1e-9
 _REFINEMENTS = 3
 _WELL_CONDITIONED = 1e-3
@@ -53,16 +54,33 @@ class Agreement:
     default_share: float
 
     def mismatch(self, queries: Queries, determined: NDArray[np.bool_]) -> Mismatch:
-        theirs, ours = _scores(queries, self.estimated), _scores(queries, self.exact)
-        sizes = np.where(determined, np.nan_to_num(np.abs(theirs - ours).max(axis=1), nan=np.inf), 0)
-        if self.tolerance is None:  # a row far outside the data has a large score, and an error to match
-            allowed = self.default_share * np.maximum(self.label_scale, np.abs(ours).max(axis=1))
-        else:
-            allowed = np.full(len(sizes), self.tolerance)
+        sizes, usual = self.differences(queries, determined)
+        allowed = usual if self.tolerance is None else np.full(len(sizes), self.tolerance)
         if not len(sizes):
             return Mismatch(0, 0.0, 0.0, 0.0)
         row = int(np.argmax(sizes - allowed))
         return Mismatch(row, float(sizes[row]), float(allowed[row]), float(sizes.max()))
+
+    def differences(self, queries: Queries, determined: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        """For each row, how far the two fits' scores are apart, and the default tolerance."""
+        theirs, ours = _scores(queries, self.estimated), _scores(queries, self.exact)
+        sizes = np.where(determined, np.nan_to_num(np.abs(theirs - ours).max(axis=1), nan=np.inf), 0)
+        # A row far outside the data has a large score, and an error to match.
+        return sizes, self.default_share * np.maximum(self.label_scale, np.abs(ours).max(axis=1))
+
+    def within_error(self, request: Request, outcome: Outcome, error: Floats) -> NDArray[np.bool_]:
+        """The robust verdicts that a solver could overturn by erring as much after a refit as it did in this one."""
+        rule = request.plan.rule
+        value = nearest_float(rule.value)
+        with np.errstate(invalid="ignore"):
+            if rule.kind == "epsilon":
+                room = value - np.maximum(outcome.upper - outcome.score, outcome.score - outcome.lower)
+            elif self.estimated.shape[1] > 1:  # the range is that of the winner's lead, in which two scores err
+                room = outcome.lower / 2
+            else:
+                room = np.maximum(outcome.lower - value, value - outcome.upper)
+        robust = outcome.least > request.plan.allowed.budget
+        return np.asarray(robust & (error > STRICT * self.label_scale) & (room <= _ERROR_ROOM * error))
 
     def disputes(self, request: Request, outcome: Outcome, *, negated: bool) -> dict[int, str]:
         """The reason, for each verdict that does not carry over from the exact fit to the estimator.

@@ -33,6 +33,7 @@ def from_sklearn(
         positive: Which of two classes is coded +1; by default the estimator's `classes_[1]`.
         tolerance: How far the estimator's score may be from the exact fit's, on training rows and decisions alike.
             The default is a millionth of the labels' size, or a tenth for an iterative solver or float32.
+            Beyond the default, every verdict at a budget above 0 is `unknown`.
         hold_fixed: Accept what was learned from the labels besides the coefficients, such as a tuned alpha, and
             hold it as it is. Every result and certificate then states that assumption.
         ids: What witnesses call the rows; by default a frame's index, or positions from 0.

@@ -86,10 +86,24 @@ def copies_of_labels(X: object, y: object) -> list[Any]:
     named = list(y.columns) if isinstance(y, pd.DataFrame) else [getattr(y, "name", None)]
 
     def is_copy(column: Any) -> bool:
-        if isinstance(column, str) and column in named:
-            return True
         cells = X[column]
+        if isinstance(column, str) and column in named and _is_recoding(cells, labels):
+            return True
         starts_alike = len(X) >= _ROWS_TO_RECOGNISE and not cells.hasnans and cells.head().tolist() == labels[:5]
         return starts_alike and cells.tolist() == labels
 
     return [column for column in X.columns if is_copy(column)]
+
+
+def _is_recoding(cells: pd.Series[Any], labels: list[Any]) -> bool:
+    """Whether the labels follow from the cells, as their logarithms or bands do and next year's values do not."""
+    pairs = pd.DataFrame({"cell": cells.to_numpy(dtype=object), "label": labels}).dropna().infer_objects()
+    distinct = pairs.drop_duplicates()
+    if distinct.empty or not distinct["cell"].is_unique:
+        return False
+    if 2 * len(distinct) <= len(pairs):
+        return True
+    # Where cells seldom repeat, any labels are a function of them, so it takes an order to show a recoding.
+    ordered = distinct.sort_values("cell")["label"] if distinct["cell"].dtype.kind in "biufmM" else distinct["label"]
+    in_runs = (ordered != ordered.shift()).sum() == ordered.nunique() <= len(ordered) / 2
+    return bool(in_runs or ordered.is_monotonic_increasing or ordered.is_monotonic_decreasing)

@@ -60,10 +60,8 @@ class EstimatorModel(Model):
         learned = list(leaks.in_estimator(anatomy))
         _refuse_leaks(learned, hold_fixed)
 
-        training = preprocessing.training_columns(anatomy, X, y)
-        encoding = Encoding([Feature(name, None) for name in training.names], by_name=False)
-        features = encoding.encode(training.matrix).numbers
-        rows = Rows.of(X, len(features.values))
+        candidates = preprocessing.training_columns(anatomy, X, y)
+        rows = Rows.of(X, candidates[0].matrix.shape[0])
         rows.check(y, "y")
         classes = _classes(anatomy, y, positive) if anatomy.classifies else None
         given = _given_weights(sample_weight, rows)
@@ -77,6 +75,16 @@ class EstimatorModel(Model):
         _refuse_leaks(learned, hold_fixed)
 
         labels, weights = to_vector(y, "y"), _with_class_weights(anatomy, given, classes)
+        self._negated = bool(classes and classes.values[0] != anatomy.final.classes_[0])
+        encoding = Encoding([Feature(name, None) for name in candidates[0].names], by_name=False)
+        targets = _targets(classes) if classes else rows.numbers(y, "y").values[:, None]
+        typed = anatomy.final.classes_[_places(anatomy, classes)] if classes else targets[:, 0]
+        theirs, all_weights = (
+            -targets if self._negated else targets,
+            np.ones(rows.count) if weights is None else weights,
+        )
+        training = _best_fitting(anatomy, [Training(c.matrix, typed, given, theirs, all_weights) for c in candidates])
+        features = encoding.encode(training.matrix).numbers
         plain = fit(
             features.values,
             classes.index if classes else labels,
@@ -88,9 +96,7 @@ class EstimatorModel(Model):
         )
         super().__init__(plain._system, classes or plain._labels, encoding, rows, rows.ids(ids), standardize=False)
         self._held_fixed = tuple(learned)
-        self._negated = bool(classes and classes.values[0] != anatomy.final.classes_[0])
 
-        targets = _targets(classes) if classes else labels.astype(np.float64)[:, None]
         self._diagnosis = Diagnosis.of(anatomy, training.matrix, len(self._system.basis))
         scale = 1.0 if classes else float(targets.std() + STRICT * np.abs(targets).max()) or 1.0
         self._agreement = Agreement(
@@ -105,14 +111,16 @@ class EstimatorModel(Model):
         determined = self._system.determines(queries)
         found = self._agreement.mismatch(queries, determined)
         if found.largest > STRICT * scale:
-            typed = anatomy.final.classes_[_places(anatomy, classes)] if classes else targets[:, 0]
-            theirs = -targets if self._negated else targets
-            data = Training(training.matrix, typed, given, theirs, np.ones(rows.count) if weights is None else weights)
-            self._diagnosis = self._diagnosis.with_refit(anatomy, data, found.largest)
-            if self._diagnosis.other_data and limit is None:  # the allowance for a solver does not excuse that
+            self._diagnosis = self._diagnosis.with_refit(anatomy, training, found.largest)
+            _refuse_unrepeated(candidates[0].unrepeated, self._agreement, queries, determined)
+            if self._diagnosis.other_data:  # the allowance for a solver does not excuse that
                 self._agreement = replace(self._agreement, default_share=STRICT)
                 found = self._agreement.mismatch(queries, determined)
         self._refuse_mismatch(found, "X")
+        sizes, usual = self._agreement.differences(queries, determined)
+        self._typical_error = float(np.sqrt(np.mean(sizes**2)))
+        self._is_rough = bool((sizes > usual).any())
+        """Whether it took a raised tolerance to accept the estimator."""
         self._training_difference = found.largest
 
     def _refitted(self, system: System, labels: Classes | Numbers) -> Self:
@@ -135,12 +143,33 @@ class EstimatorModel(Model):
         disputes = self._agreement.disputes(request, outcome, negated=self._negated)
         rows = list(disputes)
         outcome.least[rows], outcome.most[rows], outcome.decision[rows] = 0, NEVER, NO_DECISION
+        disputes = self._withhold_unearned(request, outcome) | disputes
         result = self._with_assumptions(super()._result(replace(request, disputed=disputes), outcome), difference)
         if disputes:
             result.notes += (
-                f"Unknown because the estimator and the exact fit part ways: {count(len(rows), 'verdict')}.",
+                f"Unknown because the estimator and the exact fit part ways: {count(len(disputes), 'verdict')}.",
             )
         return result
+
+    def _withhold_unearned(self, request: Request, outcome: Outcome) -> dict[int, str]:
+        """Withdraws what the exact fit cannot say about a refit of the estimator, and gives the reasons."""
+        sizes, usual = self._agreement.differences(request.queries, outcome.determined)
+        rough = np.full(len(outcome), self._is_rough)
+        if request.subject == "decisions":
+            rough, sizes = rough | (sizes > usual), sizes + self._typical_error
+        reasons: dict[int, str] = {}
+        if request.plan.allowed.budget:
+            near = self._agreement.within_error(request, outcome, sizes)
+            cause = f"Likely cause: {self._diagnosis.cause()}"
+            for where, reason in (
+                (near, f"its range is so near a change that the estimator's own error may tip it. {cause}"),
+                (rough, f"the estimator is too far from the exact fit to tell what errors would do to it. {cause}"),
+            ):
+                reasons |= dict.fromkeys(np.flatnonzero(where & (outcome.least > 0)).tolist(), reason)
+            rough |= near
+        # Without errors there is no refit, so the decision itself stands.
+        outcome.least[rough], outcome.most[rough] = np.minimum(outcome.least[rough], 1), NEVER
+        return reasons
 
     def _with_assumptions(self, result: Result, difference: float | None) -> Result:
         assumptions = self._assumptions(difference)
@@ -191,8 +220,27 @@ class EstimatorModel(Model):
             raise InputError(
                 f"The {self._anatomy.name}'s score differs from the exact fit's by {found.size:.3g} at row {found.row} "
                 f"(from 0) of {table}, and the tolerance is {found.allowed:.3g}. Likely cause: "
-                f"{self._diagnosis.cause()}. To certify the exact fit all the same, raise tolerance=."
+                f"{self._diagnosis.cause()}."
             )
+
+
+def _best_fitting(anatomy: Anatomy, candidates: Sequence[Training]) -> Training:
+    """The first, unless the coefficients solve the other's normal equations far better."""
+    usual, other = candidates[0], candidates[-1]
+    return other if other is not usual and 10 * other.residual(anatomy) < usual.residual(anatomy) else usual
+
+
+def _refuse_unrepeated(step: str | None, agreement: Agreement, queries: Queries, determined: NDArray[np.bool_]) -> None:
+    """Only a close match shows that `transform` gave the right columns, so no tolerance has a say here."""
+    if (
+        step is not None
+        and np.greater(*replace(agreement, default_share=STRICT).differences(queries, determined)).any()
+    ):
+        raise InputError(
+            f"The columns that the model was fitted on cannot be made again: a fresh fit of the step {quote(step)} "
+            "gives other values. Either it draws at random without a seed, or X and y are not what it was fitted on. "
+            "Give it, or its folds, a whole number as random_state, fit the pipeline again, and give the same X and y."
+        )
 
 
 def _refuse_leaks(learned: Sequence[str], hold_fixed: bool) -> None:

@@ -11,13 +11,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn.base import clone
 from sklearn.utils import check_array
 
 from verifier.exceptions import InputError
 from verifier.multiplicity.estimators.anatomy import Anatomy, is_idle, kind
 from verifier.multiplicity.estimators.leaks import leaves
+from verifier.multiplicity.estimators.replay import may_differ, replayed, same
 from verifier.tables.text import printable, quote, tidy
 
 
@@ -26,10 +25,16 @@ class Transformed:
     matrix: Any
     """Dense or sparse, of float64 or float32, as the linear model reads it."""
     names: tuple[str, ...]
+    unrepeated: str | None
+    """A step whose `fit_transform` could not be made again, so that its `transform` stands in on trial."""
 
 
-def training_columns(anatomy: Anatomy, X: object, y: object) -> Transformed:
-    """The columns that the linear model was fitted on."""
+def training_columns(anatomy: Anatomy, X: object, y: object) -> list[Transformed]:
+    """The columns that the linear model may have been fitted on.
+
+    First come those that `Pipeline.fit` makes. If `transform` gives others they follow, since a pipeline may have been
+    put together from steps that were fitted one by one.
+    """
     for title, step in (leaf for named in anatomy.steps for leaf in leaves(*named)):
         if getattr(step, "sample_posterior", False):
             raise InputError(
@@ -38,13 +43,22 @@ def training_columns(anatomy: Anatomy, X: object, y: object) -> Transformed:
             )
     with _refusals("X"):
         data = _own_copy(anatomy, X)
-        names = _column_names(data)
+        names, unrepeated, differs = _column_names(data), None, False
         for title, step in anatomy.steps:
-            data = _cross_fitted(title, step, data, y) if _cross_fits(step) else step.transform(data)
+            output = _repeatable_transform(title, step, data)
+            if may_differ(step):
+                fitted_on = replayed(step, data, y, output)
+                if fitted_on is None:
+                    unrepeated = unrepeated or title
+                elif fitted_on is not output:
+                    output, differs = fitted_on, True
+            data = output
             names = _column_names(data) or _output_names(step, names)
         matrix = _checked(anatomy, data)
     width = matrix.shape[1]
-    return Transformed(matrix, _distinct(names if names and len(names) == width else _numbered(width)))
+    distinct = _distinct(names if names and len(names) == width else _numbered(width))
+    matrices = [matrix, columns(anatomy, X, "X")] if differs else [matrix]
+    return [Transformed(each, distinct, unrepeated) for each in matrices]
 
 
 def columns(anatomy: Anatomy, X: object, what: str) -> Any:
@@ -65,7 +79,7 @@ def reads_column(anatomy: Anatomy, X: Any, column: Any) -> bool:
         moved[column] = X[column].array.take(shifted)
     else:
         moved[:, column] = X[shifted, column]
-    return not _same(columns(anatomy, X, "X"), columns(anatomy, moved, "X"))
+    return not same(columns(anatomy, X, "X"), columns(anatomy, moved, "X"))
 
 
 @contextmanager
@@ -98,27 +112,15 @@ def _checked(anatomy: Anatomy, data: Any) -> Any:
     return check_array(data, accept_sparse="csr", dtype=[np.float64, np.float32])
 
 
-def _cross_fits(step: Any) -> bool:
-    """A target encoder gives its training rows other values than `transform` would."""
-    return any(kind(leaf) == "TargetEncoder" for _, leaf in leaves("", step))
-
-
-def _cross_fitted(title: str, step: Any, data: Any, y: object) -> Any:
-    if kind(step) == "FrozenEstimator":
-        return step.transform(data)
-    first, second = (clone(step).fit_transform(deepcopy(data), y) for _ in range(2))
-    if not _same(first, second):
+def _repeatable_transform(title: str, step: Any, data: Any) -> Any:
+    output = step.transform(deepcopy(data))
+    runs_users_code = any(kind(leaf) in (None, "FunctionTransformer") for _, leaf in leaves(title, step))
+    if runs_users_code and not same(output, step.transform(deepcopy(data))):
         raise InputError(
-            f"The step {quote(title)} has a TargetEncoder that shuffled its folds without a seed, so the columns that "
-            "the model was fitted on cannot be made again. Give its folds a random_state, and fit the pipeline again."
+            f"The step {quote(title)} gives the same rows other values each time, so the pipeline may decide one row "
+            "in two ways. Take the randomness out of its transform, and fit the pipeline again."
         )
-    return first
-
-
-def _same(first: Any, second: Any) -> bool:
-    if sparse.issparse(first):
-        return bool((first != second).nnz == 0)
-    return pd.DataFrame(first).equals(pd.DataFrame(second))
+    return output
 
 
 def _column_names(data: object) -> list[str] | None:
