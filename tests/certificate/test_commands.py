@@ -71,7 +71,7 @@ COMMANDS = [
     (f"{CERTIFY} --label age --delta=-2:0.5 --epsilon 1", "may move by -2 to 0.5"),
     (f"{CERTIFY} --label zip --categorical zip", "is one of '01', '02'"),
     (f"{CERTIFY} --label opened", "The highest class score decides"),
-    (f"{CERTIFY} --na 3.50 --na 2.2 --empty-cells drop", "6 rows, leaving out 1 with an empty cell"),
+    (f"{CERTIFY} --na 3.50 --na 2.2 --empty-cells drop", "6 rows, leaving out 1 with the value '3.50'"),
     (CERTIFY.replace("--id person", "--only 2"), "found by their place in the file"),
 ]
 
@@ -144,7 +144,7 @@ def test_errors_beyond_labels(command):
         "of the 4 rows where 'Branch' = text ['north'] may have features off: 'income' by column 'income_low' to",
         "of the 1 rows where 'age' >= number ['60'] may not belong",
         "may be missing, with 'income' from 0 to 4; 'Branch' in ['south']",
-        "leaving out 1 with an empty cell",
+        "leaving out 1 with the value '41'",
         "an allowed dataset moves it to",
         "Certificate accepted in part",
     ]:

@@ -1,7 +1,8 @@
 """Check a certificate written by verifier:  python check.py DIR
 
-Exit status: 0 if the certificate is accepted, 1 if it is rejected, 2 on wrong use. Under label errors, acceptance means
-that every claim is proved. Under other errors only fragile verdicts are, and the output says "accepted in part".
+Exit status: 0 if the certificate is accepted, 1 if it is rejected, 2 on wrong use or if the check cannot be finished or
+printed, and 141 if the reader of a pipe has left. Under label errors, acceptance means that every claim is proved.
+Under other errors only fragile verdicts are, and the output says "accepted in part".
 
 This file needs only the standard library of Python 3.11, shares no code with the program whose claims it checks, and
 never rounds before deciding. The format is specified in verifier's docs/certificate-format.md. The argument is short:
@@ -27,6 +28,7 @@ import io
 import json
 import math
 import operator
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -34,7 +36,7 @@ from contextlib import contextmanager
 from fractions import Fraction
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 FORMAT = "verifier-certificate"
 MAX_FILE_BYTES = 512 * 2**20
@@ -183,7 +185,10 @@ def read_json(path: Path) -> Any:
 def read_table(path: Path, sha256: Any) -> "Table":
     with at(path.name):
         text = read_file(path)
-        need(hashlib.sha256(text.encode()).hexdigest() == sha256, "its SHA-256 is not that in certificate.json")
+        if hashlib.sha256(text.encode()).hexdigest() != sha256:
+            converted = hashlib.sha256(text.replace("\r\n", "\n").encode()).hexdigest() == sha256
+            cause = ": its line ends were changed to CRLF, as Git's core.autocrlf does. Get an unchanged copy"
+            raise Rejected("its SHA-256 is not that in certificate.json" + cause * converted)
         need(text.endswith("\n"), "its last line is cut short")
         try:
             records = list(csv.reader(io.StringIO(text, newline=""), strict=True))
@@ -225,6 +230,9 @@ class Table(NamedTuple):
             meets[""] = typed(empty, bool, "empty")
             chosen = [so_far and meets[cell] for so_far, cell in zip(chosen, cells, strict=True)]
             blanks = f" (empty cells {'do' if empty else 'do not'} count)" if "" in cells else ""
+            present = {read(cell) for cell in meets if cell}
+            absent = [text for text in values if test not in ORDERINGS and read(text) not in present]
+            blanks += f" (no row has {', '.join(map(quote, absent))})" if absent else ""
             words.append(f"{quote(name)} {test} {kind} [{', '.join(map(quote, values))}]{blanks}")
         return chosen, " where " + " and ".join(words) if words else ""
 
@@ -237,7 +245,8 @@ class Table(NamedTuple):
             ends.append(self.numbers(*fields(end, "column")) if per_row else [number(end)] * self.rows)
             words.append(f"column {quote(end['column'])}" if per_row else end)
         need(max(ends[0]) <= 0 <= min(ends[1]), "an interval must include 0")
-        return ends[0], ends[1], " to ".join(words)
+        widest = f" (at most {about(min(ends[0]))} to {about(max(ends[1]))})"
+        return ends[0], ends[1], " to ".join(words) + widest * (dict in map(type, value.values()))
 
 
 # ---- The model, and the errors that are allowed.
@@ -402,7 +411,14 @@ class LabelErrors(Errors):
                 need(typed(group, str, "a group") not in self.caps, f"the group {quote(group)} is listed twice")
                 self.caps[group] = budget_count(budget, count, sizes[group])
                 words += f"; at most {count} of the {sizes[group]} where {quote(column)} is {quote(group)}"
-        return words
+        return words + ("" if self.allows_a_change() else ". So NO LABEL CAN CHANGE")
+
+    def allows_a_change(self) -> bool:
+        classes = len(self.model.classes)
+        for label, low, high, group in zip(self.model.data.labels, self.lows, self.highs, self.groups, strict=True):
+            if ((low if label else high) if classes == 2 else low or high) and self.caps.get(group, 1):
+                return self.count > 0
+        return False
 
     def apply(self, changes: list[Any], data: Data) -> None:
         classes = len(self.model.classes)
@@ -819,6 +835,12 @@ class Certificate:
                 "Robust verdicts, lower and upper bounds, attained values and fewest_errors may all be false.",
             ]
         setting = [*self.model.words, *(errors.words + "." for errors in self.errors), self.question.words]
+        if self.question.of_rows:
+            repeats = total - len({claim.id for claim in claims})
+            setting.append(
+                f"A claim's id is its cell in the column {quote(self.top['question']['id'])} of decisions.csv"
+                + (f", where AN ID IS REPEATED in {repeats} of the {total} rows." if repeats else ".")
+            )
         setting.append("Everything else in the tables is right, and the penalty and the encoding stay fixed.")
         setting.append(f"The scores in certificate.json are within {self.top['tolerance']} of the exact ones.")
         report = []
@@ -881,7 +903,9 @@ class Certificate:
             need(changes(claim.fewest), f"fewest_errors is {claim.fewest}, but that many cannot change it")
             need(not changes(claim.fewest - 1), f"fewest_errors is {claim.fewest}, but fewer can change it")
             words += f"; it takes {claim.fewest} wrong label{'s' * (claim.fewest != 1)} to change it"
-        return f"{claim.verdict}{' (no verdict claimed)' * (claim.verdict == 'unknown')}: {words}"
+        if claim.verdict == "unknown":
+            return f"unknown (no verdict claimed): {words}" + "; it is in fact fragile" * (verdict == "fragile")
+        return f"{claim.verdict}: {words}"
 
     def compare(self, claim: Claim, name: str, truth: Fraction) -> None:
         """Confirm the rounded and the exact field for the score, or for one end of its range."""
@@ -912,18 +936,41 @@ class Certificate:
         return min(influence.score(targets) for targets, _ in margins)
 
 
+def write(text: str, stream: TextIO) -> OSError | None:
+    """Prints, or returns what prevented it."""
+    try:
+        print(text, file=stream, flush=True)
+    except OSError as error:
+        if stream in (sys.__stdout__, sys.__stderr__):  # Python flushes again on its way out, and must not fail there
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return error
+    return None
+
+
+def announce(text: str, status: int) -> int:
+    """Prints the outcome and returns the exit status, which is 1 for a rejection and for nothing else."""
+    error = write(text, sys.stdout)
+    if isinstance(error, BrokenPipeError):
+        return status or 141
+    if error is not None:
+        write(f"The outcome could not be printed: {error}", sys.stderr)
+        return status or 2
+    return status
+
+
 def main(arguments: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    if len(arguments) != 1 or not Path(arguments[0]).is_dir():
-        print("Usage: python check.py DIR, where DIR is the folder that holds certificate.json", file=sys.stderr)
+    if len(arguments) != 1 or not os.path.isdir(arguments[0]):  # noqa: PTH112
+        write("Usage: python check.py DIR, where DIR is the folder that holds certificate.json", sys.stderr)
         return 2
     try:
-        print("\n".join(Certificate(Path(arguments[0])).confirm()))
+        return announce("\n".join(Certificate(Path(arguments[0])).confirm()), 0)
     except Rejected as rejection:
-        print(f"Certificate REJECTED: {rejection}")
-        return 1
-    return 0
+        return announce(f"Certificate REJECTED: {rejection}", 1)
+    except MemoryError:
+        write("There is not enough memory to finish the check.", sys.stderr)
+        return 2
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from verifier.tables.text import listing, quote
 
 _OWN_FILES = {"certificate.json", "train.csv", "decisions.csv", "check.py"}
 _LEFT_BY_FILE_BROWSERS = {".DS_Store", "Thumbs.db"}
+_RELEASED_CHECKERS = {"18de8b3f416e2d59a5e743524d23ab7ed6d955609481fe3db6c2c3d2f4080051"}
 # Some spreadsheets also split at semicolons and tabs, which would start a new cell in the middle of a text.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
@@ -60,7 +61,7 @@ def publish(
     files = {"train.csv": _csv(train), "decisions.csv": _csv(decisions)}
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     files["certificate.json"] = _json({"format": check.FORMAT, "version": 1, "tables": digests, **top})
-    files["check.py"] = Path(check.__file__).read_bytes()
+    files["check.py"] = checker_bytes()
     target = destination(path)
     draft, earlier = (target.with_name(f".verifier-{secrets.token_hex(6)}") for _ in range(2))
     try:
@@ -84,6 +85,24 @@ def publish(
             shutil.rmtree(earlier, ignore_errors=True)
     except OSError as error:
         raise _unwritable(path, error) from None
+
+
+def checker_bytes() -> bytes:
+    """The installed check.py, whatever line ends the installation gave it."""
+    return Path(check.__file__).read_text(encoding="utf-8").encode()
+
+
+def has_unknown_checker(folder: Path) -> bool:
+    """Whether the folder has a check.py that is, line ends aside, neither the installed one nor a released one."""
+    copy, installed = folder / "check.py", checker_bytes()
+    if not copy.is_file():
+        return False
+    try:
+        with copy.open("rb") as file:
+            content = file.read(2 * len(installed)).replace(b"\r\n", b"\n")
+    except OSError:
+        return True
+    return content != installed and hashlib.sha256(content).hexdigest() not in _RELEASED_CHECKERS
 
 
 def _unwritable(path: object, error: Exception) -> InputError:

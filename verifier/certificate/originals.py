@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verifier.certificate.cells import Columns, named_cells, number_cells
+from verifier.certificate.reading import recorded
 from verifier.exceptions import InputError
 from verifier.tables.categories import plain_number, value_key, value_text
 from verifier.tables.conditions import Condition
@@ -51,8 +52,8 @@ def decision_cells(table: Table, name: str, levels: Sequence[str] | None) -> lis
 class Originals:
     """The rows in use of each file, and what the command line said about them.
 
-    `options` are recorded so that `comparison` can read the files in the same way. `sides` selects a gap's two groups.
-    `listed` marks the training rows on a list of suspects.
+    `options` are recorded, with how each table was read, so that `comparison` can do the same. `sides` selects a gap's
+    two groups. `listed` marks the training rows on a list of suspects.
     """
 
     train_path: Path
@@ -74,7 +75,8 @@ class Originals:
         files = {role: path and {"name": path.name, "sha256": sha256_of(path)} for role, path in paths.items()}
         options = {**self.options, OWN_COLUMNS: train.own}
         given = {name: [value for value in values if value is not None] for name, values in options.items()}
-        return {**files, "options": {name: values for name, values in given.items() if values}}
+        read_with = recorded(self.train.source.options, self.decisions.source.options if self.decisions else None)
+        return {**files, "options": {name: values for name, values in given.items() if values} | read_with}
 
     def where(self, conditions: Sequence[Condition], train: Columns, *, of_labels: bool) -> list[dict[str, Any]]:
         """A list of suspects limits label errors only."""
@@ -95,6 +97,10 @@ class Originals:
     def decision_ids(self) -> list[str]:
         assert self.decisions is not None
         return list(self.decisions.ids(self.id))
+
+    def id_heading(self) -> str:
+        """Row numbers must not pass for the file's own column of ids."""
+        return self.id or ("row number" if self.decisions and self.decisions.has("id") else "id")
 
     def gap_sides(self, decisions: Columns) -> list[list[dict[str, Any]]]:
         assert self.decisions is not None

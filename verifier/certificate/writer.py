@@ -158,7 +158,7 @@ def _question(request: Request, ids: list[str], decisions: Columns, originals: O
         columns = request.queries.design().values.argmax(axis=1).tolist()
         pairs, ids = [({"coefficient": column}, None) for column in columns], []
     return {
-        "id": decisions.add(originals.id if originals and originals.id else "id", ids),
+        "id": decisions.add(originals.id_heading() if originals else "id", ids),
         "threshold": None if request.plan.several_classes or rule.kind == "epsilon" else setting_text(rule.value),
         "epsilon": setting_text(rule.value) if rule.kind == "epsilon" else None,
         "contrasts": pairs and [{"plus": plus, "minus": minus, "class": None} for plus, minus in pairs],

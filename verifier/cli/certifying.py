@@ -29,17 +29,11 @@ def save_certificate(
     from verifier.certificate import writer
     from verifier.certificate.originals import DROP_EMPTY, Originals
 
-    table, reading = decisions.table if decisions else None, job.table.source.options
-    sheet = table.source.options.sheet if table else reading.sheet
+    table = decisions.table if decisions else None
     options: dict[str, Sequence[str | None]] = {
         "id": [job.columns.id],
         "categorical": job.categorical,
         "where": [str(condition) for condition in job.conditions],
-        "encoding": [None if reading.encoding == "utf-8" else reading.encoding],
-        "decimal": [reading.decimal],
-        "sheet": [reading.sheet],
-        "decisions sheet": [None if sheet == reading.sheet else sheet],
-        "na": reading.na,
         DROP_EMPTY: list(dict.fromkeys(job.filled)) if job.files.drops_rows else [],
     }
     originals = Originals(

@@ -1,12 +1,13 @@
 """`verifier check`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from verifier.cli.command import FAILED
-from verifier.cli.console import show_notes, working
+from verifier.cli.console import working
 from verifier.cli.options import option
 from verifier.exceptions import InputError
 from verifier.tables.text import printable
@@ -16,9 +17,16 @@ _ORIGINALS = "Compare with the original files"
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that --certificate wrote.")]
 Train = Annotated[Path | None, option("--train", "FILE", _ORIGINALS, "The training table that it was made from.")]
 Decisions = Annotated[Path | None, option("--decisions", "FILE", _ORIGINALS, "The decisions that it was made from.")]
+Id = Annotated[str | None, option("--id", "COLUMN", _ORIGINALS, "Require that its ids are this column of --decisions.")]
+RowNumbers = Annotated[
+    bool,
+    typer.Option("--row-numbers", rich_help_panel=_ORIGINALS, help="Require that its ids count the rows from 1."),
+]
 
 
-def check(folder: Folder, train: Train = None, decisions: Decisions = None) -> None:
+def check(
+    folder: Folder, train: Train = None, decisions: Decisions = None, id: Id = None, row_numbers: RowNumbers = False
+) -> None:
     """Confirm a certificate, without trusting the program that wrote it.
 
     Proves each claim in exact arithmetic and prints it with its assumptions. It runs the installed checker, never the
@@ -28,6 +36,7 @@ def check(folder: Folder, train: Train = None, decisions: Decisions = None) -> N
       verifier check certificate --train train.csv --decisions new.csv
     """
     from verifier.certificate import check as checker
+    from verifier.certificate.folder import has_unknown_checker
 
     originals = {role: path for role, path in (("train", train), ("decisions", decisions)) if path is not None}
     if not folder.is_dir():
@@ -35,6 +44,10 @@ def check(folder: Folder, train: Train = None, decisions: Decisions = None) -> N
     for role, path in originals.items():
         if not path.is_file():
             raise InputError(f"--{role} {path} is not a file. Check the path.")
+    if (id is not None) + row_numbers > (decisions is not None):
+        raise InputError(
+            "--id and --row-numbers say what the ids of --decisions are. Give that file, and one of the two."
+        )
     try:
         with working("Checking") as progress:
             certificate = checker.Certificate(folder)
@@ -42,13 +55,15 @@ def check(folder: Folder, train: Train = None, decisions: Decisions = None) -> N
             if originals:
                 from verifier.certificate.comparison import compare
 
-                lines += [compare(certificate, role, path) for role, path in originals.items()]
+                for role, table in ("train", certificate.train), ("decisions", certificate.decisions):
+                    if role in originals:
+                        lines.append(compare(certificate, role, originals[role], id=id, row_numbers=row_numbers))
+                    elif table.rows:
+                        lines.append(f"{table.name} was NOT COMPARED with a file. To do that, add --{role}.")
     except checker.Rejected as rejection:
-        print(printable(f"Certificate REJECTED: {rejection}"))
-        raise typer.Exit(FAILED) from None
-    copy, installed = folder / "check.py", Path(checker.__file__).read_bytes()
-    if copy.is_file() and (copy.stat().st_size != len(installed) or copy.read_bytes() != installed):
-        show_notes(
-            ["The folder's check.py, which was not run, differs from the installed one. Read it before you run it."]
-        )
-    print(*lines, verdict, sep="\n")
+        raise typer.Exit(checker.announce(printable(f"Certificate REJECTED: {rejection}"), FAILED)) from None
+    if has_unknown_checker(folder):
+        note = "The folder's check.py, which was not run, differs from the installed one. Read it before you run it."
+        checker.write(f"Note: {note}", sys.stderr)
+    if status := checker.announce("\n".join([*lines, verdict]), 0):
+        raise typer.Exit(status)

@@ -25,7 +25,10 @@ def write_document(path: Path, template: str, **values: object) -> None:
     )
     environment.filters.update(percent=percent, count=count, number="{:,}".format)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    style, script = (loader.get_source(environment, name)[0] for name in ("style.css", "lists.js"))
+    # A browser turns CRLF into LF before it takes the hashes, and a checkout may have either.
+    style, script = (
+        loader.get_source(environment, name)[0].replace("\r\n", "\n") for name in ("style.css", "lists.js")
+    )
     # Should some text ever slip past the escaping, the browser still runs only this script and fetches nothing.
     policy = f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; img-src data:"
     page = environment.get_template(template).render(
