@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -200,9 +201,10 @@ def test_a_gap_reads_its_columns_in_its_own_way():
 
 @pytest.mark.parametrize("field", dataclasses.fields(ReadOptions), ids=lambda field: field.name)
 def test_every_reading_option_is_recorded_replayed_and_stated(field):
-    value = ("comma", "b") if "tuple" in str(field.type) else "comma"
+    text = next(iter(re.findall(r"'(\w+)'[,\]]", str(field.type))), "a")  # the first choice, if it has choices
+    value = (text, "b") if "tuple" in str(field.type) else text
     chosen = ReadOptions(**{field.name: value})
-    assert "'comma'" in reading.in_words(chosen)
+    assert repr(text) in reading.in_words(chosen)
     for train, decisions in (chosen, chosen), (chosen, ReadOptions()), (ReadOptions(), chosen):
         options = json.loads(json.dumps(reading.recorded(train, decisions)))
         assert (reading.replayed(options, "train"), reading.replayed(options, "decisions")) == (train, decisions)
