@@ -134,9 +134,9 @@ def test_arrow_is_given_nothing_that_python_owns(tmp_path, monkeypatch):
         monkeypatch.setattr(module, name, lambda held, real=real: given_to_arrow.append(held) or real(held))
     pq.write_table(pa.table({"x": [1, 2]}), tmp_path / "a.parquet")
     assert len(table_of(tmp_path, CLEAN)) == len(read_table(tmp_path / "a.parquet")) == 2
-    buffer, file = given_to_arrow
-    assert isinstance(buffer, pa.Buffer)
-    assert buffer.is_mutable  # a view of Python's bytes would not be
+    *buffers, file = given_to_arrow
+    assert {type(buffer) for buffer in buffers} == {pa.Buffer}
+    assert all(buffer.is_mutable for buffer in buffers)  # a view of Python's bytes would not be
     assert isinstance(file, pa.OSFile)
 
 
@@ -144,7 +144,7 @@ def test_limits(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="limit is 20,000"):
         table_of(tmp_path, ",".join(f"c{number}" for number in range(20_001)))
     with pytest.raises(InputError, match="a line of more than"):
-        table_of(tmp_path, "x" * (delimited.MAX_LINE_CHARACTERS + 1))
+        table_of(tmp_path, "x" * (delimited.MAX_LINE_BYTES + 1))
     monkeypatch.setattr(source, "MAX_FILE_CELLS", 5)
     with pytest.raises(InputError, match="more than 5 cells"):
         table_of(tmp_path, CLEAN)
@@ -176,7 +176,7 @@ def test_any_block_and_chunk_size_reads_back_what_the_csv_module_wrote(tmp_path_
     path = tmp_path_factory.getbasetemp() / "round-trip.csv"
     path.write_bytes(text.getvalue().encode())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "BLOCK_CHARACTERS", block)
+        patch.setattr(delimited, "BLOCK_BYTES", block)
         patch.setattr(delimited, "HEAD_ROWS", 1)
         chunks = list(read_chunks(path, expect=["id"], rows=rows))
     assert [record for chunk in chunks for record in list(chunk.records())[1:]] == [

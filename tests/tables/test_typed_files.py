@@ -34,10 +34,13 @@ def test_a_workbooks_cells(tmp_path):
     assert table.numbers("typed").tolist() == [2.5, 1.234]
 
 
-@pytest.mark.parametrize("cell", ["#DIV/0!", "=1+1", None])
-def test_an_error_or_uncomputed_formula_is_not_a_number(tmp_path, cell):
+@pytest.mark.parametrize(
+    ("cell", "problem"),
+    [("#DIV/0!", "'#DIV/0!' is not a number"), ("=1+1", "the formula has no saved value"), (None, "the cell is empty")],
+)
+def test_an_error_or_uncomputed_formula_is_not_a_number(tmp_path, cell, problem):
     table = read_table(save_workbook(tmp_path / "a.xlsx", Loans=[*DATA, [5, cell]]))
-    with pytest.raises(InputError, match="row 4, column 'x': the cell is empty or holds a formula's error"):
+    with pytest.raises(InputError, match=f"row 4, column 'x': {problem}"):
         table.numbers("x")
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from verifier.exceptions import InputError
@@ -16,6 +17,7 @@ from verifier.tables.numbers import Place
 from verifier.tables.text import fold, listing, quote, tidy
 
 _PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+_MOST_DIGITS = 80
 _SENTENCE_MARKS = ".,;:!。"
 _WHOLE_AS_FLOAT = re.compile(r"(-?[0-9]+)\.0+")
 
@@ -35,6 +37,8 @@ def value_text(value: object) -> str:
     if isinstance(value, float | np.floating):
         number = float(value)
         return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
+    if isinstance(value, Decimal) and "E" in str(value) and abs(value.adjusted()) < _MOST_DIGITS:
+        return format(value, "f") if value else "0"
     return tidy(value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value))
 
 
@@ -66,12 +70,14 @@ def distinct(
     column: "NDArray[Any] | pd.Series[Any]", place: Place, *, allow_blank: bool = False
 ) -> tuple[NDArray[np.intp], list[Any]]:
     """Each row's code, and the values that the codes stand for. A missing value is an error, or "" if allowed."""
+    if isinstance(column.dtype, pd.ArrowDtype) and pa.types.is_nested(column.dtype.pyarrow_dtype):
+        column = column.astype(object)  # Arrow cannot compare such cells.
     try:
         codes, uniques = pd.factorize(column)
     except TypeError:
         row = next(row for row, value in enumerate(column) if not pd.api.types.is_hashable(value))
         raise InputError(f"{place(row)}: the cell holds several values. Give one number or word a cell.") from None
-    values = [value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value for value in uniques]
+    values = [_python_value(value) for value in uniques]
     blank = [code for code, value in enumerate(values) if isinstance(value, str) and not value.strip()]
     if (missing := np.isin(codes, [-1, *blank])).any():
         if not allow_blank:
@@ -82,6 +88,15 @@ def distinct(
             row = int((codes == code).argmax())
             raise InputError(f"{place(row)}: {value} is not a finite number. Replace it, or leave the row out.")
     return codes, values
+
+
+def _python_value(value: object) -> object:
+    """NumPy's own conversion gives bare ticks for moments and durations in nanoseconds."""
+    if isinstance(value, np.timedelta64):
+        return value if np.datetime_data(value.dtype)[0] in ("Y", "M") else pd.Timedelta(value)
+    if isinstance(value, np.datetime64):
+        return pd.Timestamp(value)
+    return value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
 
 
 def merge(codes: NDArray[np.intp], values: Sequence[object], what: str) -> Categories:

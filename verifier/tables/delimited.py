@@ -1,32 +1,34 @@
-"""CSV and TSV, a block at a time. Arrow parses regular blocks; the `csv` module parses and explains the others."""
+"""Delimited text, a block at a time: its separator, its header, and the rows that do not fit them."""
 
 import bz2
-import csv
 import gzip
-import io
 import lzma
 import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
-from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.compute as pc
 
 from verifier.exceptions import InputError
 from verifier.tables.header import HEAD_ROWS, adopt_header, locate_header
-from verifier.tables.source import Block, Column, Source, text_column
+from verifier.tables.records import SPACES, Records, as_lists, parse
+from verifier.tables.source import Block, Column, Source
+from verifier.tables.spelling import flags, may_hold
 from verifier.tables.text import count, quote
 
-BLOCK_CHARACTERS = 2**24
-MAX_LINE_CHARACTERS = 2**22
+BLOCK_BYTES = 2**23
+MAX_LINE_BYTES = 2**22
+OPENERS: dict[str, Callable[..., IO[bytes]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}  # type: ignore[dict-item]
 
 _SEPARATORS = ",;\t|"
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-_OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES, "spaces": SPACES, "comma": ",", "semicolon": ";"}
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
+_LINE_END = re.compile(rb"\r\n?|\n")
 
 
 def delimited_blocks(path: Path, source: Source) -> Iterator[Block]:
@@ -34,11 +36,11 @@ def delimited_blocks(path: Path, source: Source) -> Iterator[Block]:
     encoding = source.options.encoding
     try:
         "".encode(encoding)
-    except LookupError:
+    except (LookupError, ValueError):
         raise InputError(f"--encoding {quote(encoding)} is not known. Use a name such as cp1252 or utf-16.") from None
     try:
-        # Undecodable bytes come through as surrogates, so that the message can give their row.
-        with _OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding=encoding, errors="surrogateescape") as stream:
+        with OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+            stream = pa.transcoding_input_stream(pa.PythonFile(file, mode="r"), encoding, "utf-8")
             yield from _Reader(stream, source).blocks()
     except UnicodeError:
         raise InputError(f"{source.name}: {_not_text(encoding)}") from None
@@ -49,125 +51,150 @@ def delimited_blocks(path: Path, source: Source) -> Iterator[Block]:
 def _not_text(encoding: str) -> str:
     return (
         f"this is not {encoding} text. Save the file as CSV UTF-8, or name its encoding, such as --encoding cp1252 "
-        "(Windows) or --encoding utf-16. A workbook, Parquet or gzip file needs its usual extension."
+        "(Windows) or --encoding utf-16. A file of another format needs its usual extension."
     )
 
 
+def _separator(text: str, origin: str) -> str:
+    mark = _SEPARATOR_NAMES.get(text.lower(), text)
+    if len(mark) != 1 or mark in '"\r\n\0' or mark.isalnum():
+        raise InputError(f"{origin} {quote(text)} cannot separate cells. Give one sign such as ';', or tab or space.")
+    return mark
+
+
 class _Reader:
-    def __init__(self, stream: IO[str], source: Source) -> None:
+    def __init__(self, stream: pa.NativeFile, source: Source) -> None:
         self.stream = stream
         self.source = source
         self.separator = ","
+        self.heads: dict[str, list[list[str]]] = {}  # The first records, under each separator that was tried.
+        self.unread = b""  # The start of a line.
         self.row = 0  # The number of the last row read.
 
     def blocks(self) -> Iterator[Block]:
-        lines = list(islice(self._lines(), HEAD_ROWS))
-        if lines:
-            lines[0] = lines[0].removeprefix("\ufeff")
-        self._encode("".join(lines))
-        declared = _SEPARATOR_LINE.fullmatch(lines[0]) if lines else None
-        if declared:
-            lines[0] = "\n"
-        self.separator = declared[1] if declared else max(_SEPARATORS, key=lambda mark: self._fit(lines, mark))
+        text = self._more(b"")
+        while _end_of_head(text) is None and len(longer := self._more(text)) > len(text):
+            text = longer
+        text = text.removeprefix(BOM_UTF8)
+        first_line = _LINE_END.split(text, maxsplit=1)[0]
+        if declared := _SEPARATOR_LINE.fullmatch(first_line.decode()):
+            text = text[len(first_line) :]
+        start = text[: _end_of_head(text)]
+        self.separator = _separator(declared[1], f"{self.source.name}: sep=") if declared else self._choose(start)
         self.source.comma_separated = self.separator == ","
-        head = _loose_records(lines, self.separator)
-        header_row = adopt_header(self.source, head, locate_header(head, self.source.expect))
-        unread = iter(lines)
-        for _ in islice(self._records(chain(unread, self._lines())), header_row):
-            pass
-        text = "".join(unread)
-        while text := text + self.stream.read(BLOCK_CHARACTERS) + next(self._lines(), ""):
-            text = text if text.endswith("\n") else text + "\n"
-            yield self._regular_block(text) or self._irregular_block(text)
-            text = ""
+        header_row = adopt_header(self.source, self._head(start, self.separator))
+        while text:
+            groups, rows = self._whole_records(text)
+            yield self._block(groups, header_row - self.row, rows)
+            self.row += rows
+            text = self._more(b"")
 
-    def _lines(self) -> Iterator[str]:
-        while line := self.stream.readline(MAX_LINE_CHARACTERS):
-            if len(line) == MAX_LINE_CHARACTERS:
+    def _more(self, text: bytes) -> bytes:
+        """The text and the file's next whole lines, if there are any."""
+        lines = b""
+        while not lines and (data := self.stream.read(BLOCK_BYTES)):
+            data = self.unread + data
+            # A last \r may be half of \r\n.
+            end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
+            lines, self.unread = data[:end], data[end:]
+            if len(self.unread) > MAX_LINE_BYTES or (end > MAX_LINE_BYTES and _has_long_line(lines)):
                 raise InputError(
-                    f"{self.source.name} has a line of more than {MAX_LINE_CHARACTERS:,} characters, the limit. "
+                    f"{self.source.name} has a line of more than {MAX_LINE_BYTES:,} bytes, the limit. "
                     "Save it as a table with one case a line."
                 )
-            yield line
+        if not lines and self.unread:
+            lines, self.unread = self.unread + b"\n", b""
+        text += lines
+        if not lines.isascii():
+            try:
+                text.decode()
+            except UnicodeDecodeError as error:
+                row = self.row + len(_LINE_END.findall(text, 0, error.start)) + 1
+                raise self.source.row_error(row, _not_text(self.source.options.encoding)) from None
+        return text
 
-    def _encode(self, text: str) -> bytes:
-        try:
-            return text.encode()
-        except UnicodeEncodeError as error:
-            row = self.row + text.count("\n", 0, error.start) + 1
-            raise self.source.row_error(row, _not_text(self.source.options.encoding)) from None
+    def _head(self, start: bytes, separator: str) -> list[list[str]]:
+        if separator not in self.heads:
+            self.heads[separator] = as_lists(parse(start, separator, 1, self.source))
+        return self.heads[separator]
 
-    def _fit(self, lines: list[str], separator: str) -> tuple[int, int, int]:
+    def _choose(self, start: bytes) -> str:
+        """The user's separator, unless another shows more of the expected names, as in a list that verifier wrote.
+
+        Spaces also occur inside cells, so they count unasked only if nothing else splits the lines and they give the
+        names and the width that are expected.
+        """
+        options = self.source.options
+        fits = {mark: self._fit(start, mark) for mark in _SEPARATORS if mark == "," or mark.encode() in start}
+        best = max(fits, key=fits.__getitem__)
+        matches, _, width = fits[best]
+        if options.separator is not None:
+            given = _separator(options.separator, "--separator")
+            return best if width > 1 and matches > self._fit(start, given)[0] else given
+        if width == 1 and not matches:
+            matches, full_rows, width = self._fit(start, SPACES)
+            if (matches or width == len(options.names)) and full_rows == sum(
+                map(bool, map(bytes.strip, start.splitlines()))
+            ):
+                return SPACES
+        return best
+
+    def _fit(self, start: bytes, separator: str) -> tuple[int, int, int]:
         """How well a separator explains the first lines: expected names found, rows as wide as the header, width."""
-        head = _loose_records(lines, separator)
+        head = self._head(start, separator)
         header = locate_header(head, self.source.expect)
         if header is None:
             return 0, 0, 0
         width = len(head[header.position])
-        return header.matches, sum(len(row) == width > 1 for row in head), width
+        return header.matches, sum(len(row) == width > 1 and any(row) for row in head), width
 
-    def _regular_block(self, text: str) -> Block | None:
-        """The block, if each of its lines is one full row and no quote follows a space."""
-        data = self._encode(text)
-        names = [str(position) for position in range(len(self.source.header))]
-        if '"' in text and (f'{self.separator} "' in text or '  "' in text or '\n "' in text or text.startswith(' "')):
-            return None
-        try:
-            table = pyarrow.csv.read_csv(
-                _arrow_copy(data),
-                pyarrow.csv.ReadOptions(column_names=names, block_size=MAX_LINE_CHARACTERS),
-                pyarrow.csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-            )
-        except pa.ArrowInvalid:
-            return None
-        if len(table) != data.count(b"\n") or any("\n" in chunk[-1].as_py() for chunk in _last_cells(table)):
-            return None
-        first, self.row = self.row + 1, self.row + len(table)
-        return Block([Column(cells) for cells in table.columns], np.arange(first, self.row + 1))
-
-    def _irregular_block(self, text: str) -> Block:
-        """Parses the block row by row, reading on in the file if its last row is not finished."""
-        width = len(self.source.header)
-        named = max(position + 1 for position, name in enumerate(self.source.header) if name)
-        lines = io.StringIO(text)
-        rows, numbers = [], []
-        for cells in self._records(chain(lines, self._lines())):
-            if named <= len(cells) and not "".join(cells[width:]).strip():
-                rows.append(cells[:width] + [""] * (width - len(cells)))
-                numbers.append(self.row)
-            elif "".join(cells).strip():
-                raise self._ragged(cells, named)
-            if lines.tell() == len(text):
+    def _whole_records(self, text: bytes) -> tuple[list[Records], int]:
+        """The text's records and their number, reading on in the file while a quote is open."""
+        limit = len(text) + MAX_LINE_BYTES
+        while True:
+            # An added empty line is a record of its own, unless an open quote swallows it.
+            ending = b"\r" if text.endswith(b"\r") else b"\n"
+            groups = parse(text + ending, self.separator, len(self.source.header), self.source)
+            last = sum(len(group.places) for group in groups) - 1
+            regular = groups[0]
+            if last in regular.places[-1:] and not any(cells[-1].as_py() for cells in regular.cells.columns):
                 break
-        columns = zip(*rows, strict=True) if rows else [()] * width
-        return Block([text_column(cells) for cells in columns], np.array(numbers, dtype=np.intp))
+            if len(text) > limit or len(longer := self._more(text)) == len(text):
+                raise self._open_quote(min(_misquoted(groups, text), default=last))
+            text = longer
+        if b'"' in text and (place := min(_misquoted(groups, text), default=None)) is not None:
+            raise self._open_quote(place)
+        return groups, last
 
-    def _records(self, lines: Iterator[str]) -> Iterator[list[str]]:
-        taken: list[str] = []
+    def _open_quote(self, place: int) -> InputError:
+        return self.source.row_error(
+            self.row + place + 1, 'a quote (") is not closed. Close it, and write a quote inside a cell as "".'
+        )
 
-        def remembered() -> Iterator[str]:
-            for line in lines:
-                taken.append(line)
-                yield line
+    def _block(self, groups: list[Records], start: int, end: int) -> Block:
+        """The records from `start` to before `end`. Only empty cells and unnamed columns may be extra or lacking."""
+        width = len(self.source.header)
+        named = max((position + 1 for position, name in enumerate(self.source.header) if name), default=width)
+        tables, places, ragged = [], [], []
+        for group in groups:
+            low, high = np.searchsorted(group.places, [start, end]).tolist()
+            columns = group.cells.slice(low, high - low).columns
+            for cells in columns if len(columns) < named else columns[width:]:
+                if (filled := flags(pc.not_equal(pc.utf8_trim_whitespace(cells), ""))).any():
+                    row = low + int(filled.argmax())
+                    ragged.append((int(group.places[row]), [each[row].as_py() for each in group.cells.columns]))
+            padding = [pa.repeat("", high - low)] * (width - len(columns)) if len(columns) < width else []
+            tables.append(pa.table(columns[:width] + padding, names=groups[0].cells.column_names))
+            places.append(group.places[low:high])
+        if ragged:
+            raise self._ragged(*min(ragged), named)
+        table, rows = pa.concat_tables(tables), np.concatenate(places) + self.row + 1
+        if len(rows) > len(places[0]):
+            order = rows.argsort()
+            table, rows = table.take(order), rows[order]
+        return Block([Column(cells) for cells in table.columns], rows)
 
-        try:
-            for cells in csv.reader(remembered(), delimiter=self.separator, skipinitialspace=True):
-                if len(taken) > 1 or (cells and cells[-1].endswith("\n")):
-                    # A stray quote would swallow the rows after it, so a cell of several lines must be well formed.
-                    self._encode("".join(taken))
-                    next(csv.reader(taken, delimiter=self.separator, skipinitialspace=True, strict=True))
-                taken.clear()
-                self.row += 1
-                yield cells
-        except csv.Error:
-            raise self.source.row_error(
-                self.row + 1,
-                f'a quote (") is not closed, or a cell has more than {csv.field_size_limit():,} characters. '
-                'Close the quote, and write a quote inside a cell as "".',
-            ) from None
-
-    def _ragged(self, cells: list[str], width: int) -> InputError:
+    def _ragged(self, place: int, cells: list[str], width: int) -> InputError:
         remedy = (
             f"Put quotes around any cell that holds {quote(self.separator)}, such as a number with a comma."
             if len(cells) > width
@@ -175,27 +202,36 @@ class _Reader:
         )
         line = quote(self.separator.join(cells))
         return self.source.row_error(
-            self.row, f"{line} has {count(len(cells), 'cell')}, but the header has {width}. {remedy}"
+            self.row + place + 1, f"{line} has {count(len(cells), 'cell')}, but the header has {width}. {remedy}"
         )
 
 
-def _arrow_copy(data: bytes) -> pa.BufferReader:
-    """Arrow's threads may release their input late. If Python owned it and were exiting, that would abort it."""
-    copy = pa.BufferOutputStream()
-    copy.write(data)
-    return pa.BufferReader(copy.getvalue())
+def _end_of_head(text: bytes) -> int | None:
+    """Where the lines that may hold the header end. None if the text has fewer."""
+    return next((end.end() for number, end in enumerate(_LINE_END.finditer(text), 1) if number == HEAD_ROWS), None)
 
 
-def _last_cells(table: pa.Table) -> list[pa.Array]:
-    """The last column's pieces. A quote left open at the end of a piece shows as a line break in its last cell."""
-    return [chunk for chunk in table.columns[-1].chunks if len(chunk)]
+def _has_long_line(lines: bytes) -> bool:
+    start = 0
+    while len(lines) - start > MAX_LINE_BYTES:
+        end = max(lines.rfind(mark, start, start + MAX_LINE_BYTES + 1) for mark in (b"\n", b"\r"))
+        if end < 0:
+            return True
+        start = end + 1
+    return False
 
 
-def _loose_records(lines: list[str], separator: str) -> list[list[str]]:
-    """As many records as can be parsed, for guessing the layout."""
-    records: list[list[str]] = []
-    try:
-        records.extend(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        return records
-    return records
+def _misquoted(groups: list[Records], text: bytes) -> Iterator[int]:
+    """The places of records in which a stray quote swallowed the next lines, at most one for each column.
+
+    A true cell of several lines stands in the text just as a program would quote it.
+    """
+    for group in groups:
+        for cells in filter(lambda cells: may_hold(cells, "\r\n"), group.cells.columns):
+            long = flags(pc.match_substring_regex(cells, r"[\r\n]"))
+            offset = 0
+            for place, cell in zip(group.places[long].tolist(), cells.filter(long).to_pylist(), strict=True):
+                offset = text.find(b'"%b"' % cell.replace('"', '""').encode(), offset)
+                if offset < 0 and (offset := text.find(b'"%b"' % cell.rstrip(" ").replace('"', '""').encode())) < 0:
+                    yield place
+                    break

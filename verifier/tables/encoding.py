@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from verifier.exceptions import InputError
@@ -189,7 +190,8 @@ def _check_size(rows: int, width: int, what: str) -> None:
 
 
 def _learn_feature(column: _Column, name: str, forced: bool, what: str) -> tuple[Feature, list[str]]:
-    declared = forced or isinstance(column.dtype, pd.CategoricalDtype)
+    is_dictionary = isinstance(column.dtype, pd.ArrowDtype) and pa.types.is_dictionary(column.dtype.pyarrow_dtype)
+    declared = forced or is_dictionary or isinstance(column.dtype, pd.CategoricalDtype)
     if not declared and column.dtype.kind in "biufc":
         return Feature(name, None), []
     title = f"{what}, column {quote(name)}"

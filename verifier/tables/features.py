@@ -12,6 +12,7 @@ from verifier.exceptions import InputError
 from verifier.tables.categories import plain_number, stray_punctuation
 from verifier.tables.encoding import MAX_LEVELS, MAX_WIDTH, ROWS_TO_SPOT_IDS
 from verifier.tables.missing import MissingValues
+from verifier.tables.source import Kind
 from verifier.tables.table import Table
 from verifier.tables.text import quote, tidy
 
@@ -59,18 +60,21 @@ def complete_rows(table: Table, names: Iterable[str], *, drop: bool) -> Table:
 
 
 def training_frame(table: Table, names: Sequence[str], categorical: Sequence[str] = ()) -> pd.DataFrame:
-    """The features as float64 and categorical columns, by what each holds or by `categorical`."""
+    """The features as float64 and categorical columns, by what each holds or is declared to be."""
     columns: dict[str, object] = {}
     width = 0
     for name in names:
-        if name not in categorical and table.holds_numbers(name):
+        declared = name in categorical or table.column(name).kind == "category"
+        if not declared and table.holds_numbers(name) and table.column(name).kind is None:
             remedy = f"If the values are categories, use --categorical {quote(name)}."
             columns[name] = table.numbers(name, remedy=remedy)
             width += 1
             _note_codes(table, name)
         else:
             columns[name] = column = _categorical(table, name)
-            _check_levels(table, name, list(column.categories), declared=name in categorical)
+            _check_levels(table, name, list(column.categories), declared=declared)
+            if name not in categorical and declared and table.holds_numbers(name):
+                table.source.note(f"{table.title(name)}: read the numbers as categories, as the file declares them.")
             width += len(column.categories)
         if width > MAX_WIDTH:
             raise InputError(
@@ -119,14 +123,11 @@ def _categorical(table: Table, name: str) -> "pd.Categorical[str]":
 
 
 def _check_levels(table: Table, name: str, levels: list[str], *, declared: bool) -> None:
+    if not declared and (kind := table.column(name).kind):
+        raise _not_a_feature(table, 0, name, kind)
     if not declared and 2 * sum(bool(_DATE.fullmatch(level)) for level in levels) > len(levels):
-        place, date = next((place, text) for place, text in enumerate(table.text(name)) if _DATE.fullmatch(tidy(text)))
-        raise table.error(
-            place,
-            name,
-            f"{quote(date)} is a date. Turn the column into numbers, such as years, leave it out with "
-            f"--drop {quote(name)}, or make each date a category with --categorical {quote(name)}.",
-        )
+        place = next(place for place, text in enumerate(table.text(name)) if _DATE.fullmatch(tidy(text)))
+        raise _not_a_feature(table, place, name, "date")
     remedy = f"Use --id {quote(name)} if it holds ids, or leave it out with --drop {quote(name)}."
     if len(levels) > MAX_LEVELS:
         raise InputError(
@@ -141,6 +142,17 @@ def _check_levels(table: Table, name: str, levels: list[str], *, declared: bool)
         table.source.note(
             f"{table.title(name)}: read as {len(levels):,} categories, {quote((numbers or measures)[0])} among them."
         )
+
+
+def _not_a_feature(table: Table, place: int, name: str, kind: Kind) -> InputError:
+    """Only the user can choose the unit and the origin that make a number of a date, a time or a duration."""
+    unit = {"date": "years", "time of day": "hours"}.get(kind, "days")
+    return table.error(
+        place,
+        name,
+        f"{quote(table.cell(place, name))} is a {kind}. Turn the column into numbers, such as {unit}, leave it out "
+        f"with --drop {quote(name)}, or make each {kind} a category with --categorical {quote(name)}.",
+    )
 
 
 def _note_codes(table: Table, name: str) -> None:

@@ -53,6 +53,8 @@ def row_place(what: str, column: str | None = None) -> Place:
 def to_array(data: object, what: str) -> NDArray[Any]:
     """Any array-like as a NumPy array. Lists keep their objects, since NumPy would round or retype a mixed one."""
     if isinstance(data, np.ma.MaskedArray):
+        if data.dtype.kind in "mM":  # As objects, these would be bare ticks.
+            return np.where(data.mask, np.array("NaT", data.dtype), data.data)
         return np.where(data.mask, np.array(None), data.data) if data.mask.any() else data.data
     if isinstance(data, pd.Series | pd.Index):
         keeps_type = isinstance(data.dtype, np.dtype) or not data.isna().any()

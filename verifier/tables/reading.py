@@ -1,6 +1,7 @@
-"""Reads a CSV, TSV, Excel or Parquet file as a `Table`, whole or in chunks."""
+"""Reads a file of any supported format as a `Table`, whole or in chunks."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,15 +9,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from verifier.exceptions import InputError
-from verifier.tables.delimited import delimited_blocks
+from verifier.tables.delimited import OPENERS, delimited_blocks
 from verifier.tables.source import MAX_FILE_BYTES, Block, Column, ReadOptions, Source
 from verifier.tables.spelling import flags, stored_bytes
+from verifier.tables.statistical import FORMATS, arff_blocks, statistical_blocks
 from verifier.tables.stray_rows import Sums, refuse_stray_rows, refuse_totals
 from verifier.tables.table import Table
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _PARQUET = {".parquet", ".pq"}
-_OTHER_FORMATS = {".json", ".jsonl", ".zip", ".pdf", ".dta", ".sav", ".sas7bdat", ".rds", ".pkl", ".npy", ".numbers"}
+_OTHER_FORMATS = {
+    *(".json", ".jsonl", ".xml", ".html", ".zip", ".7z", ".pdf", ".docx", ".numbers", ".db", ".sqlite"),
+    *(".rds", ".rda", ".rdata", ".mat", ".pkl", ".npy", ".npz", ".h5", ".feather", ".arrow", ".orc", ".sas7bcat"),
+}
 _PADDING = " \t\r\n\0\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
@@ -93,6 +98,12 @@ def _blocks(path: Path, source: Source, whole: bool) -> Iterator[Block]:
         )
     if suffix in _OTHER_FORMATS:
         raise InputError(f"{path}: {suffix} files are not supported. Save the table as CSV, Excel or Parquet.")
+    if suffix in OPENERS and Path(path.stem).suffix.lower() in {*_WORKBOOKS, *_PARQUET, *FORMATS, ".arff"}:
+        raise InputError(f"{path}: only delimited text is read compressed. Unpack the file first.")
+    if suffix in FORMATS:
+        return statistical_blocks(path, source)
+    if suffix == ".arff":
+        return arff_blocks(path, source)
     if suffix in _WORKBOOKS:
         from verifier.tables.workbook import workbook_blocks
 
@@ -119,7 +130,7 @@ def _trimmed(column: Column) -> Column:
     # As signed bytes, all padding characters are at or below the space.
     if all(data.min() > ord(" ") for data in stored_bytes(column.cells)):
         return column
-    return Column(pc.utf8_trim(column.cells, _PADDING), column.stored)
+    return replace(column, cells=pc.utf8_trim(column.cells, _PADDING))
 
 
 def joined(parts: list[Table]) -> Table:
@@ -128,6 +139,7 @@ def joined(parts: list[Table]) -> Table:
     for pieces in zip(*(part.columns for part in parts), strict=True):
         cells = pa.chunked_array([chunk for piece in pieces for chunk in piece.cells.chunks], pa.string())
         stored = [piece.stored for piece in pieces if piece.stored is not None]
-        columns.append(Column(cells, np.concatenate(stored) if stored else None))
+        refusal = next((piece.refusal for piece in pieces if piece.refusal), None)
+        columns.append(Column(cells, np.concatenate(stored) if stored else None, pieces[0].kind, refusal))
     rows = np.concatenate([part.rows for part in parts])
     return Table(parts[0].source, columns, rows, np.concatenate([part.positions for part in parts]))

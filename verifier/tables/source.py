@@ -1,6 +1,6 @@
 """What the readers of each file format share: the user's options, the limits and the raw cells they yield."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +15,7 @@ MAX_FILE_CELLS = 500_000_000
 MAX_FILE_BYTES = 8 * 2**30
 
 DecimalMark = Literal["point", "comma"]
+Kind = Literal["category", "date", "time of day", "duration"]
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,6 @@ class Source:
     options: ReadOptions
     expect: tuple[str, ...] = ()
     header: tuple[str, ...] = ()
-    is_workbook: bool = False
     comma_separated: bool = False
     marks: dict[str, DecimalMark] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
@@ -74,13 +74,20 @@ class Source:
 
 @dataclass(frozen=True)
 class Column:
-    """Cells as text. `stored` marks those that a workbook or Parquet file held as numbers, spelled with a point."""
+    """Cells as text. `stored` marks those that the file held as numbers, spelled with a point.
+
+    `kind` is what the file declares the cells to be, if that is neither numbers nor text. A column with a `refusal`
+    cannot be used; the text continues a sentence that begins with the column's name.
+    """
 
     cells: pa.ChunkedArray
     stored: NDArray[np.bool_] | None = None
+    kind: Kind | None = None
+    refusal: str | None = None
 
     def take(self, positions: NDArray[np.intp]) -> "Column":
-        return Column(self.cells.take(positions), None if self.stored is None else self.stored[positions])
+        stored = None if self.stored is None else self.stored[positions]
+        return replace(self, cells=self.cells.take(positions), stored=stored)
 
 
 @dataclass(frozen=True)
@@ -89,7 +96,3 @@ class Block:
 
     columns: list[Column]
     rows: NDArray[np.intp]
-
-
-def text_column(cells: list[str] | tuple[str, ...], stored: NDArray[np.bool_] | None = None) -> Column:
-    return Column(pa.chunked_array([cells], pa.string()), stored)

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from verifier.exceptions import InputError
 from verifier.tables.categories import Categories, merge, mostly_numbers
+from verifier.tables.cell_errors import MERGED_ACROSS, UNSAVED_FORMULA, cell_problem, is_cell_error
 from verifier.tables.numbers import LARGEST_INTEGER
 from verifier.tables.source import Column, DecimalMark, Source
-from verifier.tables.spelling import Mask, Spelling, flags, may_hold, plain_floats
+from verifier.tables.spelling import Mask, Spelling, flags, may_hold, plain_floats, undecorate
 from verifier.tables.text import count, fold, listing, quote, suggestion
 
-_SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"}
 _NOT_FINITE = {"nan", "inf", "infinity", "∞"}
 _NOT_WHOLE = re.compile(r"[0-9.,][eE][+-]?[0-9]|[.,][0-9]{1,2}$")
 _SAMPLE = 500
@@ -54,13 +54,28 @@ class Table:
         return lookup
 
     @cached_property
-    def names(self) -> tuple[str, ...]:
-        """The column names. One without a name is called `column 3`, and is left out if it is empty."""
-        return tuple(
-            title
-            for title, name, column in zip(self._titles, self.source.header, self.columns, strict=True)
+    def _in_use(self) -> list[int]:
+        """The positions of all columns but those with neither a name nor a value."""
+        return [
+            position
+            for position, (name, column) in enumerate(zip(self.source.header, self.columns, strict=True))
             if name or pc.any(pc.not_equal(column.cells, "")).as_py()
-        )
+        ]
+
+    @cached_property
+    def _unequal_twins(self) -> dict[int, int]:
+        """For the first column of a name, another of that name with other cells."""
+        return {
+            first: other
+            for first, *others in self._lookup.values()
+            for other in reversed(others)
+            if not self.columns[first].cells.equals(self.columns[other].cells)
+        }
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The column names, each once. One without a name is called `column 3`, and is left out if it is empty."""
+        return tuple(dict.fromkeys(self.find(self._titles[position]) for position in self._in_use))
 
     def has(self, name: str) -> bool:
         return fold(name) in self._lookup
@@ -74,17 +89,30 @@ class Table:
         if not positions:
             raise InputError(
                 f"{self.source.name} has no column {quote(name)}{f' ({option})' if option else ''}."
-                f"{suggestion(name, self.names)} Its columns are {listing(self.names, 20)}."
-            )
-        if len(positions) > 1:
-            raise InputError(
-                f"{self.source.name}: columns {positions[0] + 1} and {positions[1] + 1} are both named {quote(name)}. "
-                "Rename or remove one."
+                f"{suggestion(name, self.names)} Its columns are {listing(self.names, 20)}.{self._layout_hint()}"
             )
         return positions[0]
 
+    def _layout_hint(self) -> str:
+        header = self.source.header
+        hints = []
+        if len(header) == 1 and re.search(r"[^\w-]", header[0]):
+            hints.append(" If these are several, name what parts them, such as --separator space.")
+        if any(undecorate(word)[0] for word in (header[0].split() if len(header) == 1 else header)):
+            hints.append(" If the file has no header, list its columns in order with --names A,B,C.")
+        return "".join(hints)
+
     def column(self, name: str) -> Column:
-        return self.columns[self._position(name)]
+        """The column, for use. Columns of one name are one column if their cells are equal."""
+        position = self._position(name)
+        if (other := self._unequal_twins.get(position)) is not None:
+            raise InputError(
+                f"{self.source.name}: columns {position + 1} and {other + 1} are both named {quote(name)}, and their "
+                "cells differ. Rename or remove one, or leave both out with --drop."
+            )
+        if refusal := self.columns[position].refusal:
+            raise InputError(f"{self.title(name)} {refusal}")
+        return self.columns[position]
 
     def take(self, which: Mask | NDArray[np.intp]) -> "Table":
         """The rows that a mask or a list of places selects. They keep their numbers."""
@@ -114,10 +142,8 @@ class Table:
     def require_filled(self, name: str, remedy: str = "Fill it in, or remove the row.") -> None:
         if (missing := self.missing(name)).any():
             place = int(missing.argmax())
-            if text := self.cell(place, name):
-                problem = f"{quote(text)} marks a missing value"
-            else:
-                problem = "the cell is empty" + (" or holds a formula's error" if self.source.is_workbook else "")
+            text = self.cell(place, name)
+            problem = f"{quote(text)} marks a missing value" if text else "the cell is empty"
             others = f", as in {count(int(missing.sum()) - 1, 'more row')}" if missing.sum() > 1 else ""
             raise self.error(place, name, f"{problem}{others}. {remedy}")
 
@@ -135,7 +161,7 @@ class Table:
 
     def records(self) -> Iterator[tuple[str, ...]]:
         """The column names, then each row's cells as read, for writing the table out again."""
-        kept = [position for position, title in enumerate(self._titles) if title in self.names]
+        kept = self._in_use
         yield tuple(self.source.header[position] for position in kept)
         yield from zip(*(self.columns[position].cells.to_pylist() for position in kept), strict=True)
 
@@ -167,13 +193,9 @@ class Table:
             cells = pc.if_else(self.missing(name), "", cells)
         encoded = cells.cast(pa.large_string()).combine_chunks().dictionary_encode()
         codes, values = encoded.indices.to_numpy().astype(np.intp), encoded.dictionary.to_pylist()
-        if errors := _SPREADSHEET_ERRORS.intersection(values):
-            code = min(map(values.index, errors))
-            raise self.error(
-                int((codes == code).argmax()),
-                name,
-                f"{quote(values[code])} is a spreadsheet error. Correct it, or mark it as missing with --na.",
-            )
+        for code in np.flatnonzero(pc.match_substring_regex(encoded.dictionary, "^(#|Err:)")).tolist():
+            if is_cell_error(values[code]):
+                raise self.error(int((codes == code).argmax()), name, cell_problem(values[code]))
         return codes, values
 
     def holds_numbers(self, name: str) -> bool:
@@ -314,6 +336,8 @@ class Table:
 
     def _not_a_number(self, place: int, name: str, remedy: str) -> InputError:
         text = self.cell(place, name)
+        if text in (UNSAVED_FORMULA, MERGED_ACROSS):
+            return self.error(place, name, cell_problem(text))
         overflows = plain_floats(pa.chunked_array([[text]])) is not None
         kind = "a finite number" if overflows or fold(text).lstrip("+-") in _NOT_FINITE else "a number"
         return self.error(

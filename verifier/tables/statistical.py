@@ -1,0 +1,118 @@
+"""Stata, SPSS, SAS and ARFF files, each read whole by its library."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from verifier.exceptions import InputError
+from verifier.tables.arrow_types import arrow_column
+from verifier.tables.categories import value_key, value_text
+from verifier.tables.source import Block, Column, Source
+from verifier.tables.spelling import flags
+from verifier.tables.text import quote, tidy
+
+# Each extension's program, and its reader in pyreadstat.
+FORMATS = {
+    ".dta": ("Stata", "read_dta"),
+    ".sav": ("SPSS", "read_sav"),
+    ".zsav": ("SPSS", "read_sav"),
+    ".por": ("SPSS", "read_por"),
+    ".sas7bdat": ("SAS", "read_sas7bdat"),
+    ".xpt": ("SAS", "read_xport"),
+}
+
+# Stata counts these periods from the start of 1960: how many make a year, and how one is written.
+_STATA_PERIODS = {"m": (12, "{}-{:02}"), "q": (4, "{}Q{}"), "h": (2, "{}H{}"), "w": (52, "{}w{:02}")}
+
+
+def statistical_blocks(path: Path, source: Source) -> Iterator[Block]:
+    """The file's rows, numbered from 1. A missing value of any sort, user-defined ones included, is an empty cell."""
+    import pyreadstat
+
+    program, reader = FORMATS[path.suffix.lower()]
+    read: Callable[..., tuple[pd.DataFrame, Any]] = getattr(pyreadstat, reader)
+    # These files state their encoding, so only one that the user named overrides it.
+    encoding = source.options.encoding
+    options = {} if encoding == "utf-8" or reader == "read_por" else {"encoding": encoding}
+    try:
+        _, details = read(str(path), metadataonly=True, **options)
+        source.check_size(details.number_rows or 0, details.number_columns)
+        frame, details = read(str(path), **options)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
+        raise InputError(
+            f"{source.name} cannot be read as a file of {program} ({error}). Save it again, name its --encoding, "
+            "or give it the extension of its real format."
+        ) from None
+    source.header = tuple(map(tidy, frame.columns))
+    columns = []
+    for name, values in frame.items():
+        column = _column(values, details.original_variable_types.get(name) or "")
+        labels = details.variable_value_labels.get(name)
+        columns.append(_labelled(column, labels, source.options.value_labels) if labels else column)
+    yield Block(columns, np.arange(1, len(frame) + 1))
+
+
+def _column(values: "pd.Series[Any]", display_format: str) -> Column:
+    if period := re.match(r"%-?t([mqhw])", display_format):
+        in_a_year, spelling = _STATA_PERIODS[period[1]]
+        parts = [None if pd.isna(value) else divmod(int(value // 1), in_a_year) for value in values]
+        texts = [part and spelling.format(1960 + part[0], part[1] + 1) for part in parts]
+        return replace(arrow_column(pa.array(texts, pa.string())), kind="date")
+    array = pa.array(values, from_pandas=True)
+    return arrow_column(array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array)
+
+
+def _labelled(column: Column, labels: Mapping[object, str], wanted: str | None) -> Column:
+    """Codes that each have a label of their own are categories. Where only some do, the user has to choose."""
+    label_of = {value_text(code): label for code, label in labels.items() if label.strip()}
+    codes = [code for code in pc.unique(column.cells).to_pylist() if code]
+    labelled = [code for code in codes if code in label_of]
+    if wanted == "codes" or not labelled:
+        return column
+    places = pc.index_in(column.cells, pa.array(labelled))
+    cells = pc.coalesce(pc.take(pa.array([label_of[code] for code in labelled]), places), column.cells)
+    stored = None if column.stored is None else column.stored & flags(pc.is_null(places))
+    are_distinct = len({value_key(label_of[code]) for code in labelled}) == len(labelled)
+    if len(labelled) == len(codes) and (are_distinct or wanted):
+        return Column(cells, stored, "category")
+    if wanted:
+        return Column(cells, stored)
+    problem = "labels for only some of its codes" if are_distinct else "one label for several codes"
+    return replace(
+        column,
+        refusal=f"has {problem}, such as {quote(label_of[labelled[0]])} for {labelled[0]}. Use --value-labels codes to "
+        "read the codes, or --value-labels labels to read a label where there is one. --na marks either as missing.",
+    )
+
+
+def arff_blocks(path: Path, source: Source) -> Iterator[Block]:
+    """The file's rows, numbered from 1. Nominal attributes are categories, and `?` is an empty cell."""
+    from scipy.io import arff
+
+    try:
+        with path.open(encoding=source.options.encoding) as stream:
+            data, details = arff.loadarff(stream)
+    except (arff.ArffError, NotImplementedError, ValueError, LookupError, StopIteration) as error:
+        raise InputError(
+            f"{source.name} cannot be read as ARFF ({str(error) or 'it has no @data line'}). It may have only numeric, "
+            "date and ASCII nominal attributes, in dense rows quoted like the first. Save the table as CSV."
+        ) from None
+    source.header = tuple(tidy(name.strip("'\"")) for name in details.names())
+    columns = []
+    for name, kind in zip(details.names(), details.types(), strict=True):
+        values = np.ascontiguousarray(data[name])
+        if kind == "nominal":
+            array = pa.array([None if value == b"?" else value for value in values.tolist()], pa.binary())
+            columns.append(replace(arrow_column(array), kind="category"))
+        else:
+            columns.append(
+                arrow_column(pa.array(values.astype("M8[s]") if kind == "date" else values, from_pandas=True))
+            )
+    yield Block(columns, np.arange(1, len(data) + 1))
