@@ -20,7 +20,14 @@ def by_definition(y, probabilities):
     """Equations 2 and 3 in fractions; -1 where no class qualifies."""
     exact = [[Fraction(repr(p)) for p in row] for row in probabilities]
     thresholds = {j: sum(row[j] for row, i in zip(exact, y, strict=True) if i == j) / y.count(j) for j in sorted({*y})}
-    return [max((j for j, t in thresholds.items() if row[j] >= t), key=row.__getitem__, default=-1) for row in exact]
+
+    def qualifies(j, row, own):
+        return row[j] >= thresholds[j] and (thresholds[j] >= Fraction(1, 20) or j == own or row[j] == max(row))
+
+    return [
+        max((j for j in thresholds if qualifies(j, row, own)), key=row.__getitem__, default=-1)
+        for row, own in zip(exact, y, strict=True)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +71,7 @@ def test_a_class_that_nobody_has():
 def test_the_estimated_joint_is_not_rounded():
     found = suspects([0, 0, 0, 1], binary(0.9, 0.4, 0.1, 0.2))
     assert found.joint == [[Fraction(3, 8), Fraction(3, 8)], [0, Fraction(1, 4)]]
-    assert (found.error_rate, found.suggested_budget) == (Fraction(3, 8), 2)
+    assert found.error_rate == Fraction(3, 8)
 
 
 def test_columns_are_matched_by_name():
@@ -105,7 +112,21 @@ def test_a_label_needs_a_column():
         suspects(list("abc"), pd.DataFrame({"a": [1, 0, 0], "b": [0, 1, 1]}))
 
 
-_NEAR = [0.0, 5e-324, 0.1, 0.2, 0.3, 0.30000000000000004, 0.29999999999999993, 1 / 3, 0.4, 0.7, 0.7000000000000001]
+_NEAR = [
+    0.0,
+    5e-324,
+    0.05,
+    0.049999999999999996,
+    0.1,
+    0.2,
+    0.3,
+    0.30000000000000004,
+    0.29999999999999993,
+    1 / 3,
+    0.4,
+    0.7,
+    0.7000000000000001,
+]
 _ROWS = st.tuples(st.integers(0, 1), st.integers(0, 2), st.lists(st.sampled_from(_NEAR), min_size=3, max_size=3))
 
 

@@ -34,7 +34,7 @@ def files(folder):
 def test_each_format_lists_the_worst_first():
     found = document(f"{GIVEN} --id id")
     assert (found["labels"], found["confident_joint"]) == (["a", "b"], [[2, 1], [1, 2]])
-    assert (found["thresholds"], found["error_rate"], found["suggested_budget"]) == ([0.55, 0.52], "1/3", 2)
+    assert (found["thresholds"], found["error_rate"], found["suggested_budget"]) == ([0.55, 0.52], "1/3", None)
     assert [(row["id"], row["suggested"], row["file_row"]) for row in found["suspects"]] == [
         ("04", "a", 5),
         ("02", "b", 3),

@@ -95,7 +95,9 @@ def suspects(
                 "suspects": ranked.to_dict("records"),
                 "notes": notes,
             }
-            write_json(stream, (found.to_dict() | about_file).items())
+            document = found.to_dict() | about_file
+            document["no_budget_reason"] = document.pop("no_budget_reason")  # fields keep their places
+            write_json(stream, document.items())
         elif chosen is Format.csv:
             write_frames_csv(stream, [ranked])
         else:

@@ -13,10 +13,14 @@ _MOST_COLUMNS = 12
 def write_suspects_text(page: Page, found: Suspects, ranked: pd.DataFrame, label: str, top: int) -> None:
     """`ranked` is `found.to_frame()` with a `file_row` column."""
     page.heading(f"{count(len(found), 'suspect')} among the {found.rows:,} labels in {quote(label)}")
-    page.paragraph(
-        f"They are leads to check, not proved errors. An estimated {percent(found.error_rate)} of the labels are "
-        f"wrong, which suggests --budget {found.suggested_budget}."
+    estimate = (
+        f"No budget is suggested, and many of them may be rightly labelled. {found.no_budget_reason} "
+        "To find a budget, check a random sample of the labels."
+        if found.no_budget_reason
+        else f"An estimated {percent(found.error_rate)} of the labels are wrong, which suggests "
+        f"--budget {found.suggested_budget}."
     )
+    page.paragraph(f"They are leads to check, not proved errors. {estimate}")
     if len(found.labels) <= _MOST_COLUMNS:
         page.heading("Confident joint")
         cells = zip(found.labels, found.confident_joint.tolist(), strict=True)

@@ -19,6 +19,9 @@ _EXACT = Context(prec=400, traps=[Inexact])
 _EPSILON = 2.0**-52
 _UNDERFLOW = 2.0**-1070
 
+FAINT = Fraction(1, 20)
+"""Below this threshold the model has not learned a class, as when its label is a slip, and most rows would reach it."""
+
 
 def exact_mean(values: Floats) -> Fraction:
     distinct, counts = np.unique(values, return_counts=True)
@@ -31,14 +34,17 @@ def confident_labels(given: Codes, probabilities: Floats, slices: Codes | None =
     """Equation 2: for each row, the likeliest of the classes that reach their threshold, or UNKNOWN if none does.
 
     Each slice of rows has thresholds of its own. A class that is given to no row of a slice is never chosen there.
-    Ties go to the earlier class.
+    A class with a faint threshold takes another label's row only as its likeliest class. Ties go to the earlier class.
     """
     slices = np.zeros(len(given), dtype=np.intp) if slices is None else slices
     best = np.full(len(given), -1.0)
     chosen = np.full(len(given), UNKNOWN, dtype=np.intp)
     for label in range(probabilities.shape[1]):
         column = np.ascontiguousarray(probabilities[:, label])
-        wins = _reaches_threshold(column, np.flatnonzero(given == label), slices) & (column > best)
+        wins, faint = _reaches_threshold(column, np.flatnonzero(given == label), slices)
+        doubtful = np.flatnonzero(wins & faint[slices] & (given != label)) if faint.any() else []
+        wins[doubtful] = column[doubtful] >= probabilities[doubtful].max(axis=1)
+        wins &= column > best
         np.copyto(best, column, where=wins)
         np.copyto(chosen, label, where=wins)
     return chosen
@@ -59,8 +65,8 @@ def order_by_margin(rival: Floats, own: Floats) -> Codes:
     return order
 
 
-def _reaches_threshold(column: Floats, members: Codes, slices: Codes) -> NDArray[np.bool_]:
-    """Whether each probability is at least the mean over the `members` in its slice (equation 3)."""
+def _reaches_threshold(column: Floats, members: Codes, slices: Codes) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Whether each probability reaches the mean over its slice's `members` (equation 3), and which means are faint."""
     size = int(slices.max(initial=0)) + 1
     own, own_slices = column[members], slices[members]
     counts = np.bincount(own_slices, minlength=size)
@@ -70,15 +76,18 @@ def _reaches_threshold(column: Floats, members: Codes, slices: Codes) -> NDArray
     slack = (counts + 4) * _EPSILON * means + _UNDERFLOW
     cuts = np.where(counts > 0, means, np.inf)
 
-    open_slices = np.zeros(size, dtype=bool)
+    faint = cuts < float(FAINT)
+    open_slices = np.abs(cuts - float(FAINT)) <= slack
     open_slices[slices[np.abs(column - cuts[slices]) <= slack[slices]]] = True
     if open_slices.any():
         grouped = own[np.argsort(own_slices, kind="stable")]
         ends = np.cumsum(counts)
         for index in np.flatnonzero(open_slices).tolist():
             values = grouped[ends[index] - counts[index] : ends[index]]
-            cuts[index] = values[0] if len(values) == 1 else _least_float_from(exact_mean(values))
-    return column >= cuts[slices]
+            if len(values) > 1:  # the mean of one value is exact as it is
+                threshold = exact_mean(values)
+                cuts[index], faint[index] = _least_float_from(threshold), threshold < FAINT
+    return column >= cuts[slices], faint
 
 
 def _least_float_from(threshold: Fraction) -> float:

@@ -11,6 +11,11 @@ from verifier.temporal.rows import Codes
 from verifier.temporal.sources import Source
 
 SUM_TOLERANCE = 1e-3
+"""Allowed whatever the digits. Probabilities that were rounded more coarsely may miss 1 by more."""
+
+_MOST_ROUNDING = 0.1
+_MOST_DIGITS = 6
+_FLOAT32_ERROR = 2.0**-23
 
 
 def read_probabilities(source: Source, columns: Sequence[str]) -> Floats:
@@ -46,9 +51,27 @@ def _check(matrix: Floats, columns: Sequence[str], place: Callable[..., str]) ->
         raise InputError(f"{place(row, columns[index])}: {problem}. Give a number from 0 to 1, or leave the row out.")
     sums = matrix.sum(axis=1)
     # The extra room admits three times 0.333, which is within the tolerance as typed but not in floating point.
-    if (wrong := np.abs(sums - 1) > SUM_TOLERANCE + 1e-12).any():
+    misses = np.abs(sums - 1) - _FLOAT32_ERROR
+    if not (misses > SUM_TOLERANCE).any():
+        return
+    allowed = np.clip(_rounding(matrix), SUM_TOLERANCE, _MOST_ROUNDING)
+    if (wrong := misses > allowed).any():
         row = int(wrong.argmax())
         raise InputError(
-            f"{place(row)}: the probabilities in {listing(columns)} sum to {sums[row]:.6g}. "
-            f"They must sum to 1 within {SUM_TOLERANCE}, with one column for each label."
+            f"{place(row)}: the probabilities in {listing(columns)} sum to {sums[row]:.6g}. With the digits given, "
+            f"they must sum to 1 within {allowed[row]:.2g}, with one column for each label."
         )
+
+
+def _rounding(matrix: Floats) -> Floats:
+    """How far rounding can have moved each row's sum, to as many decimals or significant digits as the table shows."""
+    decades = 10.0 ** np.floor(np.log10(np.where(matrix > 1e-300, matrix, 1e-300)) + 1)
+    units = np.zeros_like(matrix)
+    for scale, fewest in ((np.ones(1), 1), (np.minimum(decades, 1), 2)):
+        for digits in range(fewest, _MOST_DIGITS + 1):
+            steps = matrix / scale * 10**digits
+            if (np.abs(steps - steps.round()) <= _FLOAT32_ERROR * steps).all():
+                # At one decimal, a miss that takes a tie in every cell is likelier a slip, as in 0.6 and 0.3.
+                units = np.maximum(units, scale * 10.0**-digits * (0.99 if digits == 1 else 1))
+                break
+    return np.asarray(units.sum(axis=1) / 2)

@@ -13,17 +13,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from verifier.exceptions import InputError
-from verifier.tables.categories import value_key, value_text
+from verifier.tables.categories import plain_number, sort_key, value_key, value_text
 from verifier.tables.numbers import to_array, to_vector
-from verifier.tables.text import listing
+from verifier.tables.text import listing, quote
 from verifier.temporal.columns import probability_columns, share_names
-from verifier.temporal.confident import Floats, confident_labels, exact_mean, order_by_margin
+from verifier.temporal.confident import FAINT, Floats, confident_labels, exact_mean, order_by_margin
 from verifier.temporal.documents import suspects_document
 from verifier.temporal.probabilities import by_label, read_probabilities
 from verifier.temporal.rows import UNKNOWN, Codes, count_cells
 from verifier.temporal.sources import FrameSource, Source
 
 Ids = NDArray[Any] | None
+
+_LEAST_SEPARATION = 0.5
+_STRAY_SHARE = 0.01
 
 
 class Suspects:
@@ -51,6 +54,17 @@ class Suspects:
         self.notes = tuple(notes)
         if self.unobserved:
             self.notes += (f"No row is labelled {listing(self.unobserved)}, so no row can be moved there.",)
+        self._means = np.bincount(given, probabilities[np.arange(self.rows), given], len(labels)) / np.maximum(
+            self._sizes, 1
+        )
+        # The exact means are slow, so they are only worked out where one may be faint.
+        nearly = [label for label, size in enumerate(self._sizes) if size and self._means[label] < 2 * FAINT]
+        self._faint = [label for label in nearly if exact_mean(probabilities[given == label, label]) < FAINT]
+        if self._faint:
+            self.notes += (
+                f"The model hardly predicts {listing(labels[label] for label in self._faint)}, even for the rows so "
+                "labelled. A row is moved there only if that is its likeliest class. Check those labels for slips.",
+            )
 
     def __len__(self) -> int:
         return int(np.count_nonzero(self.mask))
@@ -92,9 +106,35 @@ class Suspects:
         return Fraction(1) - sum(row[label] for label, row in enumerate(self.joint))
 
     @property
-    def suggested_budget(self) -> int:
-        """The estimated number of wrong labels, rounded up."""
-        return math.ceil(self.error_rate * self.rows)
+    def suggested_budget(self) -> int | None:
+        """The estimated number of wrong labels, rounded up; None if there is a `no_budget_reason`."""
+        return None if self.no_budget_reason else math.ceil(self.error_rate * self.rows)
+
+    @cached_property
+    def no_budget_reason(self) -> str | None:
+        """Why `error_rate` cannot be trusted, or None. The method takes every hard case for a wrong label."""
+        judged = [
+            label
+            for label, size in enumerate(self._sizes)
+            if size and (label not in self._faint or size >= _STRAY_SHARE * self.rows)
+        ]
+        if len(judged) < 2:
+            return "The model recognises fewer than two of the labels, so it cannot tell a wrong one from a right one."
+        separation = (self._means[judged].sum() - 1) / (len(judged) - 1)
+        if round(separation, 9) < _LEAST_SEPARATION:
+            return (
+                "The model tells the labels apart too weakly to tell a wrong label from a hard case: its separation is "
+                f"{math.floor(round(100 * separation, 7)) / 100:.2f}, where 0 is chance, 1 is perfect and "
+                f"{_LEAST_SEPARATION} is needed."
+            )
+        for label in judged:
+            arriving = sum(row[label] for other, row in enumerate(self.joint) if other != label) * self.rows
+            if arriving > self._sizes[label]:
+                return (
+                    f"The estimate would move {math.ceil(arriving):,} rows to {quote(self.labels[label])}, which is "
+                    f"more than the {self._sizes[label]:,} that have that label. Most of them are probably hard cases."
+                )
+        return None
 
     def to_frame(self) -> pd.DataFrame:
         """The suspects, worst first: by how far the suggested label's probability exceeds the given one's."""
@@ -116,7 +156,7 @@ class Suspects:
 
     def to_dict(self) -> dict[str, Any]:
         """What `verifier suspects --format json` prints."""
-        return suspects_document(self)
+        return suspects_document(self) | {"no_budget_reason": self.no_budget_reason}
 
     def _fingerprint(self) -> str:
         return fingerprint(self.labels, self._given)
@@ -135,14 +175,15 @@ def suspects(
     """The probably mislabelled rows, from labels `y` and out-of-sample `probabilities`.
 
     A frame's columns are matched to labels by name, after `prefix`. An array's columns stand for `classes`: by default
-    0, 1, 2, ... if the labels are among those, and otherwise the sorted labels, as in scikit-learn.
+    0, 1, 2, ... if the labels are among those, and otherwise the sorted labels, as in scikit-learn. Labels that are
+    text, such as "0" to "10", need `classes` if the probabilities fit their other usual order as well.
     """
     label_source = FrameSource(pd.DataFrame({"y": y.array if isinstance(y, pd.Series) else to_vector(y, "y")}), "y")
     codes, values = label_source.distinct("y")
     given = (codes, values.tolist())
     named = isinstance(probabilities, pd.DataFrame) and not isinstance(probabilities.columns, pd.RangeIndex)
     source = FrameSource(_as_frame(probabilities, len(codes)), "probabilities")
-    columns = list(source.names)
+    columns, by_position = list(source.names), classes is None and not named
     if classes is None and named:
         found = probability_columns(columns, prefix, "probabilities")
         classes, columns = list(found), list(found.values())
@@ -156,7 +197,10 @@ def suspects(
     id_column = None if ids is None else to_vector(ids, "ids")
     if id_column is not None and len(id_column) != len(codes):
         raise InputError(f"ids has {len(id_column):,} values and y has {len(codes):,}. Give one id a row.")
-    return match_suspects(source, given, classes, columns, id_column)
+    found_suspects = match_suspects(source, given, classes, columns, id_column)
+    if by_position and all(isinstance(value, str) for value in given[1]):
+        _refuse_other_order(given, classes, read_probabilities(source, columns))
+    return found_suspects
 
 
 def match_suspects(
@@ -180,6 +224,26 @@ def _as_frame(probabilities: object, rows: int) -> pd.DataFrame:
             "Give one row for each label in y, and one column for each of two or more classes."
         )
     return pd.DataFrame(table, copy=False)
+
+
+def _refuse_other_order(given: tuple[Codes, Sequence[object]], classes: Sequence[object], matrix: Floats) -> None:
+    """Numbers that are written as text have two usual orders, and an array does not say which its columns are in."""
+    as_text = sorted(map(str, classes))
+    as_numbers = sorted(as_text, key=sort_key)
+    if as_text == as_numbers or any(plain_number(name) is None for name in as_text):
+        return
+
+    def support(order: Sequence[object]) -> float:
+        column = {value_key(name): place for place, name in enumerate(order)}
+        own = np.array([column[value_key(value)] for value in given[1]])[given[0]]
+        return float(matrix[np.arange(len(own)), own].sum())
+
+    if support(as_numbers if list(classes) == as_text else as_text) >= support(classes):
+        raise InputError(
+            f"The labels are numbers written as text, so the columns of probabilities may be in the order "
+            f"{listing(as_text)}, as scikit-learn has them, or in the order of the numbers. "
+            "Say which with classes=, such as classes=model.classes_."
+        )
 
 
 def _default_classes(names: Sequence[str], values: Sequence[Any], width: int) -> Sequence[object]:
