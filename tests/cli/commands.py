@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shlex
 
 from typer.testing import CliRunner
@@ -14,6 +15,13 @@ def run(command, status=0):
     done = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
     assert done.exit_code == status, done.output
     return done
+
+
+def overriding(command, options):
+    """The command with more options, each in place of any earlier value of its own."""
+    for flag in re.findall(r"--(?:label|budget)\b(?!-)", options):
+        command = re.sub(rf" {flag} \S+", "", command)
+    return f"{command} {options}"
 
 
 def words(command):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.commands import document, records, refusal, run
+from tests.cli.commands import document, overriding, records, refusal, run
 from tests.cli.staff import CLASSES, NEW, ends
 from verifier.cli import chunks, results
 
@@ -45,7 +45,7 @@ def untidy():
     "options", ["--arithmetic rational", "--only n17,N2", "--remedy abstain --random-errors 5% --samples 50"]
 )
 def test_json(both_ways, untidy, options):
-    whole, chunked = both_ways(document, f"{untidy} {options}")
+    whole, chunked = both_ways(document, overriding(untidy, options))
     assert ends(chunked).astype(float) == pytest.approx(ends(whole).astype(float), abs=1e-9, nan_ok=True)
     assert without_ends(chunked.pop("decisions")) == without_ends(whole.pop("decisions"))
     assert chunked == whole
@@ -55,7 +55,8 @@ def test_json(both_ways, untidy, options):
 def test_csv(both_ways, untidy):
     whole, chunked = both_ways(records, untidy.replace("--id person", ""))
     assert without_ends(chunked) == without_ends(whole)
-    assert [int(row["id"]) for row in chunked] == [*range(1, 11), *range(16, 21)]
+    assert [int(row["id"]) for row in chunked] == [*range(1, 11), *range(16, 21), *range(11, 16), *range(21, 25)]
+    assert [row["reason"].startswith("left out") for row in chunked] == [False] * 15 + [True] * 9
 
 
 @pytest.mark.parametrize(
@@ -63,7 +64,7 @@ def test_csv(both_ways, untidy):
     ["--remedy abstain --random-errors 5% --samples 50", "--top 0", "--top 3 --label grade", "--top 99 --method box"],
 )
 def test_table_and_notes(both_ways, untidy, options):
-    whole, chunked = both_ways(run, f"{untidy} {options}")
+    whole, chunked = both_ways(run, overriding(untidy, options))
     assert chunked.stdout == whole.stdout
     assert sorted(chunked.stderr.splitlines()) == sorted(whole.stderr.splitlines())
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.cli.commands import document, records, refusal, run, words
+from tests.cli.commands import document, overriding, records, refusal, run, words
 from tests.cli.staff import NEW, TRAIN, design, ends, influence, ranges
 
 MODEL = "--label wage --id person --features years,rating,sex --delta 3 --budget 5"
@@ -49,7 +49,7 @@ def test_a_contrast_is_exact_and_its_certificate_is_accepted(ridge):
 def test_a_gap_in_words():
     text = words(f"{GAP} --group sex=male --against sex=female")
     assert f"for the {(~WOMEN).sum()} cases where sex=male than for the {WOMEN.sum()} cases where sex=female" in text
-    run(f"{GAP} --group sex=male --budget all --fail-on fragile", 1)
+    run(overriding(GAP, "--group sex=male --budget all --fail-on fragile"), 1)
 
 
 def test_blanks_and_shared_cases_are_pointed_out():

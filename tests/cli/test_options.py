@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.cli.commands import document, refusal, run, words
+from tests.cli.commands import document, overriding, refusal, run, words
 from tests.cli.staff import AMOUNTS, CLASSES, SIGNS, TRAIN, ends, influence, ranges
 
 FEMALE, SENIOR = (TRAIN["sex"] == "female").to_numpy(), (TRAIN["years"] >= 15).to_numpy()
@@ -37,7 +37,7 @@ WAGES = TRAIN["wage"].to_numpy()
     ],
 )
 def test_classes(options, model, eligible, budget):
-    found = document(f"{CLASSES} --budget 3 {options}")
+    found = document(overriding(f"{CLASSES} --budget 3", options))
     expected = ranges(influence(**model), SIGNS, 0, -2 * SIGNS * eligible, budget)
     assert ends(found) == pytest.approx(expected, abs=1e-6)
     assert found["settings"]["budget"] == budget
@@ -100,7 +100,7 @@ def test_group_budgets_cap_each_group():
 
 
 def test_several_classes_show_the_lead_and_rates_by_class():
-    command, classes = f"{CLASSES} --label grade --budget 2", ["high", "low", "middle"]
+    command, classes = overriding(CLASSES, "--label grade --budget 2"), ["high", "low", "middle"]
     scores = influence() @ np.where(TRAIN["grade"].to_numpy()[:, None] == np.array(classes), 1.0, -1.0)
     found = document(command)
     assert [row["decision"] for row in found["decisions"]] == [classes[best] for best in scores.argmax(axis=1)]
@@ -127,7 +127,7 @@ def test_coefficients():
     [
         (CLASSES, "--budget"),
         (f"{CLASSES} --budget 0.01", "--budget"),
-        (f"{CLASSES} --budget 1 --label promotd", "Did you mean 'promoted'?"),
+        (overriding(CLASSES, "--budget 1 --label promotd"), "Did you mean 'promoted'?"),
         (f"{CLASSES} --budget 1 --drop hours", "--features and --drop do not go together"),
         (f"{CLASSES} --budget 1 --features promoted", "includes the label"),
         (f"{CLASSES} --budget 1 --direction promote", "--positive"),
@@ -137,7 +137,7 @@ def test_coefficients():
         (f"{CLASSES} --budget 1 --precision 80", "interval"),
         (f"{CLASSES} --budget 1 --group-budget north=1", "--budget-by and --group-budget go together"),
         (f"{CLASSES} --budget 1 --budget-by branch --group-budget east=1", "No training row is in the group 'east'"),
-        (f"{CLASSES} --budget 1 --label grade --threshold 0", "needs two classes"),
+        (overriding(CLASSES, "--budget 1 --label grade --threshold 0"), "needs two classes"),
         (f"{CLASSES} --budget 1 --arithmetic float --certificate proof", "has no certificate"),
         (f"{CLASSES} --budget 1 --weight ''", "has no column '' (--weight)"),
         (f"{CLASSES} --budget 1 --by brunch", "Did you mean 'branch'?"),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.commands import document, records, refusal, run, words
+from tests.cli.commands import document, overriding, records, refusal, run, words
 from tests.cli.staff import CLASSES, NEW, SIGNS, TRAIN, influence
 
 CERTIFY = f"{CLASSES} --budget 3"
@@ -106,7 +106,7 @@ def test_only_gives_the_rows_that_overturn_a_decision():
     ],
 )
 def test_fail_on_sets_the_status_and_still_writes_the_results(options, status):
-    run(f"{CERTIFY} {options} --output out.json", status)
+    run(overriding(CERTIFY, f"{options} --output out.json"), status)
     assert len(json.loads(Path("out.json").read_text())["decisions"]) == 24
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from verifier.cli.job import SUGGESTED_IDS, Decisions, Job, find_ids
+from verifier.exceptions import InputError
 from verifier.report.tally import Groups
 from verifier.tables.categories import value_key
 from verifier.tables.features import split_list
@@ -45,7 +46,7 @@ class DecisionsReader:
         expect = [*job.features, job.columns.id, self._by]
         tables = read_chunks(self._path, job.files.for_reading(self._sheet), expect=expect, rows=rows)
         first = next(tables)
-        missing = MissingValues(job.needed_in(first), drop=job.files.drops_rows)
+        missing = job.missing_values(first)
         complete = _complete(chain([first], tables), missing)
         with closing(SeenIds()) as seen:
             for number, (table, following) in enumerate(pairwise(chain(complete, [None]))):
@@ -54,7 +55,8 @@ class DecisionsReader:
                     seen.add(table, job.columns.id)
                 found = job.decisions_in(table, by=self._by)
                 groups = found.groups and self._spelled_alike(found.groups, table)
-                yield replace(found, groups=groups, left_out=missing.left_out, is_last=following is None)
+                left_out = missing.left_out
+                yield replace(found, groups=groups, left_out=left_out, unanswered=left_out, is_last=following is None)
 
     def _spelled_alike(self, groups: Groups, table: Table) -> Groups:
         """Each group under the name that it had in the first chunk with a member of it."""
@@ -77,8 +79,19 @@ class DecisionsReader:
             keep[-1] |= chunk.is_last
             kept.append(chunk.table.take(keep))
         table = joined(kept)
-        chosen = table.take(find_ids(table.ids(self._job.columns.id).tolist(), wanted, table.source.name))
-        return replace(self._job.decisions_in(chosen, by=self._by), left_out=chunk.left_out)
+        ids = table.ids(self._job.columns.id).tolist()
+        present = set(ids)
+        absent = [row for row in chunk.left_out if row.id and fold(row.id) in keys and row.id not in present]
+        places = find_ids(ids + [str(row.id) for row in absent], wanted, table.source.name)
+        if places[-1] >= len(ids):
+            row = absent[places[-1] - len(ids)]
+            raise InputError(
+                f"--only: {quote(row.id)} was left out by --empty-cells drop ({row.file}, row {row.file_row}: "
+                f"{row.reason}). Fill the row in to get a verdict."
+            )
+        found = self._job.decisions_in(table.take(places), by=self._by)
+        asked = set(found.ids)
+        return replace(found, left_out=chunk.left_out, unanswered=[row for row in chunk.left_out if row.id in asked])
 
 
 def _complete(tables: Iterator[Table], missing: MissingValues) -> Iterator[Table]:

@@ -14,7 +14,7 @@ import typer
 from typer.core import TyperCommand
 
 from verifier.exceptions import InputError
-from verifier.tables.text import printable
+from verifier.tables.text import printable, quote
 
 FAILED = 1
 BAD_INPUT = 2
@@ -76,7 +76,21 @@ def _stop(message: str, status: int) -> None:
 
 
 class SectionedCommand(TyperCommand):
-    """Plain help with the options under the headings given as `rich_help_panel`."""
+    """Plain help with the options under the headings given as `rich_help_panel`, and no value silently dropped."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuses two values for an option that takes one, of which Click would keep the last."""
+        parser: Any = self.make_parser(ctx)
+        options: list[Any] = [each for each in self.get_params(ctx) if each.param_type_name == "option"]
+        single = [option for option in options if not (option.multiple or option.is_flag)]
+        for option in single:
+            parser.add_option(obj=option, opts=option.opts, dest=option.name, action="append", nargs=option.nargs)
+        found = parser.parse_args(list(args))[0]
+        for option in single:
+            if len(values := list(dict.fromkeys(found.get(option.name, ())))) > 1:
+                both = f"{quote(values[0])} and {quote(values[1])}"
+                _stop(f"Error: {option.opts[0]} takes one value, and was given {both}. Give it once.", BAD_INPUT)
+        return super().parse_args(ctx, args)
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}

@@ -73,7 +73,7 @@ def curve(
                 progress=progress,
                 **asked,
             )
-        planning.show_all_notes(job, decisions, found.notes)
+        planning.show_all_notes(job, decisions, found.notes, found.settings, out)
         planning.save_plot(found, plot)
         context = job.context(budget or "0", decisions)
         found.settings["by"] = groups and groups.column

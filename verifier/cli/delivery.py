@@ -12,6 +12,7 @@ from verifier.cli.command import FAILED
 from verifier.cli.console import STARTING, results_stream, show_notes, working
 from verifier.cli.options import Arithmetic, FailOn, Format, VerdictOptions
 from verifier.cli.side_files import check_side_files
+from verifier.tables.text import count
 
 if TYPE_CHECKING:
     from verifier.cli.job import Decisions, Job
@@ -28,6 +29,7 @@ class Delivery:
     gathered: "Gathered"
     certificate: Path | None
     report: Path | None
+    out: VerdictOptions
 
     @property
     def needs_whole_file(self) -> bool:
@@ -43,8 +45,13 @@ class Delivery:
         notes: Sequence[str] = (),
     ) -> None:
         """`result` and `decisions` are the last chunk's, which is the only one if `needs_whole_file`."""
-        notes = [*job.notes(result, decisions), *notes]
-        show_notes(notes)
+        from verifier.multiplicity.cautions import cautions_in
+        from verifier.report import left_out
+
+        findings, notes = self.gathered.findings, [*job.notes(result, decisions), *notes]
+        cautions = [] if self.out.prints_table else cautions_in(findings.settings)
+        who = left_out.notes(findings.context) if self.out.chosen_format is Format.csv else []
+        show_notes([*cautions, *notes, *who])
         if self.certificate is not None:
             from verifier.cli.certifying import save_certificate
 
@@ -53,7 +60,7 @@ class Delivery:
             with working("Writing the report"):
                 from verifier.report.html.certify import write_certify_report
 
-                source, findings = decisions.table.source.name if decisions else None, self.gathered.findings
+                source = decisions.table.source.name if decisions else None
                 write_certify_report(
                     self.report, result, findings, source=source, certificate=self.certificate, notes=notes
                 )
@@ -74,9 +81,12 @@ def delivering(
         if out.certificate is not None:
             require_writable(out.certificate, arithmetic, [*inputs, out.output, report])
         with gathering(out.chosen_format, out.top) as gathered:
-            yield Delivery(stream, gathered, out.certificate, report)
-            summary = gathered.findings.summary
+            yield Delivery(stream, gathered, out.certificate, report, out)
+            summary, unanswered = gathered.findings.summary, gathered.findings.context.unanswered
     failed = summary["fragile"] + (summary["unknown"] if out.fail_on is FailOn.not_robust else 0)
-    if out.fail_on is not None and failed:
-        typer.echo(f"Failed: --fail-on {out.fail_on} matches {failed:,} of {summary['decisions']:,}.", err=True)
+    causes = [f"matches {failed:,} of {summary['decisions']:,}"] * (failed > 0)
+    if out.fail_on is FailOn.not_robust and unanswered:
+        causes.append(f"counts {count(len(unanswered), 'case')} left out and never assessed")
+    if out.fail_on is not None and causes:
+        typer.echo(f"Failed: --fail-on {out.fail_on} {', and '.join(causes)}.", err=True)
         raise typer.Exit(FAILED)

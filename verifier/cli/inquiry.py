@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
 
 from verifier.cli.file_options import FileOptions
 from verifier.cli.job import Decisions, Job, check_question, task_of
@@ -18,6 +20,7 @@ from verifier.cli.options import (
 from verifier.exceptions import InputError
 from verifier.multiplicity.result import Result
 from verifier.report.findings import Comparison, Findings
+from verifier.tables.classes import MAX_CLASSES
 
 if TYPE_CHECKING:
     from verifier.cli.errors_file import ErrorsFile
@@ -58,6 +61,27 @@ class Inquiry(Job):
             self._budget, self.conditions = labels.budget, labels.conditions(self.table)
             self.budget_by = labels.budget_by and self.table.find(labels.budget_by)
 
+    @property
+    def amounts_remedy(self) -> str:
+        if self._file is None:
+            return super().amounts_remedy
+        has_labels = any(section.kind == "labels" for section in self._file.sections)
+        return "add --task regression" + f", and a delta under [[labels]] in {self._file.path}" * has_labels
+
+    def _labels(self) -> NDArray[Any]:
+        """`--delta` does not go with a file of errors, so a label of amounts needs another remedy."""
+        table, label, file = self.table, self.label, self._file
+        may_be_amounts = self.task is Task.classification and label not in self.categorical
+        if file is not None and may_be_amounts and len(table.distinct(label)[1]) > 2 and table.holds_numbers(label):
+            values = set(table.numbers(label).tolist())
+            most = 2 if file.lone_labels is None or any(value % 1 for value in values) else MAX_CLASSES
+            if len(values) > most:
+                raise InputError(
+                    f"{table.title(label)} has {len(values):,} different numbers. If they are amounts, "
+                    f"{self.amounts_remedy}. If they are classes, give a label with one class against the rest."
+                )
+        return super()._labels()
+
     def require_only_labels(self, flag: str) -> None:
         if self._file is not None and self._file.lone_labels is None:
             raise InputError(f"{flag} is for wrong labels alone, and {self._file.path} has other errors. Leave it out.")
@@ -87,5 +111,7 @@ def _task_with(file: "ErrorsFile", model: ModelOptions, rule: RuleOptions | None
     """A delta for the labels implies amounts, and so does `--epsilon`."""
     if file.has_delta and model.task is Task.classification:
         raise InputError(f"{file.path} has a delta for amounts, but --task is classification. Leave one of them out.")
+    if model.task is Task.classification and rule is not None and rule.epsilon is not None:
+        raise InputError("--epsilon is for amounts, but --task is classification. Leave one of them out.")
     amounts = file.has_delta or (rule is not None and rule.epsilon is not None)
     return model.task or (Task.regression if amounts else Task.classification)

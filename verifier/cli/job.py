@@ -14,6 +14,7 @@ from verifier.cli.file_options import FileOptions
 from verifier.cli.options import ColumnOptions, ErrorOptions, ModelOptions, RuleOptions, Task
 from verifier.exceptions import InputError
 from verifier.multiplicity.budget import Budget
+from verifier.multiplicity.cautions import other_notes
 from verifier.multiplicity.label_errors import LabelErrors
 from verifier.multiplicity.model import Model, fit
 from verifier.multiplicity.result import Result
@@ -25,11 +26,11 @@ from verifier.tables.features import (
     choose_features,
     class_labels,
     column_list,
-    complete_rows,
     matching_frame,
     split_list,
     training_frame,
 )
+from verifier.tables.missing import LeftOut, MissingValues
 from verifier.tables.reading import read_table
 from verifier.tables.table import Table
 from verifier.tables.text import count, fold, quote, suggestion
@@ -48,8 +49,10 @@ class Decisions:
     X: pd.DataFrame
     ids: NDArray[np.object_]
     groups: Groups | None
-    left_out: int
-    """How many rows `--empty-cells drop` removed."""
+    left_out: Sequence[LeftOut]
+    """The rows of the file, so far, that `--empty-cells drop` removed."""
+    unanswered: Sequence[LeftOut]
+    """Those of them that were asked about."""
     is_last: bool = True
     """False for a chunk that others follow."""
 
@@ -90,8 +93,8 @@ class Job:
         ordered = [condition.column for condition in self.conditions if condition.is_ordering]
         ordered += also_filled(table) if also_filled else []
         self.filled = list(dict.fromkeys([*reserved, *self.features, *ordered]))
-        self.table = complete_rows(table, self.filled, drop=files.drops_rows)
-        self.left_out = len(table) - len(self.table)
+        missing = MissingValues(self.filled, drop=files.drops_rows, id_column=self.id)
+        self.table, self.left_out = missing.whole(table), missing.left_out
         self.ids = self.table.ids(self.id)
         self.y = self._labels()
         self.weights = self._weights()
@@ -146,14 +149,20 @@ class Job:
             return model
         from verifier.cli.verified_file import with_verified_files
 
-        return with_verified_files(model, self.errors.verified, self.table, self.id)
+        return with_verified_files(model, self.errors.verified, self.table, self.id, self.left_out)
+
+    @property
+    def amounts_remedy(self) -> str:
+        """How to say that the labels are amounts."""
+        return "add --delta"
 
     def require_one_score(self) -> None:
         """Refuses more than two classes, for the commands that ask about a difference in score."""
         if len(classes := self.model.classes or ()) > 2:
             raise InputError(
                 f"{self.table.title(self.label)} has {len(classes):,} classes, each with a score and coefficients of "
-                "its own. Give a label column that has one class against the rest or, for amounts, add --delta."
+                "its own. Give a label column that has one class against the rest or, for amounts, "
+                f"{self.amounts_remedy}."
             )
 
     def label_errors(self, budget: str) -> LabelErrors:
@@ -201,17 +210,19 @@ class Job:
         table = read_table(path, self.files.for_reading(sheet), expect=[*self.features, self.columns.id, by])
         return self.decisions_in(table, by=by)
 
-    def decisions_in(self, table: Table, *, by: str | None = None) -> Decisions:
+    def decisions_in(self, table: Table, *, by: str | None = None, also_filled: Sequence[str] = ()) -> Decisions:
         """A decisions table, or one chunk of it."""
-        complete = complete_rows(table, self.needed_in(table), drop=self.files.drops_rows)
+        missing = self.missing_values(table, also_filled)
+        complete = missing.whole(table)
         groups = None if by is None else self._groups(complete, complete.find(by, "--by"))
         X = matching_frame(complete, self.table, self.X)
-        return Decisions(complete, X, complete.ids(self.columns.id), groups, len(table) - len(complete))
+        return Decisions(complete, X, complete.ids(self.columns.id), groups, missing.left_out, missing.left_out)
 
-    def needed_in(self, table: Table) -> list[str]:
-        """The columns that every decision must fill, as its file spells them."""
+    def missing_values(self, table: Table, also_filled: Sequence[str] = ()) -> MissingValues:
+        """Follows the columns that every decision must fill."""
         ids = [] if self.columns.id is None else [table.find(self.columns.id, "--id")]
-        return [table.find(name, "a feature; leave it out with --drop") for name in self.features] + ids
+        features = [table.find(name, "a feature; leave it out with --drop") for name in self.features]
+        return MissingValues([*also_filled, *features, *ids], drop=self.files.drops_rows, id_column=self.columns.id)
 
     def _groups(self, table: Table, by: str) -> Groups:
         found = table.categories(by, allow_empty=True)
@@ -231,15 +242,20 @@ class Job:
             budget_by=self.budget_by,
             has_training_ids=self.id is not None,
             training_rows=self.table.rows,
-            training_rows_left_out=self.left_out,
-            decisions_left_out=decisions.left_out if decisions else 0,
+            training_rows_left_out=len(self.left_out),
+            decisions_left_out=len(decisions.left_out) if decisions else 0,
             suspects=self.errors.suspects.name if self.errors.suspects else None,
+            left_out_training=self.left_out,
+            left_out_cases=decisions.left_out if decisions else (),
+            unanswered=decisions.unanswered if decisions else (),
         )
 
     def notes(self, result: Result, decisions: Decisions | None = None) -> list[str]:
-        """Everything to tell the user. The model's own notes are about arrays, and the files' notes cover them."""
+        """All to tell the user but the cautions. The model's own notes are about arrays; the files' cover them."""
         about_files = [*self.table.source.notes, *(decisions.table.source.notes if decisions else ())]
-        return about_files + [note for note in result.notes if note not in self.model.notes]
+        return about_files + [
+            note for note in other_notes(result.notes, result.settings) if note not in self.model.notes
+        ]
 
 
 def task_of(model: ModelOptions, errors: ErrorOptions) -> Task:

@@ -228,6 +228,11 @@ class OutputOptions:
         suffix = self.output.suffix.lower() if self.output else ""
         return self.format or {".json": Format.json, ".csv": Format.csv}.get(suffix, Format.table)
 
+    @property
+    def prints_table(self) -> bool:
+        """Whether standard output gets the table format, which opens with any cautions."""
+        return self.output is None and self.chosen_format is Format.table
+
 
 @dataclass(frozen=True, kw_only=True)
 class VerdictOptions(OutputOptions):
@@ -237,5 +242,6 @@ class VerdictOptions(OutputOptions):
         option("--certificate", "DIR", OUTPUT, "Write proofs that anyone can check. They hold the training data."),
     ] = None
     fail_on: Annotated[
-        FailOn | None, option("--fail-on", "fragile|not-robust", OUTPUT, "Exit with status 1 if any verdict is such.")
+        FailOn | None,
+        option("--fail-on", "fragile|not-robust", OUTPUT, "Exit 1 on such a verdict. A case left out is not robust."),
     ] = None

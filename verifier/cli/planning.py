@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 from verifier.cli.console import show_notes, working
-from verifier.cli.options import OUTPUT, Format, option
+from verifier.cli.options import OUTPUT, Format, OutputOptions, option
 from verifier.cli.side_files import check_side_files
 from verifier.tables.text import quote
 
@@ -43,19 +43,27 @@ def save_plot(subject: "Curve | Tuning", path: Path | None) -> None:
         show_notes([f"Wrote the plot {path}."])
 
 
-def show_all_notes(job: "Job", decisions: "Decisions", notes: Iterable[str]) -> None:
+def show_all_notes(
+    job: "Job", decisions: "Decisions", notes: Iterable[str], settings: dict[str, Any], out: OutputOptions
+) -> None:
     """The files' notes stand in for the model's, which are about arrays."""
-    own = [note for note in notes if note not in job.model.notes]
-    show_notes([*job.table.source.notes, *decisions.table.source.notes, *own])
+    from verifier.multiplicity.cautions import cautions_in, other_notes
+
+    own = [note for note in other_notes(notes, settings) if note not in job.model.notes]
+    cautions = [] if out.prints_table else cautions_in(settings)
+    show_notes([*cautions, *job.table.source.notes, *decisions.table.source.notes, *own])
 
 
 def write_data(
     stream: TextIO, chosen: Format, document: dict[str, Any], frame: "pd.DataFrame", context: "Context"
 ) -> None:
     """The document as JSON, or the frame as CSV."""
-    from verifier.report.data_formats import file_settings, write_frames_csv, write_json
+    from verifier.report import left_out
+    from verifier.report.data_formats import json_settings, write_frames_csv, write_json
 
     if chosen is Format.csv:
+        show_notes(left_out.notes(context))
         write_frames_csv(stream, [frame])
     else:
-        write_json(stream, (document | {"settings": document["settings"] | file_settings(context)}).items())
+        settings = json_settings(document["settings"], context)
+        write_json(stream, (document | {"settings": settings} | left_out.json_field(context)).items())

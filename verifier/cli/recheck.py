@@ -55,7 +55,7 @@ def recheck(
         with working("Searching") as progress:
             asked: dict[str, Any] = vars(rule) | vars(arithmetic)
             found = find_labels(job.model, decisions.X, label_errors, count, progress=progress, **asked)
-        planning.show_all_notes(job, decisions, found.notes)
+        planning.show_all_notes(job, decisions, found.notes, found.before.settings, out)
         context, listed = job.context(budget, decisions), found.to_frame()
         listed.insert(0, FILE_ROW, context.training_rows[listed.pop("row").to_numpy()])
         listed[GIVEN] = listed[GIVEN].map(value_text)

@@ -1,6 +1,5 @@
 """`verifier tune`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -85,7 +84,7 @@ def tune(
                 progress=progress,
                 **asked,
             )
-        planning.show_all_notes(job, validation, found.notes)
+        planning.show_all_notes(job, validation, found.notes, found.settings, out)
         planning.save_plot(found, plot)
         if chosen is Format.table:
             write_tuning_text(Page(stream), found, job.context(budget, validation))
@@ -95,13 +94,11 @@ def tune(
 
 def _read_validation(job: "Job", path: Path, sheet: str | None) -> tuple["Decisions", object]:
     from verifier.multiplicity.planning.labels import class_places
-    from verifier.tables.features import complete_rows
     from verifier.tables.reading import read_table
 
     table = read_table(path, job.files.for_reading(sheet), expect=[job.label, *job.features, job.columns.id])
     label = table.find(job.label, "validation rows need their labels")
-    rows = job.decisions_in(complete_rows(table, [label], drop=job.files.drops_rows))
-    rows, classes = replace(rows, left_out=len(table) - len(rows.table)), job.model._classes
+    rows, classes = job.decisions_in(table, also_filled=[label]), job.model._classes
     if table.source.name == job.table.source.name:
         table.source.note(
             "The validation rows are the training rows, so small penalties look more accurate than they are."

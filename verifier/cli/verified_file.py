@@ -1,5 +1,6 @@
 """`--verified FILE`: the outcome of checking labels by hand, usually the list from `verifier recheck` filled in."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,25 +15,31 @@ from verifier.multiplicity.planning.labels import class_places
 from verifier.multiplicity.planning.verified import CONFIRMED, exact_labels, find_rows, is_confirmation, verify_rows
 from verifier.tables.categories import plain_number, value_key, value_text
 from verifier.tables.classes import Classes
+from verifier.tables.missing import LeftOut
 from verifier.tables.output import spreadsheet_safe
 from verifier.tables.reading import read_table
 from verifier.tables.source import ReadOptions
 from verifier.tables.table import Table
-from verifier.tables.text import count, quote
+from verifier.tables.text import count, fold, listing, quote
 
 FILE_ROW, GIVEN, VERIFIED = "file_row", "given_label", "verified_label"
 
+_SPELLINGS = [f"verified{joint}label" for joint in ("_", " ", "-", "")]
 
-def with_verified_files(model: Model, paths: Sequence[Path], training: Table, id_column: str | None) -> Model:
+
+def with_verified_files(
+    model: Model, paths: Sequence[Path], training: Table, id_column: str | None, left_out: Sequence[LeftOut]
+) -> Model:
     """The model of `training` after the checks in these files. Notes go to the training table's."""
     ids, original = training.ids(id_column).tolist(), model
     for path in paths:
         # --sheet is about the training file, and no text stands for a missing label here.
         reading = replace(training.source.options, sheet=None, na=())
-        table = read_table(path, reading, expect=["id", VERIFIED])
+        table = read_table(path, reading, expect=["id", *_SPELLINGS])
         named = id_column if id_column and table.has(id_column) else "id"
         table.find(named, "--verified needs each training row's id")
         _refuse_rewritten_ids(table, named, dict(zip(map(str, training.rows.tolist()), ids, strict=True)))
+        _refuse_left_out(table, named, set(ids), left_out)
         model = _apply(model, original, table, ids, named)
         for note in table.source.notes:
             training.source.note(note)
@@ -44,18 +51,37 @@ def refuse_overwriting_checks(path: Path | None, reading: ReadOptions) -> None:
     if path is None or not path.is_file():
         return
     try:
-        table = read_table(path, replace(reading, sheet=None), expect=[VERIFIED])
+        table = read_table(path, replace(reading, sheet=None), expect=_SPELLINGS)
     except InputError:
         return
-    if table.has(VERIFIED) and not table.missing(VERIFIED).all():
+    verified = _spelled(table, VERIFIED)
+    if table.has(verified) and not table.missing(verified).all():
         raise InputError(f"{path} holds verified labels, which --output would replace. Name another file.")
+
+
+def _spelled(table: Table, name: str) -> str:
+    """The table's own spelling of one of our column names, whatever joins its words; or else the name itself."""
+    found = [title for title in table.names if re.sub("[ _-]", "", fold(title)) == name.replace("_", "")]
+    if len(found) > 1:
+        raise InputError(f"{table.source.name}: the columns {listing(found)} mean the same. Keep one.")
+    return found[0] if found else name
+
+
+def _refuse_left_out(table: Table, id_column: str, ids: Collection[str], left_out: Sequence[LeftOut]) -> None:
+    absent = {row.id: row for row in left_out if row.id not in ids}
+    for entry, typed in enumerate(table.text(id_column, allow_empty=True)):
+        if (row := absent.get(typed)) is not None:
+            message = (
+                f"{quote(typed)} was left out by --empty-cells drop ({row.file}, row {row.file_row}: {row.reason})."
+            )
+            raise table.error(entry, id_column, f"{message} Fill that row in, or remove this one.")
 
 
 def _refuse_rewritten_ids(table: Table, id_column: str, id_at: dict[str, str]) -> None:
     """A spreadsheet saves 007 as 7 and 1.10 as 1.1, which may be another row's id. The row number gives that away."""
-    if not table.has(FILE_ROW):
+    if not table.has(file_row := _spelled(table, FILE_ROW)):
         return
-    pairs = zip(table.text(id_column, allow_empty=True), table.text(FILE_ROW, allow_empty=True), strict=True)
+    pairs = zip(table.text(id_column, allow_empty=True), table.text(file_row, allow_empty=True), strict=True)
     for entry, (typed, row) in enumerate(pairs):
         known, number = id_at.get(row, typed), plain_number(typed)
         if value_key(known) != value_key(typed) and number is not None and number == plain_number(known):
@@ -64,18 +90,19 @@ def _refuse_rewritten_ids(table: Table, id_column: str, id_at: dict[str, str]) -
 
 
 def _apply(model: Model, original: Model, listed: Table, ids: list[str], id_column: str) -> Model:
-    listed.find(VERIFIED, f"--verified needs the true label there, or {CONFIRMED}")
-    blank = listed.missing(VERIFIED)
+    verified, given = _spelled(listed, VERIFIED), _spelled(listed, GIVEN)
+    listed.find(verified, f"--verified needs the true label there, or {CONFIRMED}")
+    blank = listed.missing(verified)
     if blank.any():
         rows_left = count(int(blank.sum()), "row")
-        listed.source.note(f"{listed.title(VERIFIED)} is empty in {rows_left}; those labels stay unverified.")
+        listed.source.note(f"{listed.title(verified)} is empty in {rows_left}; those labels stay unverified.")
     if not is_confirmation(model._labels, CONFIRMED):
-        listed.source.note(f"{listed.title(VERIFIED)}: {quote(CONFIRMED)} is one of the classes, and is read as that.")
+        listed.source.note(f"{listed.title(verified)}: {quote(CONFIRMED)} is one of the classes, and is read as that.")
     if not blank.all():
         table = listed.take(~blank)
-        rows, labels = _rows(table, id_column, ids), _labels(model, table, VERIFIED)
-        model = verify_rows(model, rows, labels, lambda entry: cell_name(table, entry, VERIFIED))
-    if listed.has(GIVEN) and (filled := ~listed.missing(GIVEN)).any():
+        rows, labels = _rows(table, id_column, ids), _labels(model, table, verified)
+        model = verify_rows(model, rows, labels, lambda entry: cell_name(table, entry, verified))
+    if listed.has(given) and (filled := ~listed.missing(given)).any():
         with_given = listed.take(filled)
         _require_same_training(original, model, with_given, _rows(with_given, id_column, ids))
     return model
@@ -98,23 +125,24 @@ def _labels(model: Model, table: Table, column: str) -> list[object]:
 
 def _require_same_training(original: Model, checked: Model, table: Table, rows: Indices) -> None:
     """Catches a list made for another training file, and a correction typed over the given label."""
+    verified, given = _spelled(table, VERIFIED), _spelled(table, GIVEN)
     labels, in_training = original._labels, exact_labels(original._labels)[rows]
     if isinstance(labels, Classes):
-        listed = _labels(original, table, GIVEN)
-        same = in_training == class_places(labels, listed, lambda entry: cell_name(table, entry, GIVEN))
+        listed = _labels(original, table, given)
+        same = in_training == class_places(labels, listed, lambda entry: cell_name(table, entry, given))
     else:
-        same = np.isclose(table.numbers(GIVEN), in_training, rtol=1e-9, atol=0)  # a spreadsheet saves fewer digits
+        same = np.isclose(table.numbers(given), in_training, rtol=1e-9, atol=0)  # a spreadsheet saves fewer digits
     # The training file may have been corrected since. Then it has the label that this file states.
-    stated = [bool(text) and not is_confirmation(labels, text) for text in table.text(VERIFIED, allow_empty=True)]
+    stated = [bool(text) and not is_confirmation(labels, text) for text in table.text(verified, allow_empty=True)]
     corrected = np.array(stated) & (exact_labels(checked._labels)[rows] == in_training)
     if (differs := ~same & ~corrected).any():
         entry = int(differs.argmax())
         actual = labels.names[in_training[entry]] if isinstance(labels, Classes) else value_text(in_training[entry])
         raise table.error(
             entry,
-            GIVEN,
-            f"{quote(table.cell(entry, GIVEN))} is not this row's label in the training file, {quote(actual)}. "
-            f"Put corrections under {VERIFIED}, and use the training file that the list was made for.",
+            given,
+            f"{quote(table.cell(entry, given))} is not this row's label in the training file, {quote(actual)}. "
+            f"Put corrections under {verified}, and use the training file that the list was made for.",
         )
 
 

@@ -73,6 +73,8 @@ class Allowed:
     group_of: Indices
     """Each row's place in `caps`, or len(caps) if its group has no limit of its own."""
     caps: dict[str, int]
+    rounded_away: tuple[str, ...] = ()
+    """The groups whose budget is a percentage above 0 that comes to no row."""
 
     @classmethod
     def of(cls, errors: LabelErrors, rows: Rows, classes: Classes | None) -> Allowed:
@@ -138,22 +140,25 @@ def _repeated(value: Fraction, rows: int) -> Numbers:
     return Numbers(np.full(rows, near), None if decimal_of(near) == value else np.full(rows, value, dtype=object))
 
 
-def _groups(errors: LabelErrors, rows: Rows) -> tuple[Indices, dict[str, int]]:
+def _groups(errors: LabelErrors, rows: Rows) -> tuple[Indices, dict[str, int], tuple[str, ...]]:
     if not errors.group_budgets:
-        return np.zeros(rows.count, dtype=np.int64), {}
+        return np.zeros(rows.count, dtype=np.int64), {}, ()
     rows.check(errors.groups, "groups")
-    column = pd.Series(to_vector(errors.groups, "groups"), dtype=object).fillna("")  # a blank is a group too
-    found = merge(*distinct(column, row_place("groups")), "groups")
+    found = merge(*distinct(to_vector(errors.groups, "groups"), row_place("groups"), allow_blank=True), "groups")
     places = {value_key(value): place for place, value in enumerate(found.values)}
     sizes = np.bincount(found.index)
     group_of = np.full(len(sizes), len(errors.group_budgets))
     caps: dict[str, int] = {}
+    rounded_away = []
     for name, budget in errors.group_budgets.items():
-        place = places.get(value_key(name))
+        place = places.get("" if pd.isna(name) is True else value_key(name))
         if place is None:
             raise InputError(f"No training row is in the group {quote(name)}. The groups are {listing(found.names)}.")
         if found.names[place] in caps:
             raise InputError(f"The group {quote(name)} has two budgets. Give it one.")
         group_of[place] = len(caps)
-        caps[found.names[place]] = Budget.parse(budget, f"The budget of {quote(name)}").rows(int(sizes[place]))
-    return group_of[found.index], caps
+        parsed = Budget.parse(budget, f"The budget of {quote(name)}")
+        caps[found.names[place]] = cap = parsed.rows(int(sizes[place]))
+        if parsed.share and not cap:
+            rounded_away.append(found.names[place])
+    return group_of[found.index], caps, tuple(rounded_away)

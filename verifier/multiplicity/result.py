@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from html import escape
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 
 from verifier.arithmetic.exact import fraction_text
 from verifier.exceptions import InputError
+from verifier.multiplicity.cautions import cautioned, find_cautions, notebook_html, other_notes, with_cautions
 from verifier.multiplicity.contrasts import Contrast, Gap
 from verifier.multiplicity.outcome import NEVER, Outcome
 from verifier.multiplicity.plan import Plan
@@ -58,13 +58,22 @@ class Result:
 
     Attributes:
         settings: What was assumed, as in the JSON output.
-        notes: Sentences that a reader of the result should know.
+        notes: Sentences that a reader of the result should know. Any caution that the question was empty is first.
     """
 
     def __init__(self, request: Request, outcome: Outcome, settings: dict[str, Any], notes: Sequence[str]) -> None:
         self._request, self._outcome = request, outcome
-        self.settings = settings
-        self.notes = tuple(notes)
+        declared = getattr(self, "declared", ())  # errors beyond labels, in place of the request's
+        cautions = find_cautions(
+            request.plan,
+            declared or [request.plan.allowed],
+            request.model.coefficient_names,
+            outcome.score,
+            any_fragile=bool((self._verdicts == FRAGILE).any()),
+            given_budget=None if declared else request.errors.budget,
+        )
+        self.settings = with_cautions(settings, cautions)
+        self.notes = (*cautions, *other_notes(notes, settings))
 
     def __len__(self) -> int:
         return len(self._outcome)
@@ -123,15 +132,14 @@ class Result:
         return pd.DataFrame({"row": found.rows, "id": ids, "old": found.old, "new": found.new}).infer_objects()
 
     def __repr__(self) -> str:
-        return f"<Result: {self._headline()}>"
+        return f"<Result: {cautioned(self.settings, self._headline())}>"
 
     def _repr_html_(self) -> str:
         first = np.lexsort((self._outcome.most, np.array([2, 0, 1])[self._verdicts]))[:10]  # fragile, unknown, robust
         frame = self.to_frame().iloc[first].filter(regex="^(?!exact_)").dropna(axis="columns", how="all")
-        notes = "".join(f"<p><small>{escape(note)}</small></p>" for note in self.notes)
         caption = f"<p>{len(frame)} of them, the most fragile first:</p>" if len(frame) < len(self) else ""
         table = frame.astype(object).where(frame.notna(), "").to_html(float_format="{:.6g}".format)
-        return f"<div><p><b>{escape(self._headline())}</b></p>{caption}{table}{notes}</div>"
+        return notebook_html(self.settings, self._headline(), caption + table, self.notes)
 
     def _headline(self) -> str:
         counts = ", ".join(f"{self.summary[verdict]:,} {verdict}" for verdict in VERDICTS)

@@ -55,7 +55,7 @@ def _assumption(settings: Settings, errors: Settings, move: Move) -> str:
         f"In {rows}, the label may {off(errors['delta'], direction=errors['direction'], classes=settings['classes'])}."
     )
     if caps := errors["group_budgets"]:
-        each = ", ".join(f"{cap:,} in {quote(group)}" for group, cap in caps.items())
+        each = ", ".join(f"{cap:,} in {quote(group) if group else 'the blank group'}" for group, cap in caps.items())
         text += f" By {quote(errors['budget_by']) if 'budget_by' in errors else 'group'}, at most {each}."
     return text
 

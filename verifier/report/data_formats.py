@@ -8,6 +8,8 @@ from typing import Any, TextIO
 import numpy as np
 import pandas as pd
 
+from verifier.multiplicity.cautions import cautions_in, with_cautions
+from verifier.report import left_out
 from verifier.report.findings import Context, Findings
 from verifier.tables.output import write_csv
 
@@ -20,9 +22,10 @@ _encode = json.JSONEncoder(allow_nan=False).encode
 def write_findings_json(stream: TextIO, findings: Findings, earlier: Iterable[pd.DataFrame] = ()) -> None:
     """`earlier` has the decisions that come before those in the findings' frame."""
     context = findings.context
-    settings = findings.settings | file_settings(context) | {"by": findings.groups and findings.groups.column}
+    more: dict[str, Any] = {"by": findings.groups and findings.groups.column}
     if (sides := context.comparison) is not None:
-        settings["comparison"] = {"first": sides.first, "second": sides.second, "sizes": sides.sizes}
+        more["comparison"] = {"first": sides.first, "second": sides.second, "sizes": sides.sizes}
+    settings = json_settings(findings.settings, context, **more)
     fields: dict[str, Any] = {"schema": SCHEMA, "settings": settings, "summary": findings.summary}
     if findings.groups is not None:
         fields["groups"] = findings.group_records()
@@ -32,7 +35,11 @@ def write_findings_json(stream: TextIO, findings: Findings, earlier: Iterable[pd
             {"id": name, "rows": None if witness is None else list(_records(witness))}
             for name, witness in zip(findings.frame["id"], findings.witnesses, strict=True)
         ]
-    write_json(stream, fields.items())
+    write_json(stream, (fields | left_out.json_field(context)).items())
+
+
+def json_settings(settings: dict[str, Any], context: Context, **more: Any) -> dict[str, Any]:
+    return with_cautions(settings | file_settings(context) | more, cautions_in(settings))
 
 
 def file_settings(context: Context) -> dict[str, Any]:
@@ -51,7 +58,11 @@ def file_settings(context: Context) -> dict[str, Any]:
 
 
 def write_findings_csv(stream: TextIO, findings: Findings, earlier: Iterable[pd.DataFrame] = ()) -> None:
-    write_frames_csv(stream, chain(earlier, [findings.grouped_frame()]))
+    """After the decisions come the cases that were left out, as unknown."""
+    frames = [findings.grouped_frame()]
+    if findings.context.unanswered and findings.settings["subject"] == "decisions":
+        frames.append(left_out.as_decisions(findings.context.unanswered, list(frames[0].columns)))
+    write_frames_csv(stream, chain(earlier, frames))
 
 
 def write_json(stream: TextIO, fields: Iterable[tuple[str, Any]]) -> None:

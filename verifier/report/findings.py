@@ -13,6 +13,7 @@ from verifier.multiplicity.result import Result
 from verifier.report import beyond_text
 from verifier.report.tally import Groups, Tally
 from verifier.tables.categories import value_text
+from verifier.tables.missing import LeftOut
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ class Context:
     suspects: str | None = None
     """The file that lists the only rows that may be wrong."""
     comparison: Comparison | None = None
+    left_out_training: Sequence[LeftOut] = ()
+    left_out_cases: Sequence[LeftOut] = ()
+    unanswered: Sequence[LeftOut] = ()
+    """The cases left out that were asked about: all of them, unless `--only` names others."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from verifier.arithmetic.exact import setting_text
 from verifier.multiplicity.planning.curve import Curve
 from verifier.multiplicity.planning.recheck import Recheck
 from verifier.multiplicity.planning.tune import Tuning
-from verifier.report import wording
+from verifier.report import left_out, wording
 from verifier.report.findings import Context, Findings
 from verifier.report.layout import Page, percent
 from verifier.tables.text import count
@@ -30,7 +30,9 @@ def write_curve_text(page: Page, curve: Curve, context: Context, by: str | None)
     frame, settings = curve.to_frame(), curve.settings
     overall, grouped = frame[frame["group"].isna()], frame[frame["group"].notna() & (frame["method"] == "exact")]
     total = count(int(overall["decisions"].iloc[0]), wording.subject(settings))
-    page.heading(f"Share of {total} {'proved' if settings['guaranteed'] else 'found'} robust, by budget")
+    wording.write_cautions(page, settings)
+    found = "proved" if settings["guaranteed"] else "found"
+    page.heading(f"Share of {total} {found} robust, by budget{wording.never_assessed(context)}")
     columns = [
         (errors_name(str(name)) if method == "exact" else "(box)", line)
         for (name, method), line in overall.groupby(["errors", "method"], sort=False)
@@ -55,6 +57,7 @@ def write_curve_text(page: Page, curve: Curve, context: Context, by: str | None)
         (name.capitalize() if name != "both" else "Errors", f"Within each budget: {text[0].lower()}{text[1:]}")
         for name, ((_, text), *_) in zip(settings["error_models"], described, strict=True)
     ]
+    left_out.write_text(page, context)
     page.heading("Assumptions")
     page.definitions([*kinds, *described[0][1:]])
 
@@ -75,6 +78,7 @@ def write_tuning_text(page: Page, tuning: Tuning, context: Context) -> None:
     frame, settings = tuning.to_frame(), tuning.settings
     is_amount, ridge = "rmse" in frame, setting_text(tuning.ridge)
     picked, best = frame[frame["chosen"]].iloc[0], frame.loc[frame["loss"] == 0, "rate"].max()
+    wording.write_cautions(page, settings)
     page.heading(f"Penalty {ridge}: {percent(picked['rate'])} robust, against {percent(best)} at the most accurate")
     measure = "a rise in root mean squared error" if is_amount else "a loss of accuracy"
     page.paragraph(
@@ -93,6 +97,7 @@ def write_tuning_text(page: Page, tuning: Tuning, context: Context) -> None:
     ]
     page.gap()
     page.table(["penalty", "rmse" if is_amount else "accuracy", "loss", "robust", ""], rows, ">>>><")
+    left_out.write_text(page, context)
     page.heading("Assumptions")
     page.definitions(_assumptions(settings, context))
 
@@ -109,7 +114,8 @@ def recheck_headline(plan: Recheck) -> str:
 
 def write_recheck_text(page: Page, plan: Recheck, listed: pd.DataFrame, context: Context, top: int) -> None:
     """`listed` has the labels as the CSV file does."""
-    page.heading(recheck_headline(plan))
+    wording.write_cautions(page, plan.before.settings)
+    page.heading(recheck_headline(plan) + wording.never_assessed(context))
     if len(plan):
         page.paragraph(
             "Write the list with --output FILE.csv, and fill in verified_label with the true label or the word "
@@ -119,6 +125,7 @@ def write_recheck_text(page: Page, plan: Recheck, listed: pd.DataFrame, context:
         page.heading("Most useful first" + f" ({len(shown):,} of {len(plan):,})" * (len(shown) < len(plan)))
         rows = [[str(row.file_row), str(row.id), str(row.given_label)] for row in shown.itertuples()]
         page.table([f"row of {context.train}", "id", "given label"], rows, "><<")
+    left_out.write_text(page, context, top)
     page.heading("Assumptions")
     page.definitions(_assumptions(plan.before.settings, context))
 

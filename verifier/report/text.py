@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from verifier.multiplicity.model import INTERCEPT
-from verifier.report import beyond_text, wording
+from verifier.report import beyond_text, left_out, wording
 from verifier.report.explanation import explain
 from verifier.report.findings import Findings
 from verifier.report.layout import Page, amount, decimals_for, percent
@@ -20,6 +20,7 @@ _LEAST_GROUPS_SHOWN = 50
 
 def write_findings_text(page: Page, findings: Findings, top: int) -> None:
     """`top` limits the list of decisions. Coefficients are all shown, in the model's order."""
+    wording.write_cautions(page, findings.settings)
     if findings.witnesses is None or len(findings.frame) > 1:
         page.heading(wording.headline(findings))
         page.paragraph(wording.meaning(findings))
@@ -42,6 +43,7 @@ def write_findings_text(page: Page, findings: Findings, top: int) -> None:
             _groups(page, findings, "decision", findings.tally.by_class.records(), top)
     if findings.groups is not None:
         _groups(page, findings, findings.groups.column, findings.group_records(), top)
+    left_out.write_text(page, findings.context, top)
     page.heading("Assumptions")
     page.definitions(wording.assumptions(findings))
 

@@ -3,9 +3,10 @@
 from fractions import Fraction
 from typing import Any
 
+from verifier.multiplicity.cautions import cautions_in
 from verifier.report import beyond_text
 from verifier.report.findings import Context, Findings
-from verifier.report.layout import percent
+from verifier.report.layout import Page, percent
 from verifier.tables.text import count, listing, quote
 
 Settings = dict[str, Any]
@@ -38,7 +39,18 @@ def headline(findings: Findings) -> str:
         + (f" ({percent(summary[verdict] / summary['decisions'])})" if summary[verdict] else "")
         for verdict in ("robust", "fragile", "unknown")
     ]
-    return f"{count(summary['decisions'], subject(findings.settings))}: {', '.join(parts)}"
+    counts = f"{count(summary['decisions'], subject(findings.settings))}: {', '.join(parts)}"
+    return counts + never_assessed(findings.context)
+
+
+def never_assessed(context: Context) -> str:
+    """The end of a headline whose counts are not of every case."""
+    return f"; {count(len(context.unanswered), 'case')} left out" if context.unanswered else ""
+
+
+def write_cautions(page: Page, settings: Settings) -> None:
+    for caution in cautions_in(settings):
+        page.heading(caution)
 
 
 def meaning(findings: Findings) -> str:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from html import escape
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,14 @@ import pandas as pd
 
 from verifier.arithmetic.exact import Setting
 from verifier.exceptions import InputError
+from verifier.multiplicity.cautions import (
+    cautioned,
+    cautions_in,
+    find_cautions,
+    notebook_html,
+    other_notes,
+    with_cautions,
+)
 from verifier.multiplicity.distinct import Indices
 from verifier.multiplicity.label_errors import Direction, LabelErrors
 from verifier.multiplicity.method import Arithmetic, MethodName
@@ -72,7 +79,11 @@ class Curve:
         self, lines: Sequence[Line], budgets: tuple[int, ...], settings: dict[str, Any], notes: Iterable[str]
     ) -> None:
         self._lines = tuple(lines)
-        self.budgets, self.settings, self.notes = budgets, settings, tuple(dict.fromkeys(notes))
+        self.budgets, self.settings, self.notes = (
+            budgets,
+            settings,
+            tuple(dict.fromkeys([*cautions_in(settings), *notes])),
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each error model, method, group and budget.
@@ -89,14 +100,14 @@ class Curve:
         return {"schema": 1, "settings": self.settings, "curve": records(self.to_frame())}
 
     def __repr__(self) -> str:
-        return f"<Curve: {count(len(self._lines), 'line')}, budgets {self.budgets[0]:,} to {self.budgets[-1]:,}>"
+        headline = f"{count(len(self._lines), 'line')}, budgets {self.budgets[0]:,} to {self.budgets[-1]:,}"
+        return f"<Curve: {cautioned(self.settings, headline)}>"
 
     def _repr_html_(self) -> str:
         frame = self.to_frame()
         rates = frame[frame["group"].isna()].pivot_table("rate", "budget", ["errors", "method"], sort=False)
-        notes = "".join(f"<p><small>{escape(note)}</small></p>" for note in self.notes)
         title = f"Decisions {'proved' if self.settings['guaranteed'] else 'found'} robust"
-        return f"<div><p><b>{title}</b></p>{rates.to_html(float_format='{:.1%}'.format)}{notes}</div>"
+        return notebook_html(self.settings, title, rates.to_html(float_format="{:.1%}".format), self.notes)
 
     def _rows(self) -> Iterator[tuple[object, ...]]:
         for line in self._lines:
@@ -147,7 +158,7 @@ def curve(
 
     def boxed(name: str, budget: int) -> Result:
         result = certify(replace(named[name], budget=budget), method="box")
-        notes.extend(result.notes)
+        notes.extend(other_notes(result.notes, result.settings))
         return result
 
     results = {
@@ -159,18 +170,18 @@ def curve(
     chosen = chosen or round_budgets(first._outcome, rows, [each.settings["budget"] for each in results.values()])
     lines: list[Line] = []
     for place, (name, result) in enumerate(results.items()):
-        notes.extend(result.notes)
+        notes.extend(other_notes(result.notes, result.settings))
         lines += _lines(name, "exact", result._outcome.least, result._outcome.most, groups)
         if box:
             least = _box_least(partial(boxed, name), chosen, result._outcome)
             lines += _lines(name, "box", least, np.full(len(least), NEVER), groups)
             stage(progress, len(named), len(named) + 1)(place + 1, len(named))
-    return Curve(lines, chosen, _settings(results), notes)
+    return Curve(lines, chosen, _settings(results, chosen), notes)
 
 
 def curve_of(result: Result, *, by: object = None, budgets: Iterable[int | str] | None = None) -> Curve:
     """The curve of a result's own errors and method. For the exact method nothing is computed again."""
-    request, outcome, notes = result._request, result._outcome, list(result.notes)
+    request, outcome, notes = result._request, result._outcome, other_notes(result.notes, result.settings)
     require_label_result(result, "A curve")
     plan, rows = request.plan, request.model._rows.count
     chosen = round_budgets(outcome, rows, [plan.allowed.budget]) if budgets is None else given_budgets(budgets, rows)
@@ -181,7 +192,8 @@ def curve_of(result: Result, *, by: object = None, budgets: Iterable[int | str] 
 
     least = _box_least(boxed, chosen, outcome) if plan.method.name == "box" else outcome.least
     name, groups = plan.allowed.direction, _groups(by, Rows(len(result), table="decisions"), notes)
-    return Curve(_lines(name, plan.method.name, least, outcome.most, groups), chosen, _settings({name: result}), notes)
+    lines = _lines(name, plan.method.name, least, outcome.most, groups)
+    return Curve(lines, chosen, _settings({name: result}, chosen), notes)
 
 
 def has_directions(model: Model) -> bool:
@@ -230,9 +242,23 @@ def _lines(name: str, method: MethodName, least: Indices, most: Indices, groups:
     return [Line(name, method, group, np.sort(least[rows]), np.sort(most[rows])) for group, rows in parts]
 
 
-def _settings(results: Mapping[str, Result]) -> dict[str, Any]:
+def _cautions(results: Mapping[str, Result], budget: int) -> list[str]:
+    """At the curve's largest budget. One that is not about every error model says which it is about."""
+    found = {}
+    for name, result in results.items():
+        request, outcome = result._request, result._outcome
+        allowed, names = replace(request.plan.allowed, budget=budget), request.model.coefficient_names
+        any_fragile = bool((outcome.most <= budget).any())
+        found[name] = find_cautions(request.plan, [allowed], names, outcome.score, any_fragile=any_fragile)
+    shared = [text for text in next(iter(found.values())) if all(text in each for each in found.values())]
+    own = [(name, text) for name, each in found.items() for text in each if text not in shared]
+    return shared + [f"On the line {quote(name)}: {text[0].lower()}{text[1:]}" for name, text in own]
+
+
+def _settings(results: Mapping[str, Result], budgets: Sequence[int]) -> dict[str, Any]:
     """What all the lines share, and under "error_models" what each has of its own."""
     own = ("direction", "eligible_rows", "delta", "group_budgets")
     first = next(iter(results.values())).settings
     shared = {key: value for key, value in first.items() if key not in (*own, "method")}
-    return shared | {"error_models": {name: {key: each.settings[key] for key in own} for name, each in results.items()}}
+    models = {name: {key: each.settings[key] for key in own} for name, each in results.items()}
+    return with_cautions(shared | {"error_models": models}, _cautions(results, max(budgets)))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from html import escape
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from verifier.arithmetic.exact import Setting
+from verifier.multiplicity.cautions import cautioned, notebook_html
 from verifier.multiplicity.distinct import Indices
 from verifier.multiplicity.label_errors import LabelErrors
 from verifier.multiplicity.method import Arithmetic
@@ -68,12 +68,11 @@ class Recheck:
         }
 
     def __repr__(self) -> str:
-        return f"<Recheck: {self._headline()}>"
+        return f"<Recheck: {cautioned(self.before.settings, self._headline())}>"
 
     def _repr_html_(self) -> str:
         table = self.to_frame().drop(columns="verified_label").to_html(index=False, max_rows=10)
-        notes = "".join(f"<p><small>{escape(note)}</small></p>" for note in self.notes)
-        return f"<div><p><b>{self._headline()}</b></p>{table}{notes}</div>"
+        return notebook_html(self.before.settings, self._headline(), table, self.notes)
 
     def _headline(self) -> str:
         before, after = self.before.summary, self.after.summary

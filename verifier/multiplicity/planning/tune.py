@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from html import escape
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 
 from verifier.arithmetic.exact import Setting, nearest_float, setting_text, to_fraction
 from verifier.exceptions import InputError
+from verifier.multiplicity.cautions import cautioned, notebook_html
 from verifier.multiplicity.label_errors import LabelErrors
 from verifier.multiplicity.method import Arithmetic
 from verifier.multiplicity.model import Model
@@ -109,12 +109,12 @@ class Tuning:
         return {"schema": 1, "settings": self.settings, "ridge": setting_text(self.ridge), "ridges": ridges}
 
     def __repr__(self) -> str:
-        return f"<Tuning: ridge {setting_text(self.ridge)}, of {len(self._trials.all):,} tried>"
+        headline = f"ridge {setting_text(self.ridge)}, of {len(self._trials.all):,} tried"
+        return f"<Tuning: {cautioned(self.settings, headline)}>"
 
     def _repr_html_(self) -> str:
         table = self.to_frame().to_html(index=False, float_format="{:.6g}".format)
-        notes = "".join(f"<p><small>{escape(note)}</small></p>" for note in self.notes)
-        return f"<div><p><b>Ridge penalty {setting_text(self.ridge)}</b></p>{table}{notes}</div>"
+        return notebook_html(self.settings, f"Ridge penalty {setting_text(self.ridge)}", table, self.notes)
 
 
 def tune(

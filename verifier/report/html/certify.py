@@ -7,17 +7,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from verifier.multiplicity.cautions import cautions_in, other_notes
 from verifier.multiplicity.result import Result
-from verifier.report import wording
+from verifier.report import left_out, wording
 from verifier.report.findings import Findings
 from verifier.report.html.cases import fragile_cases
 from verifier.report.html.curve import robustness_curve
 from verifier.report.html.document import write_document
 from verifier.report.html.lists import decisions_listing
+from verifier.report.html.prose import Table
 from verifier.report.text import most_fragile
 from verifier.tables.text import count
 
 MOST_GROUPS = 100
+MOST_LEFT_OUT = 1_000
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,10 @@ def write_certify_report(
         path,
         "certify.html",
         title=title or "Robustness to errors in the training data",
-        finding=_finding(findings),
+        cautions=cautions_in(settings),
+        finding=_finding(findings) + wording.never_assessed(findings.context),
+        left_out=Table(list(left_out.HEADER), left_out.lines(findings.context, MOST_LEFT_OUT), left_out.ALIGN),
+        left_out_count=left_out.total(findings.context),
         lede=_lede(findings),
         files=file_names,
         findings=findings,
@@ -63,7 +69,7 @@ def write_certify_report(
         change=wording.change(settings),
         assumptions=[item for item in wording.assumptions(findings) if item[1] != " ".join(stated)],
         stated=stated,
-        notes=[note for note in dict.fromkeys(notes) if note not in stated],
+        notes=[note for note in dict.fromkeys(other_notes(notes, settings)) if note not in stated],
         curve=robustness_curve(result, findings) if has_curve else None,
         most_groups=MOST_GROUPS,
         listing=decisions_listing(findings, by_fragility if about_decisions else range(size)),
