@@ -1,16 +1,21 @@
 """Real worker processes on loopback."""
 
+import logging
 import os
 import signal
 import socket
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 import verifier
 from tests.cli.commands import document
 from tests.cli.staff import CLASSES, NEW, TRAIN
+from verifier.cli import app
 from verifier.multiplicity import cluster
 
 distributed = pytest.importorskip("distributed")
@@ -98,6 +103,82 @@ def test_a_worker_killed_midway_changes_nothing(client):
     assert 0 < killed_at[0] < len(decisions) / 2
     assert_same(found, model.certify(decisions, errors, arithmetic="rational"))
     assert victims[0] not in client.run(os.getpid, on_error="ignore").values()
+
+
+@pytest.fixture
+def deserted(monkeypatch):
+    """A scheduler without workers, and a client with little patience."""
+    monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "_ROLL_CALL_SECONDS", 0.05)
+    options = {"n_workers": 0, "threads_per_worker": 1, "host": "127.0.0.1", "scheduler_port": 0, "protocol": "tcp"}
+    with (
+        distributed.LocalCluster(**options, processes=False, dashboard_address="127.0.0.1:0", silence_logs=50) as local,
+        cluster.connect(local.scheduler_address) as connected,
+    ):
+        yield local, connected
+
+
+def test_no_workers_is_said_and_given_up_on(deserted, caplog):
+    model, decisions, errors = job()
+    with pytest.raises(ConnectionError, match=r"no workers for 0\.2 seconds"):
+        model.certify(decisions, errors, client=deserted[1])
+    assert "has no workers. Waiting up to 0.2 seconds" in caplog.text
+
+
+def test_a_late_worker_is_waited_for_but_not_the_last_one_to_leave(deserted, monkeypatch):
+    (local, client), (model, decisions, errors), seen = deserted, job(), []
+
+    def start_one(record):
+        if not seen:
+            local.scale(1)
+
+    def stop_it(done, _total):
+        if not seen:
+            monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.2)
+            local.sync(next(iter(local.workers.values())).close)
+        seen.append(done)
+
+    monkeypatch.setattr(cluster, "WORKER_SECONDS", 30)
+    monkeypatch.setattr(cluster, "_MOST_CELLS", 1)
+    monkeypatch.setattr(logging.getLogger(cluster.__name__), "filters", [start_one])
+    with pytest.raises(ConnectionError, match="no workers"):
+        model.certify(decisions, errors, client=client, progress=stop_it)
+    assert 0 < seen[-1] < len(decisions)
+
+
+def test_a_worker_without_the_package_is_named(client):
+    model, decisions, errors = job()
+    client.run(exec, "import sys; sys.hidden, sys.modules['verifier'] = sys.modules.get('verifier'), None", {})
+    try:
+        with pytest.raises(verifier.InputError, match=r"worker at tcp://127\.0\.0\.1:\d+ cannot import verifier"):
+            model.certify(decisions, errors, client=client)
+    finally:
+        client.run(
+            exec, "import sys; del sys.modules['verifier']; sys.hidden and sys.modules.update(verifier=sys.hidden)", {}
+        )
+
+
+BARE_SCHEDULER = """
+import sys, distributed
+sys.modules["verifier"] = None
+options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+with distributed.LocalCluster(n_workers=0, **options) as local:
+    print(local.scheduler_address, flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_a_scheduler_without_the_package_is_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    TRAIN.to_csv("train.csv", index=False)
+    NEW.to_csv("new.csv", index=False)
+    with subprocess.Popen(
+        [sys.executable, "-c", BARE_SCHEDULER], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as bare:
+        address = bare.stdout.readline().decode().strip()
+        done = CliRunner().invoke(app, f"{CLASSES} --budget 2 --scheduler {address}")
+    assert done.exit_code == 2
+    assert "The Dask scheduler cannot import verifier" in done.stderr
 
 
 def test_wrong_clients_and_addresses_are_refused(monkeypatch):

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import hashlib
+import logging
 import pickle
+import pkgutil
+import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from itertools import islice
@@ -28,6 +31,9 @@ if TYPE_CHECKING:
     from distributed import Client
 
 CONNECT_SECONDS = 10
+WORKER_SECONDS = 60
+"""How long a cluster may have no worker before the work is given up."""
+_ROLL_CALL_SECONDS, _POLL_SECONDS = 0.5, 0.002
 _TASKS_A_THREAD = 4
 _FEWEST_DECISIONS, _MOST_CELLS = 64, 1 << 19  # in one task
 
@@ -68,17 +74,22 @@ def run_on_cluster(
         window = _TASKS_A_THREAD * max(1, sum(client.nthreads().values()))
         size = max(_FEWEST_DECISIONS, min(-(-len(queries) // window), _MOST_CELLS // plan.system.width))
         blocks = (slice(start, start + size) for start in range(0, len(queries), size))
-        arrivals = distributed.as_completed(loop=client.loop)
+        arrivals = distributed.as_completed(loop=client.loop, with_results=True, raise_errors=False)
         while finished < len(queries):
             for block in islice(blocks, window - len(running)):
                 future = client.submit(_run, resident, queries[block], unseen[block], __version__, pure=False)
                 running[future] = block
                 arrivals.add(future)
-            future = next(arrivals)
-            outcome[running.pop(future)] = part = future.result()
+            _wait_until(arrivals.has_ready, client, _POLL_SECONDS)
+            future, part = next(arrivals)
+            if not isinstance(part, Outcome):
+                part = future.result()  # raises what went wrong
+            outcome[running.pop(future)] = part
             finished += len(part)
             if progress is not None:
                 progress(finished, len(queries))
+    except ImportError as error:
+        raise _not_installed("A Dask worker", error) from None
     except (CancelledError, distributed.KilledWorker, OSError) as error:
         raise ConnectionError(
             f"The Dask cluster did not finish the work ({error}). Look at its logs, or run without it."
@@ -87,6 +98,51 @@ def run_on_cluster(
         for future in running:
             future.release()
     return outcome
+
+
+def _wait_until(ready: Callable[[], object], client: Client, pause: float) -> None:
+    """Dask would wait for ever for a worker. A scheduler that starts workers on demand needs some time, though."""
+    asked, deserted = time.monotonic(), None
+    while not ready():
+        time.sleep(pause)
+        if (now := time.monotonic()) - asked < _ROLL_CALL_SECONDS:
+            continue
+        asked = now
+        if client.status != "running":
+            raise ConnectionError("the connection to its scheduler was lost")
+        if client.nthreads():
+            deserted = None
+        elif deserted is None:
+            deserted = now
+            message = "The Dask cluster has no workers. Waiting up to %g seconds for one."
+            logging.getLogger(__name__).warning(message, WORKER_SECONDS)
+        elif now - deserted >= WORKER_SECONDS:
+            raise ConnectionError(f"it had no workers for {WORKER_SECONDS:g} seconds; start one with `dask worker`")
+
+
+def _require_installed(client: Client) -> None:
+    """Asks through the standard library, which a machine without this package can still run."""
+    question = (pkgutil.resolve_name, "verifier:__version__")
+    try:
+        client.run_on_scheduler(*question)
+    except (ImportError, AttributeError) as error:
+        raise _not_installed("The Dask scheduler", error) from None
+    _wait_until(client.nthreads, client, _ROLL_CALL_SECONDS)
+    for worker, answer in client.run(*question, on_error="return").items():
+        if isinstance(answer, ImportError | AttributeError):
+            raise _not_installed(f"The Dask worker at {worker}", answer)
+        if isinstance(answer, str) and answer != __version__:
+            raise _other_version(answer, __version__)
+
+
+def _not_installed(who: str, error: Exception) -> InputError:
+    return InputError(
+        f"{who} cannot import verifier ({error}). Install verifier {__version__} on the scheduler and on every worker."
+    )
+
+
+def _other_version(theirs: str, ours: str) -> InputError:
+    return InputError(f"A worker has verifier {theirs}, and this program {ours}. Install the same on all.")
 
 
 def _distributed() -> Any:
@@ -102,6 +158,7 @@ def _send(client: Client, plan: Plan) -> Any:
     key = f"verifier-model-{hashlib.sha256(pickled).hexdigest()}"
     known = _sent.get(plan.system)
     if known is None or known.client is not client or known.key != key or known.status != "finished":
+        _require_installed(client)
         with warnings.catch_warnings():
             # Dask advises scattering, but scattered data dies with its workers.
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -123,4 +180,4 @@ def _run(plan: Plan, queries: Queries, unseen: NDArray[np.bool_], version: str) 
 
 def _require(version: str) -> None:
     if version != __version__:
-        raise InputError(f"A worker has verifier {__version__}, and this program {version}. Install the same on all.")
+        raise _other_version(__version__, version)
