@@ -1,14 +1,32 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+LOWEST := .tools/lowest
+LOWEST_EXTRAS := sklearn demo dask baselines
+UV := $(BIN)/uv
 
-.PHONY: demo test proofs bench lint
+.PHONY: demo test planted lowest proofs bench lint
 
 demo: .venv/.demo
 	$(BIN)/verifier demo
 
 test: .venv/.dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+planted: .venv/.dev
+	$(BIN)/python -m tests.planted_errors
+
+# Each direct dependency is at the lower bound in pyproject.toml. The README's examples run before the test tools
+# are installed, so that they cannot lean on those.
+lowest: .venv/.dev
+	$(UV) venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct --requirements pyproject.toml \
+		$(addprefix --extra ,$(LOWEST_EXTRAS))
+	$(UV) pip install --quiet --python $(LOWEST) --no-deps --reinstall .
+	$(LOWEST)/bin/python tests/lowest/first_steps.py $(LOWEST_EXTRAS)
+	$(UV) pip install --quiet --python $(LOWEST) pytest hypothesis
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels $(LOWEST)/bin/python -m pytest --quiet \
+		tests/compatibility tests/baselines tests/proofs tests/engine/test_cluster.py
 
 proofs: .venv/.dev
 	proofs/lean/verify $(BIN)/python -m pytest --numprocesses 2 tests/lean

@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,18 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of public data sets, which is not part of the repository."""
-    folder = Path(os.environ.get("VERIFIER_DATA", Path(__file__).parents[2] / "shared" / "data"))
-    if not folder.is_dir():
+    if not os.environ.get("VERIFIER_DATA"):
         pytest.skip("the public data sets are absent; set VERIFIER_DATA to their folder")
+    folder = Path(os.environ["VERIFIER_DATA"])
+    assert folder.is_dir(), f"VERIFIER_DATA is {folder}, which is not a folder"
     return folder
+
+
+def pytest_unconfigure(config):
+    """Ends the run with one line on what was skipped."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    skipped = reporter.stats.get("skipped", []) if reporter and not hasattr(config, "workerinput") else []
+    if skipped:
+        folders = Counter(Path(report.nodeid.partition("::")[0]).parent.name for report in skipped)
+        counts = ", ".join(f"{count} in {folder}" for folder, count in folders.most_common())
+        reporter.write_line(f"Skipped {len(skipped)}: {counts}. `pytest -rs` says why.")

@@ -69,6 +69,9 @@ def failing_test(copy):
 
 
 def main():
+    for name, (file, text, _) in ERRORS.items():
+        if (ROOT / "verifier" / file).read_text(encoding="utf-8").count(text) != 1:
+            sys.exit(f"{file} must have exactly one place for: {name}")
     survivors = 0
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
@@ -80,8 +83,6 @@ def main():
         for name, (file, text, planted) in ERRORS.items():
             path = copy / "verifier" / file
             source = path.read_text(encoding="utf-8")
-            if source.count(text) != 1:
-                sys.exit(f"{file} no longer has one place for: {name}")
             path.write_text(source.replace(text, planted), encoding="utf-8")
             failed = failing_test(copy)
             path.write_text(source, encoding="utf-8")
