@@ -1,3 +1,5 @@
+import datetime as dt
+
 import numpy as np
 import pytest
 
@@ -56,9 +58,44 @@ def test_conditions(tmp_path, texts, rows):
         (["debt>20"], "row 2, column 'debt'"),
         (["rate>1"], "row 4, column 'rate': the cell is empty"),
         (["age>2020-01-01"], "not a date"),
+        (["joined>2020-05"], "a date like"),
+        (["joined>01/02/2020"], "a date like"),
         (["race=Black", "race=White"], "No row"),
     ],
 )
 def test_a_condition_that_may_be_a_slip_is_refused(tmp_path, texts, message):
     with pytest.raises(InputError, match=message):
         selected(tmp_path, *texts)
+
+
+DAYS = [dt.date(2023, 1, 15), dt.date(2023, 9, 1), dt.date(2022, 10, 2), dt.date(2024, 2, 29)]
+
+
+def opened(tmp_path, cells, text):
+    table = table_of(tmp_path, "opened;n\n" + "".join(f"{cell};1\n" for cell in cells))
+    return parse_condition(text, table).holds(table).tolist()
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["%Y/%m/%d", "%d %b %Y", "%d.%m.%Y", "%m/%d/%Y 11:30 PM", "%Y%m%d", "%d-%b-%y", "%Y-%m-%dT23:00-08:00"],
+)
+def test_dates_compare_as_days_however_they_are_spelled(tmp_path, pattern):
+    cells = [day.strftime(pattern) for day in DAYS]
+    assert opened(tmp_path, cells, "opened<2023-09-01") == [day < DAYS[1] for day in DAYS]
+    assert opened(tmp_path, cells, "opened<=1 Sep 2023") == [day <= DAYS[1] for day in DAYS]
+    assert opened(tmp_path, [*cells, ""], "opened=2023-09-01") == [False, True, False, False, False]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["01/02/2023", "03/04/2023"], r"row 2, column 'opened'.*ambiguous. Write dates like"),
+        (["2023-01-15", "Sep 2023"], "row 3.*not a date"),
+        (["2023-02-30"], "not a date"),
+        (["15-Jan-55"], "century"),
+    ],
+)
+def test_unclear_dates_are_refused(tmp_path, cells, message):
+    with pytest.raises(InputError, match=message):
+        opened(tmp_path, cells, "opened<2023-09-01")

@@ -61,6 +61,13 @@ def all_pairs(rows, max_lag=None):
     )
 
 
+def followed(rows):
+    """The rows of the people with a known truth at the first and the last time."""
+    times = [row[1] for row in rows]
+    first, last = ({row[0] for row in rows if row[1] == end and row[3]} for end in (min(times), max(times)))
+    return [row for row in rows if row[0] in first & last]
+
+
 def accuracy(rows, time, label=None):
     own = [given == truth for _, at, given, truth in rows if at == time and truth and label in (None, truth)]
     return Fraction(sum(own), len(own)) if own else None

@@ -9,7 +9,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from tests.temporal.panels import WORKED, WORKED_SETS, frame_of, panel_of, random_records, records, with_accuracies
+from tests.temporal.panels import (
+    WORKED,
+    WORKED_SETS,
+    accuracy,
+    followed,
+    frame_of,
+    panel_of,
+    random_records,
+    records,
+    with_accuracies,
+)
 from verifier import InputError
 from verifier.temporal.audit import audit
 from verifier.temporal.pairs import Share
@@ -94,22 +104,22 @@ def test_resampling_agrees_with_auditing_each_draw(metric):
         (f"{i:02}", t, *random.choice(list("aaab"), 2)) for i in range(40) for t in range(4) if random.random() < 0.9
     ]
     options = {"metric": metric, "max_lag": 2}
-    found = audit(panel_of(rows), 0.2, resamples=6, seed=3, **options).uncertainty
-    draws = [
-        audit(
-            panel_of([(copy, *row[1:]) for copy, i in enumerate(drawn) for row in rows if int(row[0]) == i]),
-            0.2,
-            resamples=0,
-            **options,
-        )
+    whole = audit(panel_of(rows), 0.2, resamples=6, seed=3, **options)
+    found = whole.uncertainty
+    samples = [
+        [(copy, *row[1:]) for copy, i in enumerate(drawn) for row in rows if int(row[0]) == i]
         for drawn in np.random.default_rng(3).integers(40, size=(6, 40))
     ]
+    draws = [audit(panel_of(sample), 0.2, resamples=0, **options) for sample in samples]
+    compared = map(followed, samples) if whole.reliability.evidence.among == "followed" else samples
+    labels = {"overall": [None], "worst-class": "ab", "class:b": "b"}[metric]
+    rates = [max(abs(accuracy(own, 0, label) - accuracy(own, 3, label)) for label in labels) for own in compared]
 
     def span(figure):
         return float(min(map(figure, draws))), float(max(map(figure, draws)))
 
-    assert found.change_rate == span(lambda draw: draw.reliability.change_rate)
-    assert found.share_reliable == np.mean([draw.reliability.verdict == "holds" for draw in draws])
+    assert found.change_rate == (float(min(rates)), float(max(rates)))
+    assert found.share_reliable == np.mean([rate < Fraction(1, 5) for rate in rates])
     assert found.shelf_life == span(lambda draw: draw.ageing.shelf_life)
     assert found.stale_by_age[2] == span(lambda draw: draw.ageing.bands[2].stale.rate)
     assert found.stale["a"] == span(lambda draw: draw.temporal_joint.stale["a"].rate)

@@ -51,14 +51,14 @@ def test_the_table_gives_the_evidence_and_both_readings():
     text = words(f"{AUDIT} --label-sets sets.csv")
     assert "Who and when: id 3 at 2." in text
     assert "Against only the first and last label sets together: unknown." in text
-    assert "Accuracy is 66.7% at 1 and 100.0% at 3. The change rate is 1/3" in text
+    assert "Accuracy is 66.7% at 1 and 100.0% at 3. Right labels: 2 of 3, then 4 of 4. The change rate is 33.3%" in text
     assert "The widest change is 66.7%: accuracy is 33.3% at 2 and 100.0% at 3." in text
     assert "exclusion bias" in text
     assert "First seen at 2: 'c'." in words(AUDIT)
 
 
 def test_the_best_verdict_is_not_the_word_fair():
-    FRAME.assign(truth=FRAME["given"]).to_csv("panel.csv", index=False)
+    FRAME.assign(truth=FRAME["given"]).query("id <= 3").to_csv("panel.csv", index=False)
     text = words(f"{AUDIT} --label-sets sets.csv --fail-on not-holds")
     assert "Fairness: necessary conditions hold" in text
     assert " fair " not in text.replace(".", " ")
@@ -72,7 +72,7 @@ def test_groups_in_each_format():
     assert {group["group"]: group["stale"]["a"] for group in groups} == {"=x": 1, "y": 1, "(blank)": 0}
     stale = {r["group"]: r["count"] for r in records(f"{AUDIT} --by team") if (r["measure"], r["of"]) == ("stale", "a")}
     assert stale == {"": "2", "'=x": "1", "y": "1", "(blank)": "0"}
-    assert "y unknown holds unknown 1 0.0%" in words(f"{AUDIT} --by team")
+    assert "y unknown holds unknown 1 1 0.0%" in words(f"{AUDIT} --by team")
 
 
 def test_side_files_are_written_even_when_the_audit_fails():
@@ -189,8 +189,10 @@ def test_gss_against_pandas(real_data, label):
     path = real_data / "panels" / "gss_panel_2006.csv.gz"
     table = pd.read_csv(path, keep_default_na=False).sort_values("year")
     table = table[table[label] != ""]
+    table = table[table["firstid"].isin(table.query("year == 2006")["firstid"])]
     last = table.assign(first=table.groupby("firstid")[label].transform("first")).query("year == 2010")
     options = f"--id firstid --time year --label {label} --carry-forward --pi 0.05 --by sex --resamples 10"
     found = document(f"audit {shlex.quote(str(path))} {options}")
     assert found["reliability"]["change_rate"] == str(Fraction(int((last[label] != last["first"]).sum()), len(last)))
-    assert set(found["temporal_joint"]["labels"]) == set(table[label])
+    assert found["reliability"]["rests_on"] == len(last)
+    assert set(found["temporal_joint"]["labels"]) == set(pd.read_csv(path, keep_default_na=False)[label]) - {""}

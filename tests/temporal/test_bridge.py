@@ -61,6 +61,16 @@ def test_python_gives_what_the_command_does():
         assert verifier.expiry(result, audit)["estimated_expiry_age"].astype("string").fillna("").tolist() == ages
 
 
+@pytest.mark.parametrize("errors", [verifier.SpuriousRows(1), verifier.FeatureErrors({"x": 1}, 1)])
+def test_errors_beyond_labels_have_no_expiry(errors):
+    train = training()
+    result = verifier.fit(train[["x"]], train["y"]).certify(train[["x"]][:1], errors)
+    with pytest.raises(verifier.InputError, match="LabelErrors alone"):
+        verifier.expiry(result, audited())
+    with pytest.raises(verifier.InputError, match="result is a DataFrame"):
+        verifier.expiry(result.to_frame(), audited())
+
+
 def test_the_table_keeps_estimates_apart():
     done = run(f"{CERTIFY} --audit audit.json")
     proved, estimates = " ".join(done.stdout.split()).split(" Estimates, not proofs")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.temporal.panels import WORKED, WORKED_SETS, accuracy, panel_of, random_records, with_accuracies
+from tests.temporal.panels import WORKED, WORKED_SETS, accuracy, followed, panel_of, random_records, with_accuracies
 from verifier import InputError
 from verifier.temporal.completeness import MissingLabel, completeness
 from verifier.temporal.fairness import fairness
@@ -128,18 +128,24 @@ def test_reliability_agrees_with_the_definition(rows, metric, pi):
     times = sorted({row[1] for row in rows})
     classes = {"overall": [None], "class:a": ["a"], "worst-class": ["a", "b"]}[metric]
 
-    def drifts(pairs):
-        ends = [(accuracy(rows, s, label), accuracy(rows, t, label)) for s, t in pairs for label in classes if s < t]
+    def drifts(pairs, among=None):
+        own = followed(rows) if (among or found.evidence.among) == "followed" else rows
+        ends = [(accuracy(own, s, label), accuracy(own, t, label)) for s, t in pairs for label in classes if s < t]
         return [first - second for first, second in ends if None not in (first, second)]
 
-    found = reliability(panel_of(rows), pi, metric)
-    rate = max(map(abs, drifts([(times[0], times[-1])])), default=None)
+    found, ends = reliability(panel_of(rows), pi, metric), [(times[0], times[-1])]
+    rate = max(map(abs, drifts(ends)), default=None)
     assert found.change_rate == rate
-    assert found.verdict == ("unknown" if rate is None else "holds" if rate < pi else "fails")
+    if found.verdict == "holds":
+        assert rate is not None
+        assert all(abs(drift) < pi for among in ("present", "followed") for drift in drifts(ends, among))
+    assert found.verdict != "fails" or rate >= pi
     every, widest, fall = drifts(combinations(times, 2)), found.evidence.widest, found.evidence.largest_fall
     assert (widest and widest.change_rate) == max(map(abs, every), default=None)
     assert (fall and fall.drift) == max((drift for drift in every if drift > 0), default=None)
-    assert (found.evidence.every_pair_verdict == "fails") == any(abs(drift) >= pi for drift in every)
+    reached = any(abs(drift) >= pi for drift in every)
+    assert found.evidence.every_pair_verdict != ("holds" if reached else "fails")
+    assert found.verdict != "fails" or found.evidence.every_pair_verdict == "fails"
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import typer
 from verifier.cli.command import FAILED
 from verifier.cli.console import results_stream, show_notes, working
 from verifier.cli.file_options import FileOptions
-from verifier.cli.options import COLUMNS, FILES, OUTPUT, By, Format, OutputOptions, option
+from verifier.cli.options import COLUMNS, FILES, OUTPUT, Format, OutputOptions, option
 from verifier.cli.side_files import check_side_files
 from verifier.exceptions import InputError
 from verifier.tables.text import quote
@@ -19,9 +19,11 @@ from verifier.tables.text import quote
 if TYPE_CHECKING:
     from verifier.tables.table import Table
     from verifier.temporal.audit import Audit
+    from verifier.temporal.panel import Panel
 
 TRUTH = "Source of truth (choose one)"
 QUESTION = "Audit"
+WAVES = "Waves"
 
 
 class FailOn(StrEnum):
@@ -31,9 +33,13 @@ class FailOn(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class PanelOptions:
-    id: Annotated[str, option("--id", "COL", COLUMNS, "The person that a row is about.")]
-    time: Annotated[str, option("--time", "COL", COLUMNS, "When: a year, a date or a wave's number.")]
-    label: Annotated[str, option("--label", "COL", COLUMNS, "The recorded label, or a classifier's output.")]
+    id: Annotated[
+        list[str], option("--id", "COL", COLUMNS, "The person that a row is about. Repeat it if that takes several.")
+    ]
+    time: Annotated[str | None, option("--time", "COL", COLUMNS, "When: a year, a date or a wave's number.")] = None
+    label: Annotated[str | None, option("--label", "COL", COLUMNS, "The recorded label, or a classifier's output.")] = (
+        None
+    )
     truth: Annotated[str | None, option("--truth", "COL", TRUTH, "True labels; empty where unknown.")] = None
     probabilities: Annotated[
         str | None, option("--probabilities", "PREFIX", TRUTH, "Predicted probabilities, in columns PREFIX + label.")
@@ -48,7 +54,26 @@ class PanelOptions:
         str | None, option("--date-order", "dmy|mdy|ymd", FILES, "How to read a date such as 01/02/2024.")
     ] = None
     period: Annotated[
-        str | None, option("--period", "day|month|quarter|year", FILES, "Gather scattered dates into waves.")
+        str | None,
+        option(
+            "--period",
+            "day|month|quarter|year",
+            WAVES,
+            "Gather dates into waves. For numbered days, give a length: 30.",
+        ),
+    ] = None
+    waves_at: Annotated[
+        list[str] | None, option("--waves-at", "T1,T2", WAVES, "Gather each visit to the nearest of these times.")
+    ] = None
+    keep_visit: Annotated[
+        str | None, option("--keep-visit", "first|last", WAVES, "Which of a person's visits in one wave counts.")
+    ] = None
+    wave_columns: Annotated[
+        list[str] | None,
+        option("--wave-columns", "COLS", WAVES, "One column a wave, in place of --time: 'y_*', a,b or a=2006,b=2010."),
+    ] = None
+    truth_columns: Annotated[
+        list[str] | None, option("--truth-columns", "COLS", TRUTH, "With --wave-columns: the true labels of each wave.")
     ] = None
 
 
@@ -71,7 +96,9 @@ class AuditOptions:
         int, option("--resamples", "N", QUESTION, "Draws of people for the intervals; 0 skips them.")
     ] = 1000
     seed: Annotated[int, option("--seed", "N", QUESTION, "The seed of those draws.")] = 0
-    by: By = None
+    by: Annotated[
+        list[str] | None, option("--by", "COL", OUTPUT, "Audit each group too. Repeat it to cross several columns.")
+    ] = None
 
 
 def audit(
@@ -141,18 +168,62 @@ def audit_file(
     """The audit that the options describe, with the readers' notes among its own."""
     from verifier.tables.reading import read_table
     from verifier.temporal.audit import audit as run_audit
-    from verifier.temporal.panel import Panel, truth_source
     from verifier.temporal.rates import to_pi
     from verifier.temporal.sources import FileSource
 
-    pi, renames = to_pi(question.pi), _renames(columns.rename or [])
-    truth_source(columns.truth, columns.probabilities, columns.carry_forward)
-    tables = [_read_panel(path, columns, question.by, files)]
+    pi = to_pi(question.pi)
+    read = _read_wide if columns.wave_columns else _read_long
+    panel, table = read(path, columns, question.by or [], files)
+    tables = [table]
     if question.label_sets is not None:
         options = replace(files.for_reading(), sheet=question.label_sets_sheet, na=())
         tables.append(read_table(question.label_sets, options, expect=["time", "label"]))
+    found = run_audit(
+        panel,
+        pi,
+        label_sets=FileSource(tables[1]) if tables[1:] else None,
+        metric=question.metric,
+        max_lag=question.max_lag,
+        by=question.by or None,
+        resamples=question.resamples,
+        seed=question.seed,
+        progress=progress,
+    )
+    return replace(found, notes=(*(note for table in tables for note in table.source.notes), *found.notes))
+
+
+def _read_long(path: Path, columns: PanelOptions, by: list[str], files: FileOptions) -> tuple["Panel", "Table"]:
+    """An empty truth or carried answer is an unknown truth, so only the other columns must be filled."""
+    from verifier.tables.features import complete_rows
+    from verifier.tables.reading import read_table
+    from verifier.temporal.columns import probability_columns
+    from verifier.temporal.panel import Panel, truth_source
+    from verifier.temporal.sources import FileSource
+
+    if columns.time is None or columns.label is None or columns.truth_columns:
+        raise InputError(
+            "Give --time and --label for a file with one row for each person and time, or --wave-columns for a file "
+            "with one column for each wave. Only the second takes --truth-columns."
+        )
+    renames = _renames(columns.rename or [])
+    truth_source(columns.truth, columns.probabilities, columns.carry_forward)
+    named = [
+        *(("--id", name) for name in columns.id),
+        ("--time", columns.time),
+        ("--label", columns.label),
+        *([] if columns.truth is None else [("--truth", columns.truth)]),
+        *(("--by", name) for name in by),
+    ]
+    whole = read_table(path, files.for_reading(), expect=[name for _, name in named])
+    found = [(flag, whole.find(name, flag)) for flag, name in named]
+    filled = {"--id", "--time"} if columns.carry_forward else {"--id", "--time", "--label"}
+    needed = [name for flag, name in found if flag in filled]
+    if columns.probabilities is not None:
+        others = [name for name in whole.names if name not in needed]
+        needed += probability_columns(others, columns.probabilities, whole.source.name).values()
+    table = complete_rows(whole, needed, drop=files.drops_rows)
     panel = Panel(
-        FileSource(tables[0]),
+        FileSource(table, len(whole) - len(table)),
         id=columns.id,
         time=columns.time,
         label=columns.label,
@@ -162,44 +233,62 @@ def audit_file(
         renames=renames,
         date_order=columns.date_order,
         period=columns.period,
+        waves_at=_items(columns.waves_at) if columns.waves_at else None,
+        keep_visit=columns.keep_visit,
     )
-    found = run_audit(
-        panel,
-        pi,
-        label_sets=FileSource(tables[1]) if tables[1:] else None,
-        metric=question.metric,
-        max_lag=question.max_lag,
-        by=question.by,
-        resamples=question.resamples,
-        seed=question.seed,
-        progress=progress,
-    )
-    return replace(found, notes=(*(note for table in tables for note in table.source.notes), *found.notes))
+    return panel, table
 
 
-def _read_panel(path: Path, columns: PanelOptions, by: str | None, files: FileOptions) -> "Table":
-    """An empty truth or carried answer is an unknown truth, so only the other columns must be filled."""
+def _read_wide(path: Path, columns: PanelOptions, by: list[str], files: FileOptions) -> tuple["Panel", "Table"]:
     from verifier.tables.features import complete_rows
     from verifier.tables.reading import read_table
-    from verifier.temporal.columns import probability_columns
+    from verifier.temporal.panel import Panel
+    from verifier.temporal.sources import FileSource
 
-    named = {"--id": columns.id, "--time": columns.time, "--label": columns.label, "--truth": columns.truth, "--by": by}
-    table = read_table(path, files.for_reading(), expect=named.values())
-    found = {flag: table.find(name, flag) for flag, name in named.items() if name is not None}
-    needed = [found["--id"], found["--time"], *([] if columns.carry_forward else [found["--label"]])]
-    if columns.probabilities is not None:
-        others = [name for name in table.names if name not in needed]
-        needed += probability_columns(others, columns.probabilities, table.source.name).values()
-    return complete_rows(table, needed, drop=files.drops_rows)
+    for name in ("time", "truth", "probabilities", "period", "waves_at", "keep_visit"):
+        if getattr(columns, name) is not None:
+            raise InputError(
+                f"--{name.replace('_', '-')} is for a file with one row for each person and time. "
+                "Leave out either it or --wave-columns."
+            )
+    whole = read_table(path, files.for_reading(), expect=[*columns.id, *by])
+    table = complete_rows(whole, [whole.find(name, "--id") for name in columns.id], drop=files.drops_rows)
+    panel = Panel.from_wide(
+        FileSource(table, len(whole) - len(table)),
+        id=columns.id,
+        wave_columns=_wave_columns(columns.wave_columns or [], "--wave-columns", table),
+        truth_columns=_wave_columns(columns.truth_columns, "--truth-columns", table) if columns.truth_columns else None,
+        carry_forward=columns.carry_forward,
+        label=columns.label or "answer",
+        renames=_renames(columns.rename or []),
+        date_order=columns.date_order,
+    )
+    return panel, table
+
+
+def _wave_columns(texts: list[str], flag: str, table: "Table") -> str | list[str] | dict[str, str]:
+    items = [item for text in texts for item in ([text] if table.has(text) else _items([text]))]
+    timed = [item.rpartition("=") for item in items if "=" in item and not table.has(item)]
+    if not timed:
+        return items[0] if len(items) == 1 else items
+    times = {table.find(name, flag): time for name, _, time in timed}
+    if len(times) < len(items):
+        raise InputError(f"{flag} is {quote(','.join(items))}. Name each column once, with a time for all or for none.")
+    return times
+
+
+def _items(texts: list[str]) -> list[str]:
+    return [item.strip() for text in texts for item in text.split(",") if item.strip()]
 
 
 def _renames(texts: list[str]) -> dict[str, str]:
-    renames = {}
+    renames: dict[str, str] = {}
     for text in texts:
         old, _, new = map(str.strip, text.partition("="))
         if not old or not new or "=" in new:
             raise InputError(
                 f"--rename is {quote(text)}. Write the two names with one = between them, as in FE=college."
             )
-        renames[old] = new
+        if renames.setdefault(old, new) != new:
+            raise InputError(f"{quote(old)} is renamed as both {quote(renames[old])} and {quote(new)}. Choose one.")
     return renames

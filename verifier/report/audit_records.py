@@ -12,9 +12,21 @@ Record = tuple[object, ...]
 def audit_records(audit: Audit) -> Iterator[Record]:
     """A header, then one figure a row. The group is empty for the whole panel."""
     yield "group", "measure", "of", "value", "count", "total", "low", "high", "estimate"
-    for name, part in [(None, audit), *audit.groups.items()]:
-        for record in _records(part):
-            yield name, *record
+    for section in (_records, _support):
+        for name, part in [(None, audit), *audit.groups.items()]:
+            for record in section(part):
+                yield name, *record
+
+
+def _support(audit: Audit) -> Iterator[Record]:
+    """The people behind each verdict, as a share of all."""
+    for name in ("completeness", "reliability", "fairness"):
+        yield _record("rests_on", name, Share(getattr(audit, name).rests_on, audit.people))
+    evidence = audit.reliability.evidence
+    yield _record("among", None, evidence.among)
+    if evidence.changed is not None:
+        yield _record("changed", None, evidence.changed)
+    yield _record("own_change_rate", None, evidence.own_change_rate)
 
 
 def _records(audit: Audit) -> Iterator[Record]:

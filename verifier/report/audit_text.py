@@ -6,10 +6,10 @@ from fractions import Fraction
 from verifier.report import layout
 from verifier.report.layout import Page
 from verifier.tables.text import count, listing, quote
+from verifier.temporal.accuracy import Change
 from verifier.temporal.ageing import Ageing
 from verifier.temporal.audit import Audit
 from verifier.temporal.pairs import Share
-from verifier.temporal.reliability import Change
 
 _MOST_ROWS = 12
 _MOST_COLUMNS = 8
@@ -29,6 +29,11 @@ def truth_text(audit: Audit) -> str:
         "probabilities": "The true labels are estimates, made by confident learning from the probabilities.",
         "carry-forward": "Each answer is taken as true at its time, and each person's first answer as the given label.",
     }[audit.settings["truth_source"]]
+
+
+def support_text(audit: Audit, people: int) -> str:
+    """How many of the panel's people a verdict rests on."""
+    return f"This rests on {people:,} of {count(audit.people, 'person', 'people')}."
 
 
 def age_text(age: float, unit: str) -> str:
@@ -69,7 +74,7 @@ def _opening(page: Page, audit: Audit) -> None:
 def _completeness(page: Page, audit: Audit) -> None:
     found, evidence = audit.completeness, audit.completeness.evidence
     page.heading(f"Completeness: {found.verdict}")
-    page.paragraph(_sentence(found.reason), indent=2)
+    page.paragraph(f"{_sentence(found.reason)} {support_text(audit, found.rests_on)}", indent=2)
     if evidence.missing_labels:
         missing = [(m.label, str(m.first_time), str(m.last_time), m.people, m.rows) for m in evidence.missing_labels]
         write_table(page, ("missing label", "from", "to", "people", "rows"), missing[:_MOST_ROWS], left=3)
@@ -91,12 +96,24 @@ def _completeness(page: Page, audit: Audit) -> None:
 def _reliability(page: Page, audit: Audit) -> None:
     found, evidence, spread = audit.reliability, audit.reliability.evidence, audit.uncertainty
     page.heading(f"Reliability at π = {float(evidence.pi):.10g}: {found.verdict}")
-    if (ends := evidence.end_points) is None:
+    if found.verdict == "unknown":
         page.paragraph(_sentence(found.reason), indent=2)
-    else:
-        interval = f" (95% interval {_range(spread.change_rate)})" if spread and spread.change_rate else ""
+    if (ends := evidence.end_points) is not None:
+        known = found.verdict != "unknown"
+        interval = f" (95% interval {_range(spread.change_rate)})" if known and spread and spread.change_rate else ""
+        before, after = evidence.accuracy[ends.earlier], evidence.accuracy[ends.later]
+        counts = f"Right labels: {before.count:,} of {before.total:,}, then {after.count:,} of {after.total:,}."
+        if (changed := evidence.changed) is not None:
+            counts = f"{changed.count:,} of {count(changed.total, 'person', 'people')} followed changed."
         page.paragraph(_sentence(_change(ends)), indent=2)
-        page.paragraph(f"The change rate is {ends.change_rate} = {percent(ends.change_rate)}{interval}.", indent=2)
+        page.paragraph(f"{counts} The change rate is {percent(ends.change_rate)}{interval}.", indent=2)
+    support = support_text(audit, found.rests_on)
+    if ends is not None and found.rests_on < audit.people:
+        who = "those seen at both times" if evidence.among == "followed" else "everyone with a known truth at each time"
+        support += f" It compares {who}."
+    page.paragraph(support, indent=2)
+    if (own := evidence.own_change_rate) is not None and own != found.change_rate:
+        page.paragraph(f"From each person's own first time to their last, the change rate is {percent(own)}.", indent=2)
     if (widest := evidence.widest) is not None and (len(audit.times) > 2 or ends is None):
         detail = "" if widest == ends else f" The widest change is {percent(widest.change_rate)}: {_change(widest)}."
         page.paragraph(
@@ -110,7 +127,7 @@ def _reliability(page: Page, audit: Audit) -> None:
 
 def _fairness(page: Page, audit: Audit) -> None:
     page.heading(f"Fairness: {audit.fairness.verdict}")
-    page.paragraph(_sentence(audit.fairness.reason), indent=2)
+    page.paragraph(f"{_sentence(audit.fairness.reason)} {support_text(audit, audit.fairness.rests_on)}", indent=2)
     for bias in audit.fairness.evidence.biases:
         page.paragraph(f"This points to {bias.kind}. {bias.explanation}", indent=2)
 
@@ -173,11 +190,13 @@ def _groups(page: Page, audit: Audit) -> None:
             name,
             *(part.verdict for part in (group.completeness, group.reliability, group.fairness)),
             group.people,
+            group.reliability.rests_on,
             percent(group.reliability.change_rate),
         )
         for name, group in groups
     ]
-    write_table(page, (by, "completeness", "reliability", "fairness", "people", "change rate"), verdicts, left=4)
+    header = (by, "completeness", "reliability", "fairness", "people", "compared", "change rate")
+    write_table(page, header, verdicts, left=4)
     page.heading(f"Estimates by {by}")
     estimates = [
         (

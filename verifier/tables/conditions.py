@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from verifier.exceptions import InputError
 from verifier.tables.categories import plain_number, value_key
+from verifier.tables.dates import Dates, read_days
 from verifier.tables.spelling import Mask
 from verifier.tables.table import Table
 from verifier.tables.text import listing, quote, suggestion
@@ -22,7 +24,6 @@ _ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
     ">=": operator.ge,
 }
 _OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
-_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
 @dataclass(frozen=True)
@@ -52,18 +53,13 @@ class Condition:
 
     def _ordered(self, table: Table) -> Mask:
         compare = _ORDERINGS[self.operator]
-        if _ISO_DATE.fullmatch(self.value):
-            days = [text[:10] for text in table.text(self.column)]
-            for place, day in enumerate(days):
-                if not _ISO_DATE.fullmatch(day):
-                    cell = quote(table.cell(place, self.column))
-                    raise table.error(place, self.column, f"{cell} is not a date like 2024-01-31. Write it that way.")
-            return np.array([compare(day, self.value) for day in days], dtype=bool)
         if plain_number(self.value) is None:
-            raise InputError(
-                f"The condition {quote(self)} compares with {quote(self.value)}. "
-                "Give one number like 1234.5, or a date like 2024-01-31."
-            )
+            if (day := _day(self.value)) is None:
+                raise InputError(
+                    f"The condition {quote(self)} compares with {quote(self.value)}. "
+                    "Give one number like 1234.5, or a date like 2024-01-31."
+                )
+            return np.asarray(compare(_days(table, self.column), day), dtype=bool)
         numbers = table.numbers(self.column, remedy=f"The condition {quote(self)} needs numbers.")
         return np.asarray(compare(numbers, float(self.value)), dtype=bool)
 
@@ -74,6 +70,7 @@ class Condition:
         equal = np.zeros(len(table), dtype=bool)
         for value in values:
             matches = (found.index == levels.get(value_key(value), -1)) | _same_number(table, self.column, value)
+            matches |= _same_day(table, self.column, value)
             if not matches.any():
                 raise InputError(
                     f"{table.title(self.column)} never has the value {quote(value)}, which the condition {quote(self)} "
@@ -120,6 +117,36 @@ def _same_number(table: Table, name: str, value: str) -> Mask:
         except InputError:
             pass  # Codes with words among them, such as 1, 2 and 3+, match as text.
     return np.zeros(len(table), dtype=bool)
+
+
+def _same_day(table: Table, name: str, value: str) -> Mask:
+    """In a column of dates, 2024-01-31 also matches 31 Jan 2024, at any time of that day."""
+    same = np.zeros(len(table), dtype=bool)
+    if plain_number(value) is None and (day := _day(value)) is not None:
+        filled = ~table.missing(name)
+        with suppress(InputError):  # A column with other text among its dates matches as text.
+            same[filled] = _days(table.take(filled), name) == day
+    return same
+
+
+def _day(value: str) -> np.datetime64 | None:
+    """The day that a condition's value names, if it has a year in full and no time of day."""
+    if re.search(r"\d{4}", value) and ":" not in value:
+        with suppress(InputError):
+            return np.datetime64(read_days([value], str)[0][0], "us")
+    return None
+
+
+def _days(table: Table, name: str) -> Dates:
+    codes, values = table.distinct(name)
+
+    def where(code: int) -> str:
+        return f"{table.source.name}, row {table.rows[(codes == code).argmax()]}, column {quote(table.find(name))}"
+
+    days, notes = read_days(values, where)
+    for note in notes:
+        table.source.note(f"{table.title(name)}: {note}")
+    return days[codes]
 
 
 def _unquoted(text: str) -> str:

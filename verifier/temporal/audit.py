@@ -1,7 +1,7 @@
 """Everything that a panel says about its labels, overall and for each group. It computes, and renders nothing."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -10,14 +10,16 @@ import numpy as np
 import pandas as pd
 
 from verifier.exceptions import InputError
+from verifier.tables.text import listing
 from verifier.temporal.ageing import Ageing, follow_labels, measure_ageing
+from verifier.temporal.columns import column_names
 from verifier.temporal.completeness import Completeness, Declared, LabelSets, declare, judge_completeness
 from verifier.temporal.confusion import ConfusionChange
 from verifier.temporal.fairness import Fairness, judge_fairness
 from verifier.temporal.pairs import Share, TemporalJoint
 from verifier.temporal.panel import Panel
 from verifier.temporal.rates import to_pi, whole_number
-from verifier.temporal.reliability import Reliability, metric_classes, reliability
+from verifier.temporal.reliability import FEW_PEOPLE, Reliability, metric_classes, reliability
 from verifier.temporal.times import Time
 
 if TYPE_CHECKING:
@@ -25,7 +27,6 @@ if TYPE_CHECKING:
 
 DEFAULT_RESAMPLES = 1_000
 MAX_RESAMPLES = 100_000
-_FEW_ROWS = 30
 _MAX_GROUP_CELLS = 20_000_000
 
 
@@ -52,12 +53,16 @@ class Audit:
     def __repr__(self) -> str:
         return (
             f"<Audit of {self.rows:,} rows: completeness {self.completeness.verdict}, "
-            f"reliability {self.reliability.verdict}, fairness {self.fairness.verdict}>"
+            f"reliability {self.reliability.verdict} on {self.reliability.rests_on:,} of {self.people:,} people, "
+            f"fairness {self.fairness.verdict}>"
         )
 
     def _repr_html_(self) -> str:
         parts = {name: getattr(self, name) for name in ("completeness", "reliability", "fairness")}
-        rows = {name: {"verdict": part.verdict, "reason": part.reason} for name, part in parts.items()}
+        rows = {
+            name: {"verdict": part.verdict, "reason": part.reason, "people": part.rests_on}
+            for name, part in parts.items()
+        }
         return pd.DataFrame(rows).T.to_html() + "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
 
     def to_dict(self) -> dict[str, Any]:
@@ -74,15 +79,16 @@ def audit(
     label_sets: LabelSets = None,
     metric: str = "overall",
     max_lag: int | None = None,
-    by: str | None = None,
+    by: str | Sequence[str] | None = None,
     resamples: int = DEFAULT_RESAMPLES,
     seed: int = 0,
     progress: Callable[[int, int], None] | None = None,
 ) -> Audit:
     """The three predicates, the temporal joint and the ageing of labels.
 
-    `max_lag` limits pairs and ages to that many distinct time points. `by` names a column of groups. `resamples` draws
-    of people give the intervals, and 0 skips them. `progress(done, total)` is called as they are drawn.
+    `max_lag` limits pairs and ages to that many distinct time points. `by` names a column of groups, or several to
+    cross. `resamples` draws of people give the intervals, and 0 skips them. `progress(done, total)` is called as they
+    are drawn.
     """
     if not isinstance(panel, Panel):
         raise InputError(f"panel is a {type(panel).__name__}. Make one with verifier.Panel(frame, id=..., time=...).")
@@ -92,12 +98,12 @@ def audit(
         "pi": to_pi(pi),
         "metric": metric_classes(panel, metric)[0],
         "max_lag": None if max_lag is None else whole_number(max_lag, "max_lag", 1),
-        "by": None if by is None else str(by),
+        "by": None if by is None else " / ".join(column_names(by, "by")),
         "resamples": whole_number(resamples, "resamples", 0, MAX_RESAMPLES),
         "seed": whole_number(seed, "seed", 0),
     }
     declared = declare(panel, label_sets)
-    parts, group_notes = ({}, ()) if by is None else panel._split(by)
+    parts, group_notes = ({}, ()) if by is None else panel._split(column_names(by, "by"))
     if len(parts) * len(panel.labels) ** 2 > _MAX_GROUP_CELLS:
         raise InputError(
             f"{len(parts):,} groups with {len(panel.labels):,} labels make more than {_MAX_GROUP_CELLS:,} cells of "
@@ -113,7 +119,7 @@ def audit(
 
     whole = _audit(panel, declared, settings, advance)
     groups = {name: _audit(part, declared, settings, advance) for name, part in parts.items()}
-    return replace(whole, groups=groups, notes=(*panel.notes, *group_notes, *_cautions(whole)))
+    return replace(whole, groups=groups, notes=(*panel.notes, *group_notes, *_cautions(whole, groups)))
 
 
 def _audit(panel: Panel, declared: Declared | None, settings: dict[str, Any], advance: Callable[[int], None]) -> Audit:
@@ -126,7 +132,8 @@ def _audit(panel: Panel, declared: Declared | None, settings: dict[str, Any], ad
     if settings["resamples"] and rows.people > 1:
         from verifier.temporal.resampling import resample  # SciPy is slow to import.
 
-        uncertainty = resample(panel, followed, pi, metric, max_lag, settings["resamples"], settings["seed"], advance)
+        among, draws = reliable.evidence.among, settings["resamples"]
+        uncertainty = resample(panel, followed, pi, metric, among, max_lag, draws, settings["seed"], advance)
     return Audit(
         settings=settings,
         rows=len(rows),
@@ -143,7 +150,7 @@ def _audit(panel: Panel, declared: Declared | None, settings: dict[str, Any], ad
     )
 
 
-def _cautions(found: Audit) -> list[str]:
+def _cautions(found: Audit, groups: dict[str, Audit]) -> list[str]:
     notes = []
     if unknown := found.unknown_truth.count:
         cause = (
@@ -152,13 +159,25 @@ def _cautions(found: Audit) -> list[str]:
             else "The truth is unknown in {} rows. Rates are over the others."
         )
         notes.append(cause.format(f"{unknown:,} of {found.rows:,}"))
-    if found.end_points is not None:
-        fewest = min(int(end.counts.sum()) for end in (found.end_points.earlier, found.end_points.later))
-        if fewest < min(_FEW_ROWS, found.people / 10):
-            notes.append(
-                f"Reliability compares the first and the last time, and one of them has a known truth for only "
-                f"{fewest:,} of {found.people:,} people. If the dates are scattered, gather them with --period."
-            )
+    if (
+        len(found.times) > 2
+        and found.reliability.verdict == "unknown"
+        and 2 * found.reliability.rests_on < found.people
+    ):
+        notes.append(
+            "Reliability compares the first and the last time, and few people were seen at those. If visits are "
+            "scattered, gather them into waves with --period or --waves-at."
+        )
+    ends = found.times[0], found.times[-1]
+    if shorter := [name for name, group in groups.items() if (group.times[0], group.times[-1]) != ends]:
+        notes.append(
+            f"These groups are judged over their own first and last times, a shorter span: {listing(shorter)}."
+        )
+    lasted = [band.stale.total for band in found.ageing.bands if band.age and band.age == found.ageing.shelf_life]
+    if lasted and lasted[0] < min(FEW_PEOPLE, found.people / 2):
+        notes.append(
+            f"The shelf life rests on only {lasted[0]:,} of {found.people:,} people who were followed so long."
+        )
     if found.people > 1 and found.rows == found.people and len(found.times) > 1:
         notes.append("No id appears twice, so no label can be followed. Check that --id names the person, not the row.")
     if any(band.youngest != band.age for band in found.ageing.bands):

@@ -48,6 +48,30 @@ def read_people(source: Source, name: object) -> tuple[Codes, "pd.Series[str]", 
     return people[codes], ids.iloc[spelling].reset_index(drop=True), notes
 
 
+def column_names(given: object, what: str) -> list[str]:
+    """One column's name, or several that together tell people or groups apart."""
+    names = [str(name) for name in given] if isinstance(given, list | tuple) else [str(given)]
+    if not names or len(set(map(fold, names))) < len(names):
+        raise InputError(f"The {what} is {listing(names) or 'no column'}. Name one or more columns, each once.")
+    return names
+
+
+def combine(columns: Sequence[tuple[Codes, "pd.Series[str]"]]) -> tuple[Codes, "pd.Series[str]"]:
+    """A code for each combination of values that occurs, and its name, such as `A / 1`. No two names are equal."""
+    (codes, names), *others = columns
+    if others:
+        names = _quoted_if_slashed(names)
+    for own_codes, own_names in others:
+        pairs, codes = np.unique(codes * len(own_names) + own_codes, return_inverse=True)
+        left, right = names.iloc[pairs // len(own_names)], _quoted_if_slashed(own_names).iloc[pairs % len(own_names)]
+        names = left.reset_index(drop=True) + " / " + right.reset_index(drop=True)
+    return codes, names
+
+
+def _quoted_if_slashed(names: "pd.Series[str]") -> "pd.Series[str]":
+    return names.mask(names.str.contains('[/"]'), '"' + names.str.replace('"', '""') + '"')
+
+
 @dataclass(frozen=True)
 class Coded:
     """Several columns coded by one sorted list of names. A blank is UNKNOWN."""

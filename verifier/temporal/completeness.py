@@ -49,6 +49,8 @@ class Completeness:
     verdict: Verdict
     reason: str
     evidence: CompletenessEvidence
+    rests_on: int = 0
+    """How many people had a known truth that was held against a label set."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +83,9 @@ def declare(panel: Panel, label_sets: LabelSets) -> Declared | None:
     label_codes, labels = source.distinct("label")
     if not len(times):
         raise InputError(f"{source.name} declares no labels. Give one row for each time and label.")
-    instants = panel._timeline.place(times.tolist(), lambda code: source.place(int((time_codes == code).argmax())))
+    instants = panel._timeline.place_starts(
+        times.tolist(), lambda code: source.place(int((time_codes == code).argmax()))
+    )
     starts, set_of = np.unique(instants, return_inverse=True)
     code_of = {value_key(name): code for code, name in enumerate(panel.labels)}
     codes = [code_of.get(value_key(panel._renames.get(value_key(label), label)), -1) for label in labels]
@@ -105,12 +109,16 @@ def judge_completeness(panel: Panel, declared: Declared | None) -> Completeness:
     end_sets: Verdict = "unknown"
     unknown = len(rows) - np.count_nonzero(rows.known)
     doubt = f"the truth is unknown in {count(int(unknown), 'row')}, though every known truth fits" if unknown else None
+    if panel.left_out and not doubt:
+        doubt = f"the audit left out {count(panel.left_out, 'row')}, though every known truth fits"
+    judged = 0
     if declared is None:
         doubt = "no label sets were declared, and a label that is unused may still have been available"
     elif panel.truth_source == "probabilities":
         doubt = "probabilities over the existing labels cannot reveal a missing one"
     else:
         outside = np.flatnonzero(rows.known & ~declared.allowed[declared.in_force[rows.time], rows.truth])
+        judged = len(np.flatnonzero(np.bincount(rows.member[rows.known & (declared.in_force[rows.time] > 0)])))
         first, last = declared.in_force[panel._ranks[[0, -1]]]
         if first == 0:
             doubt = f"no label set was declared for {panel.times[0]}"
@@ -131,10 +139,10 @@ def judge_completeness(panel: Panel, declared: Declared | None) -> Completeness:
     evidence = CompletenessEvidence(violations, people, _missing_labels(panel, outside), end_sets, _first_seen(panel))
     if len(outside):
         who = "1 person" if people == 1 else f"{people:,} people"
-        return Completeness("fails", f"{who} had no fitting label, in {count(len(outside), 'row')}", evidence)
+        return Completeness("fails", f"{who} had no fitting label, in {count(len(outside), 'row')}", evidence, judged)
     if doubt is not None:
-        return Completeness("unknown", doubt, evidence)
-    return Completeness("holds", "everyone had a fitting label at every time", evidence)
+        return Completeness("unknown", doubt, evidence, judged)
+    return Completeness("holds", "everyone had a fitting label at every time", evidence, judged)
 
 
 def _as_source(label_sets: object) -> Source:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from verifier.temporal.pairs import Share
 
 if TYPE_CHECKING:
+    from verifier.temporal.accuracy import Change
     from verifier.temporal.audit import Audit
-    from verifier.temporal.reliability import Change
     from verifier.temporal.suspects import Suspects
 
 SCHEMA = 1
@@ -64,6 +64,7 @@ def _findings(audit: "Audit", *, listed: bool = True) -> Document:
             "verdict": audit.fairness.verdict,
             "reason": audit.fairness.reason,
             "biases": [asdict(bias) for bias in audit.fairness.evidence.biases],
+            "rests_on": audit.fairness.rests_on,
         },
         "temporal_joint": {
             "labels": list(joint.labels),
@@ -103,7 +104,7 @@ def _completeness(audit: "Audit", listed: bool) -> Document:
     if listed:
         cells = zip(*(evidence.violations[name].tolist() for name in ("id", "time", "label")), strict=True)
         document["violations"] = [{"id": id, "time": time, "label": label} for id, time, label in cells]
-    return document
+    return document | {"rests_on": audit.completeness.rests_on}
 
 
 def _reliability(audit: "Audit") -> Document:
@@ -118,6 +119,10 @@ def _reliability(audit: "Audit") -> Document:
         "largest_fall": _change(evidence.largest_fall),
         "not_compared": list(evidence.not_compared),
         "accuracy": [{"time": time, **_share(share)} for time, share in evidence.accuracy.items()],
+        "rests_on": audit.reliability.rests_on,
+        "among": evidence.among,
+        "changed": evidence.changed and _share(evidence.changed),
+        "own_change_rate": _text(evidence.own_change_rate),
     }
 
 

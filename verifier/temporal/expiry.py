@@ -41,6 +41,15 @@ def expiry(result: "Result", audit: Audit | Mapping[str, Any] | str | PathLike[s
     `estimated_expiry_age`, `estimated_lasts_to_age` (the observed age before it) and `estimated_expiry_status`:
     "reached", "not reached" within the observed ages, "never" or "unknown".
     """
+    from verifier.multiplicity.result import Result
+
+    if not isinstance(result, Result):
+        raise InputError(f"result is a {type(result).__name__}. Give what `model.certify` returned.")
+    if result.settings["eligible_rows"] is None:
+        raise InputError(
+            "An expiry age needs the fewest label errors that change each decision, and a result under errors beyond "
+            "labels has none. Certify with LabelErrors alone."
+        )
     frame = result.to_frame()
     return frame[["id"]].join(expiry_columns(frame, result.settings["eligible_rows"], stale_curve(audit)))
 

@@ -31,6 +31,13 @@ class Fairness:
     reason: str
     evidence: FairnessEvidence
 
+    @property
+    def rests_on(self) -> int:
+        """The people behind the best supported failure, or else behind the less supported condition."""
+        parts = self.evidence.completeness, self.evidence.reliability
+        failed = [part.rests_on for part in parts if part.verdict == "fails"]
+        return max(failed) if failed else min(part.rests_on for part in parts)
+
 
 _EXCLUSION = Bias(
     "exclusion bias",

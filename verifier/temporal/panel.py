@@ -1,6 +1,6 @@
 """Records on the same people at several times."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -10,8 +10,9 @@ import pandas as pd
 
 from verifier.exceptions import InputError
 from verifier.tables.categories import value_key
-from verifier.tables.text import count, listing, quote
-from verifier.temporal.columns import probability_columns, read_people, share_names
+from verifier.tables.classes import MAX_CLASSES
+from verifier.tables.text import count, fold, listing, quote
+from verifier.temporal.columns import column_names, combine, probability_columns, read_people, share_names
 from verifier.temporal.confident import confident_labels
 from verifier.temporal.confusion import Confusion
 from verifier.temporal.pairs import TemporalJoint, count_pairs
@@ -19,7 +20,8 @@ from verifier.temporal.probabilities import by_label, read_probabilities
 from verifier.temporal.rates import whole_number
 from verifier.temporal.rows import UNKNOWN, Codes, Rows, count_cells
 from verifier.temporal.sources import Source, to_source
-from verifier.temporal.times import Time, Timeline, to_timeline
+from verifier.temporal.times import Time, to_timeline
+from verifier.temporal.wide import WaveColumns, WideSource
 
 # Keeps counts of pairs below 2**53, and lets two accuracies be told apart as floats.
 MAX_ROWS = 50_000_000
@@ -29,21 +31,25 @@ BLANK_GROUP = "(blank)"
 class Panel:
     """A table with one row for each person and time. People may be absent at some times.
 
-    The arguments name columns. Exactly one source of truth is needed:
+    The arguments name columns. `id` may list several, which together tell people apart.
+    Exactly one source of truth is needed:
 
     - `truth`: a column of true labels, blank where unknown. `label` is a recorded label or a classifier's output.
     - `probabilities`: the prefix of one column for each label. The truth is estimated by confident learning.
     - `carry_forward`: each row's `label` is taken as true, and the person's first answer as the given label.
 
-    `renames` maps old names of labels to new ones. `date_order` ("dmy", "mdy" or "ymd") settles ambiguous dates, and
-    `period` ("day", "month", "quarter" or "year") gathers scattered dates into waves.
+    `renames` maps old names of labels to new ones. `date_order` ("dmy", "mdy" or "ymd") settles ambiguous dates.
+
+    Scattered visits are gathered into waves by `period` ("day", "month", "quarter" or "year" for dates, and a length
+    such as 30 for numbers), or to the nearest of the times in `waves_at`. If a person then has several visits in a
+    wave, `keep_visit` ("first" or "last") says which counts.
     """
 
     def __init__(
         self,
         frame: pd.DataFrame | Source,
         *,
-        id: str,
+        id: str | Sequence[str],
         time: str,
         label: str,
         truth: str | None = None,
@@ -51,25 +57,84 @@ class Panel:
         carry_forward: bool = False,
         renames: Mapping[Any, Any] | None = None,
         date_order: str | None = None,
-        period: str | None = None,
+        period: str | float | None = None,
+        waves_at: Iterable[object] | None = None,
+        keep_visit: str | None = None,
     ) -> None:
         source = self._source = to_source(frame, "the panel")
-        self._columns = {"id": id, "time": time, "label": label} | ({} if truth is None else {"truth": truth})
-        self.truth_source = truth_source(truth, probabilities, carry_forward)
-        _check_table(source, self._columns)
-        self._renames = _follow_renames(renames or {})
-        person, self._ids, id_notes = read_people(source, id)
-        codes, values = source.distinct(time)
-        timeline, ranks = to_timeline(
-            values, lambda code: source.place(int((codes == code).argmax()), time), date_order, period
+        ids, others = (
+            column_names(id, "id"),
+            {"time": time, "label": label} | ({} if truth is None else {"truth": truth}),
         )
+        self._columns = {"id": " / ".join(ids)} | others
+        self.truth_source = truth_source(truth, probabilities, carry_forward)
+        used = _check_table(source, [*(("id", name) for name in ids), *others.items()])
+        self._renames = _follow_renames(renames or {})
+        parts = [read_people(source, name) for name in ids]
+        person, self._ids = combine([(codes, names) for codes, names, _ in parts])
+        codes, values = source.distinct(time)
+
+        def where(code: int) -> str:
+            return source.place(int((codes == code).argmax()), time)
+
+        timeline, ranks = to_timeline(values, where, date_order, period, waves_at, str(time))
         rank = ranks[codes]
-        order = self._sort(person, rank, timeline)
-        self.labels, given, true, label_notes = self._read_labels(probabilities, rank)
+        if keep_visit is None:
+            order = self._sort(person, rank, timeline.names, gathered=bool(timeline.waves))
+        elif keep_visit in ("first", "last") and timeline.visits is not None:
+            _, spelling, visit = np.unique(timeline.visits, return_index=True, return_inverse=True)
+            by_visit = self._sort(person, visit[codes], values.iloc[spelling].tolist(), gathered=False)
+            order = _one_visit_a_wave(by_visit, person, rank, keep_visit)
+        else:
+            raise InputError(f"--keep-visit is {keep_visit!r}. Choose first or last, with --period or --waves-at.")
+        self.labels, given, true, label_notes = self._read_labels(probabilities, rank, used)
         rows = Rows(person, rank, given, true, np.arange(len(person))).take(order)
-        self.notes = (*id_notes, *timeline.notes, *label_notes)
+        self.notes = (*source.notes, *(note for *_, notes in parts for note in notes), *timeline.notes, *label_notes)
+        if extra := len(person) - len(rows):
+            self.notes += (f"Left out {count(extra, 'visit')}, keeping each person's {keep_visit} in each wave.",)
         self._timeline = timeline
         self._rows = self._carry_forward(rows) if carry_forward else rows
+        self.left_out = source.left_out + len(person) - len(self._rows)
+        """How many rows of the table are not counted."""
+
+    @classmethod
+    def from_wide(
+        cls,
+        frame: pd.DataFrame | Source,
+        *,
+        id: str | Sequence[str],
+        wave_columns: WaveColumns,
+        truth_columns: WaveColumns | None = None,
+        carry_forward: bool = False,
+        label: str = "answer",
+        renames: Mapping[Any, Any] | None = None,
+        date_order: str | None = None,
+    ) -> "Panel":
+        """A panel from a table with one row for each person and one column for each wave. A blank is an absence.
+
+        The columns are a pattern whose * stands for the time, such as "status_*"; a mapping from column to time; or a
+        list, whose times are read from the names if they spell any and otherwise count from 1. Give `truth_columns`
+        or `carry_forward`. `label` is what the results call the labels.
+        """
+        wide = to_source(frame, "the panel")
+        if (truth_columns is None) != bool(carry_forward):
+            raise InputError("With wave columns, give exactly one source of truth: --truth-columns or --carry-forward.")
+        taken = set(map(fold, wide.names))
+        names = {"time": "wave", "label": label, "truth": f"true {label}"}
+        for role in names:
+            while fold(names[role]) in taken:
+                names[role] += "*"
+            taken.add(fold(names[role]))
+        return cls(
+            WideSource(wide, wave_columns, truth_columns, **names, date_order=date_order),
+            id=id,
+            time=names["time"],
+            label=names["label"],
+            truth=None if carry_forward else names["truth"],
+            carry_forward=carry_forward,
+            renames=renames,
+            date_order=date_order,
+        )
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -129,17 +194,24 @@ class Panel:
         chosen = np.flatnonzero((rows.time == rank) & rows.known)
         return Confusion(count_cells(rows.given[chosen], rows.truth[chosen], (size, size)), self.labels)
 
-    def _split(self, by: str) -> tuple[dict[str, "Panel"], tuple[str, ...]]:
+    def _split(self, by: Sequence[str]) -> tuple[dict[str, "Panel"], tuple[str, ...]]:
         """One panel a group, and notes. A person stays in the group of their first row, so that no history is cut."""
-        codes, values = self._source.distinct(by, blanks=True)
-        coded = share_names([(codes, values.tolist())], f"{self._source.name}, column {quote(by)}")
-        blank = BLANK_GROUP if BLANK_GROUP not in coded.names else ""
-        names, rows = (*coded.names, blank), self._rows
-        own = coded.columns[0][rows.position] % len(names)
-        group = own[rows.first]
-        notes = coded.notes
-        if movers := len(np.unique(rows.member[own != group])):
-            notes += (f"{quote(by)} changes over time for {movers:,} of the people. Each stays in their first group.",)
+        rows, columns = self._rows, []
+        notes: tuple[str, ...] = ()
+        for name in by:
+            codes, values = self._source.distinct(name, blanks=True)
+            coded = share_names([(codes, values.tolist())], f"{self._source.name}, column {quote(name)}")
+            levels = pd.Series([*coded.names, BLANK_GROUP if BLANK_GROUP not in coded.names else ""], dtype=str)
+            own = coded.columns[0][rows.position] % len(levels)
+            columns.append((own[rows.first], levels))
+            notes += coded.notes
+            if movers := len(np.unique(rows.member[own != own[rows.first]])):
+                notes += (
+                    f"{quote(name)} changes over time for {movers:,} of the people. Each stays in their first group.",
+                )
+        group, names = combine(columns)
+        if len(names) > MAX_CLASSES + 1:
+            raise InputError(f"{listing(by)} make {len(names):,} groups, and the limit is {MAX_CLASSES:,}. Use fewer.")
         order = np.argsort(group.astype(np.int16), kind="stable")
         parts = np.split(order, np.cumsum(np.bincount(group, minlength=len(names)))[:-1])
         return {name: self._part(part) for name, part in zip(names, parts, strict=True) if len(part)}, notes
@@ -150,28 +222,31 @@ class Panel:
         vars(part).pop("_ranks", None)
         return part
 
-    def _sort(self, person: Codes, rank: Codes, timeline: Timeline) -> Codes:
-        key = person * len(timeline.names) + rank
+    def _sort(self, person: Codes, rank: Codes, times: Sequence[object], *, gathered: bool) -> Codes:
+        key = person * len(times) + rank
         order = np.argsort(key)
         ordered = key[order]
         if (repeated := ordered[1:] == ordered[:-1]).any():
             first, second = np.flatnonzero(key == ordered[repeated.argmax()])[:2].tolist()
-            shorter = ", or choose a shorter --period" if timeline.period else ""
+            remedy = "or repeat --id if several columns together tell people apart"
+            if gathered:
+                remedy = "make the waves shorter, or pass --keep-visit first or last"
             raise InputError(
                 f"{self._source.place(second)}: a duplicate of {self._source.row_name(first)}. The id "
-                f"{quote(self._ids.iloc[person[first]])} appears twice at the time {timeline.names[rank[first]]}. "
-                f"Keep one row for each person and time{shorter}."
+                f"{quote(self._ids.iloc[person[first]])} appears twice at the time {times[rank[first]]}. "
+                f"Keep one row for each person and time, {remedy}."
             )
         return order
 
-    def _read_labels(self, prefix: str | None, rank: Codes) -> tuple[tuple[str, ...], Codes, Codes, tuple[str, ...]]:
+    def _read_labels(
+        self, prefix: str | None, rank: Codes, used: set[str]
+    ) -> tuple[tuple[str, ...], Codes, Codes, tuple[str, ...]]:
         """The labels, each row's given and true label, and notes."""
         source, names = self._source, self._columns
         codes, values = source.distinct(names["label"], blanks=self.truth_source == "carry-forward")
         columns = [(codes, values.tolist())]
         what = f"{source.name}, column {quote(names['label'])}"
         if prefix is not None:
-            used = {source.find(name) for name in names.values()}
             found = probability_columns([name for name in source.names if name not in used], prefix, source.name)
             coded = share_names([*columns, (np.arange(len(found)), list(found))], what, self._renames)
             given, column_labels = coded.columns
@@ -216,7 +291,10 @@ def truth_source(truth: str | None, probabilities: str | None, carry_forward: bo
 
 def _follow_renames(renames: Mapping[Any, Any]) -> dict[str, object]:
     """Each old name's key, and its last name: a label may have been renamed more than once."""
-    steps = {value_key(old): new for old, new in renames.items()}
+    steps: dict[str, Any] = {}
+    for old, new in renames.items():
+        if value_key(other := steps.setdefault(value_key(old), new)) != value_key(new):
+            raise InputError(f"{quote(old)} is renamed as both {quote(other)} and {quote(new)}. Choose one.")
     last = {}
     for old, new in steps.items():
         seen = {old}
@@ -229,11 +307,19 @@ def _follow_renames(renames: Mapping[Any, Any]) -> dict[str, object]:
     return last
 
 
-def _check_table(source: Source, columns: dict[str, str]) -> None:
+def _one_visit_a_wave(order: Codes, person: Codes, wave: Codes, keep: str) -> Codes:
+    """`order` sorts the rows by person and time of visit."""
+    differs = (np.diff(person[order]) != 0) | (np.diff(wave[order]) != 0)
+    return np.compress(np.append(True, differs) if keep == "first" else np.append(differs, True), order)
+
+
+def _check_table(source: Source, columns: list[tuple[str, str]]) -> set[str]:
+    """`columns` has each role and its column. Returns the columns as the table spells them."""
     if not 0 < len(source) <= MAX_ROWS:
         raise InputError(f"{source.name} has {len(source):,} rows. An audit takes from 1 to {MAX_ROWS:,}.")
     roles: dict[str, str] = {}
-    for role, name in columns.items():
+    for role, name in columns:
         other = roles.setdefault(source.find(name), role)
         if other != role and (other, role) != ("label", "truth"):
             raise InputError(f"The column {quote(name)} is named as both the {other} and the {role}. Name two columns.")
+    return set(roles)

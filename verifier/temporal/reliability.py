@@ -1,40 +1,20 @@
-"""Definition 2: did accuracy stay within π?"""
+"""Definition 2: did accuracy stay within π? Where people come and go, also: among whom, and are they enough?"""
 
-from collections.abc import Iterator
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 
-import numpy as np
-
 from verifier.exceptions import InputError
-from verifier.tables.text import quote
+from verifier.tables.text import count, quote
+from verifier.temporal.accuracy import Among, Change, Reading, Series, own_ends, readings
 from verifier.temporal.completeness import Verdict
 from verifier.temporal.names import find_label
 from verifier.temporal.pairs import Share
 from verifier.temporal.panel import Panel
 from verifier.temporal.rates import to_pi
-from verifier.temporal.rows import Codes
 from verifier.temporal.times import Time
 
-
-@dataclass(frozen=True)
-class Change:
-    """Accuracy at two times: over all rows, or over those whose true label is `label`."""
-
-    earlier: Time
-    later: Time
-    before: Fraction
-    after: Fraction
-    label: str | None
-
-    @property
-    def drift(self) -> Fraction:
-        """The fall in accuracy; negative when it rose."""
-        return self.before - self.after
-
-    @property
-    def change_rate(self) -> Fraction:
-        return abs(self.drift)
+FEW_PEOPLE = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +33,12 @@ class ReliabilityEvidence:
     """At each time, for the class in `end_points` under "worst-class"."""
     not_compared: tuple[str, ...]
     """Under "worst-class", the true labels that have no change rate since they are absent at an end point."""
+    among: Among = "present"
+    """Whose accuracy the fields above give: everyone "present" at each time, or the people "followed" throughout."""
+    changed: Share | None = None
+    """With carried labels and the overall metric, the people followed whose last answer is not their first."""
+    own_change_rate: Fraction | None = None
+    """The change rate from each person's own first known truth to their own last, whenever those were."""
 
     @property
     def change_rate(self) -> Fraction | None:
@@ -64,6 +50,8 @@ class Reliability:
     verdict: Verdict
     reason: str
     evidence: ReliabilityEvidence
+    rests_on: int = 0
+    """How many people are behind the two accuracies that were compared: the fewer, if they differ."""
 
     @property
     def change_rate(self) -> Fraction | None:
@@ -71,74 +59,65 @@ class Reliability:
         return self.evidence.change_rate
 
 
-@dataclass(frozen=True)
-class _Series:
-    """An accuracy at each of the times where it is defined."""
-
-    label: str | None
-    times: tuple[Time, ...]
-    shares: tuple[Share, ...]
-    values: tuple[Fraction, ...]
-
-    def change(self, first: int, second: int) -> Change:
-        return Change(self.times[first], self.times[second], self.values[first], self.values[second], self.label)
-
-    def widest(self) -> Change:
-        low, high = (self.values.index(extreme(self.values)) for extreme in (min, max))
-        return self.change(0, -1) if low == high else self.change(min(low, high), max(low, high))
-
-    def largest_fall(self) -> Change:
-        peak, fall, ends = 0, Fraction(0), (0, 0)
-        for index, value in enumerate(self.values):
-            if value > self.values[peak]:
-                peak = index
-            elif self.values[peak] - value > fall:
-                fall, ends = self.values[peak] - value, (peak, index)
-        return self.change(*ends)
-
-
 def reliability(panel: Panel, pi: object, metric: str = "overall") -> Reliability:
     """Whether accuracy at the last time differs from accuracy at the first by less than `pi`.
 
     `metric` is "overall", "class:NAME" for the rows whose true label is NAME, or "worst-class" for the class whose
-    accuracy changes most. The verdict is "unknown" with one time, or if accuracy is undefined at an end point.
+    accuracy changes most. The verdict is "unknown" with one time, if accuracy is undefined at an end point, or if too
+    few of the panel's people were seen there. If everyone has a known truth at every time, nobody is too few.
     """
     limit, times = to_pi(pi), panel.times
     metric, classes = metric_classes(panel, metric)
-    every = list(_series(panel, classes))
-    changing = [series for series in every if len(series.times) > 1]
-    whole = [series for series in changing if (series.times[0], series.times[-1]) == (times[0], times[-1])]
-    deciding = max(whole, key=lambda series: series.change(0, -1).change_rate, default=None)
+    own_rate, seen_twice = own_ends(panel, classes)
+    reading, verdict = _decide(readings(panel, classes, seen_twice), limit)
+    deciding = reading.deciding
     ends = None if deciding is None else deciding.change(0, -1)
-    widest = max((series.widest() for series in changing), key=lambda change: change.change_rate, default=None)
-    fall = max((series.largest_fall() for series in changing), key=lambda change: change.drift, default=None)
+    rests_on = 0 if deciding is None else min(share.total for share in deciding.ends().shares)
 
-    every_pair: Verdict = "unknown"
-    if widest is not None and widest.change_rate >= limit:
-        every_pair = "fails"
-    elif any(len(series.times) == len(times) for series in changing):
-        every_pair = "holds"
-    shown = deciding or (every[0] if len(every) == 1 else None)
+    span = f"from {times[0]} to {times[-1]}"
+    if len(times) == 1:
+        reason = "there is only one time point, so there is no change to measure"
+    elif ends is None and classes is None and reading.among == "followed":
+        reason = f"nobody has a known truth at both {times[0]} and {times[-1]}"
+    elif ends is None:
+        reason = f"no accuracy is defined at both {times[0]} and {times[-1]}"
+    elif verdict == "unknown":
+        who = f"the people who can be compared {span}"
+        if metric == "worst-class" and ends.change_rate < limit:
+            reason = f"in some class, {who} are too few to stand for the others"
+        else:
+            reason = f"{who}, {rests_on:,} of {panel.people:,}, are too few to stand for the others"
+    elif verdict == "fails":
+        reason = f"accuracy {'rose' if ends.drift < 0 else 'fell'} by π or more {span}"
+    elif own_rate is not None and own_rate >= limit:
+        verdict = "unknown"
+        reason = (
+            f"accuracy changed by less than π {span}, but by π or more between the own first and last times of the "
+            f"{count(seen_twice, 'person', 'people')} seen more than once, so those who came or went may differ"
+        )
+    else:
+        reason = f"accuracy changed by less than π {span}"
+
+    changing = [series for series in reading.series if len(series.times) > 1]
+    fall = max((series.largest_fall() for series in changing), key=lambda change: change.drift, default=None)
+    shown = deciding or (reading.series[0] if len(reading.series) == 1 else None)
     known = {} if shown is None else dict(zip(shown.times, shown.shares, strict=True))
-    compared = {series.label for series in whole}
+    compared = {series.label for series in reading.whole}
+    last = known[times[-1]] if ends and classes is None and panel.truth_source == "carry-forward" else None
     evidence = ReliabilityEvidence(
         pi=limit,
         metric=metric,
         end_points=ends,
-        widest=widest,
-        every_pair_verdict=every_pair,
+        widest=max((series.widest() for series in changing), key=lambda change: change.change_rate, default=None),
+        every_pair_verdict=_every_pair(reading, verdict, limit),
         largest_fall=fall if fall is not None and fall.drift > 0 else None,
         accuracy={time: known.get(time, Share(0, 0)) for time in times},
-        not_compared=tuple(str(s.label) for s in every if metric == "worst-class" and s.label not in compared),
+        not_compared=tuple(str(s.label) for s in reading.series if metric == "worst-class" and s.label not in compared),
+        among=reading.among,
+        changed=last and Share(last.total - last.count, last.total),
+        own_change_rate=own_rate,
     )
-    if len(times) == 1:
-        return Reliability("unknown", "there is only one time point, so there is no change to measure", evidence)
-    if ends is None:
-        return Reliability("unknown", f"no accuracy is defined at both {times[0]} and {times[-1]}", evidence)
-    span = f"from {ends.earlier} to {ends.later}"
-    if ends.change_rate < limit:
-        return Reliability("holds", f"accuracy changed by less than π {span}", evidence)
-    return Reliability("fails", f"accuracy {'rose' if ends.drift < 0 else 'fell'} by π or more {span}", evidence)
+    return Reliability(verdict, reason, evidence, rests_on)
 
 
 def metric_classes(panel: Panel, metric: object) -> tuple[str, list[int] | None]:
@@ -155,23 +134,44 @@ def metric_classes(panel: Panel, metric: object) -> tuple[str, list[int] | None]
     raise InputError(f"The metric is {quote(metric)}. Choose overall, worst-class or class:NAME.")
 
 
-def _series(panel: Panel, classes: list[int] | None) -> Iterator[_Series]:
-    rows = panel._rows
-    if classes is None:
-        yield _count(panel, None, rows.time[rows.known], rows.time[rows.right])
-        return
-    order = np.argsort(rows.truth.astype(np.int16), kind="stable")
-    starts = np.searchsorted(rows.truth[order], np.arange(len(panel.labels) + 1))
-    for label in classes:
-        own = order[starts[label] : starts[label + 1]]
-        if len(own):
-            yield _count(panel, panel.labels[label], rows.time[own], rows.time[own[rows.right[own]]])
+def _decide(found: list[Reading], pi: Fraction) -> tuple[Reading, Verdict]:
+    """A failure among any enough people decides. To hold, no reading may reach π, however few its people."""
+    for reading in found:
+        if any(_shows_change(series.ends(), reading, pi) for series in reading.whole):
+            return reading, "fails"
+    for reading in found:
+        if any(series.change(0, -1).change_rate >= pi for series in reading.whole):
+            return reading, "unknown"
+    # The first reading has the most people at each end, so if it has too few then all have.
+    widest = found[0]
+    enough = widest.whole and all(_rules_out_change(series.ends(), widest, pi) for series in widest.whole)
+    return widest, "holds" if enough else "unknown"
 
 
-def _count(panel: Panel, label: str | None, known_times: Codes, right_times: Codes) -> _Series:
-    totals = np.bincount(known_times)
-    ranks = np.flatnonzero(totals)
-    right = np.bincount(right_times, minlength=len(totals))
-    shares = tuple(map(Share, right[ranks].tolist(), totals[ranks].tolist()))
-    times = tuple(panel._timeline.names[rank] for rank in ranks.tolist())
-    return _Series(label, times, shares, tuple(Fraction(share.count, share.total) for share in shares))
+def _every_pair(reading: Reading, at_ends: Verdict, pi: Fraction) -> Verdict:
+    if any(_shows_change(series, reading, pi) for series in reading.series):
+        return "fails"
+    changing = [series for series in reading.series if len(series.times) > 1]
+    throughout = any(len(series.times) == len(reading.times) for series in changing)
+    steady = all(_rules_out_change(series, reading, pi) for series in changing)
+    return "holds" if at_ends == "holds" and throughout and steady else "unknown"
+
+
+def _shows_change(series: Series, reading: Reading, pi: Fraction) -> bool:
+    """Whether accuracy differs by π between two times at which enough people were seen."""
+    least = min(FEW_PEOPLE, max(math.ceil(reading.candidates / 2), min(2, reading.people)))
+    values = [value for time, value in zip(series.times, series.values, strict=True) if reading.seen[time] >= least]
+    return len(values) > 1 and max(values) - min(values) >= pi
+
+
+def _rules_out_change(series: Series, reading: Reading, pi: Fraction) -> bool:
+    """Whether accuracy stays within π, either among enough people or whatever is true of those not seen."""
+    if max(series.values) - min(series.values) >= pi:
+        return False
+    # The rule of three: if none of n people changes, the 95% limit on the share that does is about 3/n.
+    if min(share.total for share in series.shares) >= max(FEW_PEOPLE, math.ceil(3 / pi)):
+        return True
+    cases = [(share, reading.people - reading.seen[t]) for t, share in zip(series.times, series.shares, strict=True)]
+    highest = max(Fraction(share.count + unseen, share.total + unseen) for share, unseen in cases)
+    lowest = min(Fraction(share.count, share.total + unseen) for share, unseen in cases)
+    return highest - lowest < pi

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from verifier.temporal.accuracy import Among, rows_among
 from verifier.temporal.ageing import Age, Followed
 from verifier.temporal.confident import Floats
 from verifier.temporal.pairs import histories
@@ -34,7 +35,7 @@ class Uncertainty:
     seed: int
     change_rate: Interval
     share_reliable: float | None
-    """The share of draws, among those with a change rate, in which reliability holds."""
+    """The share of draws, among those with a change rate, in which it is below π."""
     shelf_life: Interval
     stale_by_age: tuple[Interval, ...]
     """One for each band of the audit's `ageing`."""
@@ -76,6 +77,7 @@ def resample(
     followed: Followed,
     pi: Fraction,
     metric: str,
+    among: Among,
     max_lag: int | None,
     resamples: int,
     seed: int,
@@ -85,9 +87,10 @@ def resample(
     rows, size, bands = panel._rows, len(panel.labels), len(followed.edges)
     tallies = _Tallies(rows.people)
     _, classes = metric_classes(panel, metric)
-    ends = []
+    compared, ends = rows_among(panel, among), []
+    watched = compared.known if classes is None else np.isin(compared.truth, classes)
     for rank in panel._ranks[[0, -1]]:
-        own = rows.take((rows.time == rank) & (rows.known if classes is None else np.isin(rows.truth, classes)))
+        own = compared.take((compared.time == rank) & watched)
         member = np.searchsorted(rows.person[rows.is_first], own.person)
         cell = 0 if classes is None else own.truth
         ends += [tallies.add(size, cell, member, amount) for amount in (own.right, own.known)]

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 class Source(ABC):
     name: str
     names: tuple[str, ...]
+    left_out = 0  # rows of the user's table that are not here
+    notes: tuple[str, ...] = ()
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -97,7 +99,8 @@ class FrameSource(Source):
 class FileSource(Source):
     """Every cell is the text that was typed, so that an id or a date is never retyped."""
 
-    def __init__(self, table: "Table") -> None:
+    def __init__(self, table: "Table", left_out: int = 0) -> None:
+        self.left_out = left_out
         self.name, self.names, self._table = table.source.name, table.names, table
 
     def __len__(self) -> int:

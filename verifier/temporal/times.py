@@ -1,8 +1,8 @@
 """Times as people write them, put in order. Text is never sorted as text, and an ambiguous date is never guessed."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,24 +10,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from verifier.exceptions import InputError
+from verifier.tables.dates import DAY, MONTH, MONTH_NAMES, YEAR, parse_dates, plain_text, undisguised
 from verifier.tables.text import quote
-from verifier.temporal.dates import MONTH_NAMES, parse_dates
 from verifier.temporal.rows import Codes
+from verifier.temporal.waves import Waves, to_period
 
 Time = int | float | str
-PERIODS = ("day", "month", "quarter", "year")
 
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d{1,2})?"
 _NUMBERED = r"^([^\W\d_]+)[\s_.#-]*(\d{1,9})$"
-_YEAR, _MONTH, _DAY = r"(?:1[89]|2[01])\d\d", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
-# Dates that would also pass for numbers, and would then be given the wrong order or the wrong distances.
-_DISGUISED_DATES = (
-    (f"({_YEAR})({_MONTH})({_DAY})(?:\\.0)?", r"\1-\2-\3"),
-    (f"({_YEAR})({_MONTH})(?:\\.0)?", r"\1-\2"),
-    (f"({_YEAR})\\.({_MONTH})", r"\1-\2"),
-    (f"(0?[1-9]|1[0-2])\\.({_YEAR})", r"\2-\1"),
-)
-_SPAN = rf"^\s*({_YEAR}) ?[-/–] ?((?:\d\d)?\d\d)\s*$"
+_YEARS_NAME = re.compile(r"year|yr|jahr|ann[eéo]|año", re.IGNORECASE)
+_COUNTED_NAME = re.compile(r"day|week|month|hour|minute|\bage", re.IGNORECASE)
+_SPAN = rf"^\s*({YEAR}) ?[-/–] ?((?:\d\d)?\d\d)\s*$"
 _SERIAL_DATES = (25_569, 55_153)  # a spreadsheet's numbers for the years 1970 to 2050
 
 
@@ -40,57 +34,133 @@ class Timeline:
     clock: NDArray[np.float64]  # each time in `unit`s, so that a difference is an age
     unit: str  # "years", "months", "days", or "time units" for plain numbers
     date_order: str | None = None
-    period: str | None = None
+    waves: Waves = field(default_factory=Waves)
     notes: tuple[str, ...] = ()
+    visits: NDArray[Any] | None = None  # each value that the timeline was made from, before `waves` gathered it
 
     @property
     def has_dates(self) -> bool:
         return self.instants.dtype.kind == "M"
 
     def place(self, values: Sequence[object], where: Callable[[int], str]) -> NDArray[Any]:
-        """Other times, such as those of label sets, as instants of this timeline. A year means its first day."""
-        if self.has_dates:
-            values = [f"{value}-01" if re.fullmatch(_YEAR, str(value)) else value for value in values]
-        elif (starts := _span_starts(pd.Series(values), expected=True)) is not None:
-            return starts
-        instants, _ = _read(pd.Series(values), where, self.date_order)
-        if (instants.dtype.kind == "M") != self.has_dates:
-            raise InputError(
-                f"{where(0)}: the time {quote(values[0])} cannot be compared with the panel's times, such as "
-                f"{quote(self.names[0])}. Write both as dates, or both as numbers."
-            )
-        return _floor(instants, self.period) if self.has_dates else instants
+        """Other times as instants of this timeline. A year means its first day."""
+        return self.waves.gather(_read_like(values, where, self.date_order, self.has_dates, self.names[0]))
+
+    def place_starts(self, values: Sequence[object], where: Callable[[int], str]) -> NDArray[Any]:
+        """As `place`, for the times from which label sets hold. A wave has one set, so none may change within it."""
+        exact = _read_like(values, where, self.date_order, self.has_dates, self.names[0])
+        placed = self.waves.gather(exact)
+        if self.visits is None:
+            return placed
+        gathered = self.waves.gather(self.visits)
+        for index in np.flatnonzero((exact != placed) & (exact > exact.min())).tolist():
+            visits, sets = self.visits[gathered == placed[index]], exact[placed == placed[index]]
+            if (visits < exact[index]).any() or (sets != exact[index]).any():
+                raise InputError(
+                    f"{where(index)}: the label set changes at {quote(values[index])}, within a wave. "
+                    "Declare it at the time of a wave, or make the waves shorter."
+                )
+        return placed
 
 
 def to_timeline(
-    values: "pd.Series[Any]", where: Callable[[int], str], date_order: str | None = None, period: str | None = None
+    values: "pd.Series[Any]",
+    where: Callable[[int], str],
+    date_order: str | None = None,
+    period: object = None,
+    waves_at: Iterable[object] | None = None,
+    column: str = "",
 ) -> tuple[Timeline, Codes]:
     """The timeline of `values`, none of them blank, and the rank of each on it. `where(i)` places value i."""
-    if period not in (None, *PERIODS):
-        raise InputError(f"period is {period!r}. Choose from {', '.join(PERIODS)}.")
+    period = to_period(period)
     if date_order not in (None, "dmy", "mdy", "ymd"):
         raise InputError(f"date_order is {date_order!r}. Choose from dmy, mdy, ymd.")
     if (starts := _span_starts(values)) is None:
-        instants, notes = _read(values, where, date_order)
+        visits, notes = _read(values, where, date_order)
     else:
-        instants = starts
+        visits = starts
         notes = (f"Times such as {str(values.iloc[0]).strip()} were read as spans of two years, named by the first.",)
-    if instants.dtype.kind == "M":
-        dates, ranks = np.unique(_floor(instants, period), return_inverse=True)
-        return Timeline(dates, *_describe_dates(dates, period), date_order, period, notes), ranks
-    if period is not None and not (period == "year" and _are_years(instants)):
-        raise InputError(
-            f"{where(0)}: the time {quote(values.iloc[0])} is not a date, so it has no {period}. Omit --period."
+    has_dates = visits.dtype.kind == "M"
+    if waves_at is None:
+        waves = _by_period(period, visits, f"{where(0)}: the time {quote(values.iloc[0])}")
+    else:
+        planned = list(waves_at) if isinstance(waves_at, Iterable) and not isinstance(waves_at, str) else []
+        if len(planned) < 2 or period is not None:
+            raise InputError("--waves-at needs a list of two or more times, such as 0,180,365, and no --period.")
+        waves = Waves(
+            None, np.unique(_read_like(planned, lambda _: "--waves-at", date_order, has_dates, values.iloc[0]))
         )
-    distinct, ranks = np.unique(instants, return_inverse=True)
-    names = tuple(plain_number(value) for value in distinct.tolist())
-    unit = "years" if _are_years(distinct) else "time units"
-    if distinct[0] >= _SERIAL_DATES[0] and distinct[-1] < _SERIAL_DATES[1]:
+    if not has_dates and not waves and values.dtype.kind != "m":
+        _refuse_short_years(values, visits, where, column)
+    instants, ranks = np.unique(waves.gather(visits), return_inverse=True)
+    kept = visits if waves else None
+    if has_dates:
+        return Timeline(instants, *_describe_dates(instants, period), date_order, waves, notes, kept), ranks
+    names = tuple(plain_number(value) for value in instants.tolist())
+    unit = "years" if _are_years(instants) else "time units"
+    if instants[0] >= _SERIAL_DATES[0] and instants[-1] < _SERIAL_DATES[1]:
         notes += (
             f"Times such as {names[0]} were read as plain numbers. If they are a spreadsheet's dates, ages are in "
             "days; format the column as dates to see them.",
         )
-    return Timeline(distinct, names, distinct, unit, date_order, None, notes), ranks
+    return Timeline(instants, names, instants, unit, date_order, waves, notes, kept), ranks
+
+
+def _by_period(period: str | float | None, visits: NDArray[Any], first: str) -> Waves:
+    """`first` places and quotes the first time, for a message."""
+    if visits.dtype.kind == "M":
+        if isinstance(period, float):
+            raise InputError(f"{first} is a date. Give --period day, month, quarter or year, or use --waves-at.")
+    elif period == "year" and _are_years(visits):
+        return Waves()
+    elif isinstance(period, str):
+        raise InputError(
+            f"{first} is not a date, so it has no {period}. Give --period a length, such as 30, or use --waves-at."
+        )
+    return Waves(period)
+
+
+def _read_like(
+    values: Sequence[object], where: Callable[[int], str], date_order: str | None, has_dates: bool, example: object
+) -> NDArray[Any]:
+    """Other times, which must be of the same kind as the panel's time `example`."""
+    if has_dates:
+        values = [f"{value}-01" if re.fullmatch(YEAR, str(value)) else value for value in values]
+    elif (starts := _span_starts(pd.Series(values), expected=True)) is not None:
+        return starts
+    instants, _ = _read(pd.Series(values), where, date_order)
+    if (instants.dtype.kind == "M") != has_dates:
+        raise InputError(
+            f"{where(0)}: the time {quote(values[0])} cannot be compared with the panel's times, such as "
+            f"{quote(example)}. Write both as dates, or both as numbers."
+        )
+    return instants
+
+
+def _refuse_short_years(
+    values: "pd.Series[Any]", numbers: NDArray[np.float64], where: Callable[[int], str], column: str
+) -> None:
+    """As numbers, 98, 99, 00 and 01 run the wrong way round, and so do 9912 and 0001."""
+    if (numbers % 1).any() or numbers.min() < 0 or numbers.max() >= 1e6 or _are_years(numbers):
+        return
+    text, years = plain_text(values), numbers
+    if numbers.max() > 99:
+        width = 4 if numbers.max() < 1e4 else 6
+        digits = pd.Series(numbers.astype(np.int64)).astype(str).str.zfill(width)
+        if not digits.str.fullmatch(rf"\d\d{MONTH}{DAY}?").all():
+            return
+        years = numbers // 10 ** (width - 2)
+    distinct = np.unique(years)
+    steps, over_the_century = np.sort(np.diff(distinct)), 100 - np.ptp(distinct)
+    if not len(steps) or steps[-1] <= over_the_century:
+        return
+    look_like_years = over_the_century <= 2 or over_the_century in steps[:-1] or text.str.contains(r"(?:^|\D)0\d").any()
+    if numbers.max() > 99 or _YEARS_NAME.search(column) or (look_like_years and not _COUNTED_NAME.search(column)):
+        low, high = int(numbers.argmin()), int(numbers.argmax())
+        raise InputError(
+            f"{where(low)}: the time {quote(values.iloc[low])} may have a two-digit year that comes after "
+            f"{quote(values.iloc[high])}. Write years with four digits, or pass --period 1 if these are plain numbers."
+        )
 
 
 def plain_number(value: float) -> int | float:
@@ -110,14 +180,12 @@ def _read(
     if values.dtype.kind == "m":
         return values.to_numpy() / np.timedelta64(1, "D"), ()
 
-    text = values.astype(str).str.replace("[\\s\u00a0\u202f]+", " ", regex=True).str.strip().str.lower()
-    text = text.reset_index(drop=True)
+    text = plain_text(values)
     is_number = text.str.fullmatch(_NUMBER)
     if is_number.all():
-        for pattern, iso in _DISGUISED_DATES:
-            if text.str.fullmatch(pattern).all():
-                dates, _ = parse_dates(text.str.replace(f"^{pattern}$", iso, regex=True), values, where, None)
-                return dates, (f"Times such as {str(values.iloc[0]).strip()} were read as dates.",)
+        if (spelled := undisguised(text)) is not None:
+            dates, _ = parse_dates(spelled, values, where, date_order)
+            return dates, (f"Times such as {str(values.iloc[0]).strip()} were read as dates.",)
         return _read_numbers(text, values, where), ()
     if text.str.fullmatch(r"\D+\d{1,9}").all():
         parts = text.str.extract(_NUMBERED)
@@ -152,7 +220,7 @@ def _read_numbers(text: "pd.Series[str]", values: "pd.Series[Any]", where: Calla
                 f"{where(0)}: the time {quote(values.iloc[0])} may be a year or a decimal. "
                 "Write years without a separator."
             )
-    if text.str.fullmatch(rf"{_YEAR}\.(?:[1-9]|1[0-2])").all() and text.str.len().nunique() > 1:
+    if text.str.fullmatch(rf"{YEAR}\.(?:[1-9]|1[0-2])").all() and text.str.len().nunique() > 1:
         index = int(text.str.len().argmax())
         raise InputError(
             f"{where(index)}: the time {quote(values.iloc[index])} may be a month or a decimal. "
@@ -169,19 +237,8 @@ def _are_years(numbers: NDArray[np.float64]) -> bool:
     return bool(np.all((numbers % 1 == 0) & (numbers >= 1800) & (numbers < 2200)))
 
 
-def _floor(dates: NDArray[np.datetime64], period: str | None) -> NDArray[np.datetime64]:
-    if period is None:
-        return dates
-    if period == "quarter":
-        months = dates.astype("datetime64[M]").astype(np.int64)
-        return (months - months % 3).astype("datetime64[M]").astype("datetime64[us]")
-    return dates.astype({"day": "datetime64[D]", "month": "datetime64[M]", "year": "datetime64[Y]"}[period]).astype(
-        "datetime64[us]"
-    )
-
-
 def _describe_dates(
-    dates: NDArray[np.datetime64], period: str | None
+    dates: NDArray[np.datetime64], period: str | float | None
 ) -> tuple[tuple[str, ...], NDArray[np.float64], str]:
     """Names, clock and unit. Dates on one day of the month, or at its end, are whole months apart."""
     days, months = dates.astype("datetime64[D]"), dates.astype("datetime64[M]")

@@ -1,8 +1,9 @@
 """The page for an audit."""
 
+from functools import partial
 from pathlib import Path
 
-from verifier.report.audit_text import percent, truth_text, write_audit_text
+from verifier.report.audit_text import percent, support_text, truth_text, write_audit_text
 from verifier.report.html.charts import Chart, Series, round_ticks
 from verifier.report.html.document import write_document
 from verifier.report.html.lists import MOST_ROWS, Column, Listing, texts
@@ -26,6 +27,7 @@ def write_audit_report(path: Path, audit: Audit, *, source: str | None = None, t
         scope=opening.heading,
         source=source and Path(source).name,
         audit=audit,
+        support=partial(support_text, audit),
         assumptions=_assumptions(audit),
         sections=sections,
         charts={"Reliability": _accuracy_chart(audit), "Estimates, not proofs": _ageing_chart(audit)},
@@ -40,12 +42,14 @@ def _finding(audit: Audit) -> str:
         "unknown": "It is unknown whether everyone had a label that fitted",
     }[audit.completeness.verdict]
     ends, limit = audit.reliability.evidence.end_points, f"{100 * float(audit.settings['pi']):.10g}"
-    if ends is None:
+    if ends is None or audit.reliability.verdict == "unknown":
         return f"{fit}, and it is unknown whether accuracy held up"
     on = "" if ends.label is None else f" on {quote(ends.label)}"
     moved = f"{'fell' if ends.drift > 0 else 'rose'} from {percent(ends.before)} to" if ends.drift else "stayed at"
     within = "a change below" if audit.reliability.verdict == "holds" else "which is not within"
     accuracy = f"accuracy{on} {moved} {percent(ends.after)}, {within} the limit of {limit} points"
+    if (people := audit.reliability.rests_on) < audit.people and ends.label is None:
+        accuracy += f", among {people:,} of {audit.people:,} people"
     return f"{fit}, and {accuracy}" if audit.completeness.verdict == "fails" else f"The labels' {accuracy}"
 
 
@@ -85,7 +89,9 @@ def _accuracy_chart(audit: Audit) -> Chart | None:
         span=(0, len(times) - 1),
         ticks=[(tick, str(times[round(tick)])) for tick in ticks],
         x_title=audit.settings["time"],
-        y_title="Labels that are right" + (f", where the truth is {quote(label)}" if label else ""),
+        y_title="Labels that are right"
+        + (" among those followed" if evidence.among == "followed" else "")
+        + (f", where the truth is {quote(label)}" if label else ""),
     )
 
 

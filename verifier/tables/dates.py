@@ -1,6 +1,6 @@
 """The ordinary spellings of dates. A column's day and month order comes from its own values or from the user."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,17 @@ from verifier.tables.text import quote
 
 Dates = NDArray[np.datetime64]
 
+YEAR, MONTH, DAY = r"(?:1[89]|2[01])\d\d", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
+# Dates that would also pass for numbers, and would then be given the wrong order or the wrong distances.
+_DISGUISED = (
+    (f"({YEAR})({MONTH})({DAY})(?:\\.0)?", r"\1-\2-\3"),
+    (f"({YEAR})({MONTH})(?:\\.0)?", r"\1-\2"),
+    (f"({YEAR})\\.({MONTH})", r"\1-\2"),
+    (f"(0?[1-9]|1[0-2])\\.({YEAR})", r"\2-\1"),
+    (f"({DAY}|[1-9])({DAY})({YEAR})(?:\\.0)?", r"\1-\2-\3"),
+)
+_LATEST_SHORT_YEAR = 2040
+_ISO_DAY = r"\d{4}-\d\d-\d\d"
 _ISO = r"\d{4}-\d\d(?:-\d\d(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)?"
 _CLOCK = r"^(.*?)(?:(?:,? (?:at )?|t)(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(am|pm)? ?(z|utc|gmt|[-+]\d\d:?\d\d)?)?$"
 MONTH_NAMES = (
@@ -38,11 +49,45 @@ _REWRITES = (
 )
 
 
+def plain_text(values: "pd.Series[Any]") -> "pd.Series[str]":
+    """The values trimmed, with single spaces and in lower case, as `parse_dates` takes them."""
+    text = values.astype(str).str.replace("[\\s\u00a0\u202f]+", " ", regex=True).str.strip().str.lower()
+    return text.reset_index(drop=True)
+
+
+def undisguised(text: "pd.Series[str]") -> "pd.Series[str] | None":
+    """The text with separators, if all of it is dates that look like numbers, such as 20240331."""
+    for pattern, spelled in _DISGUISED:
+        if text.str.fullmatch(pattern).all():
+            return text.str.replace(f"^{pattern}$", spelled, regex=True)
+    return None
+
+
+def read_days(values: Sequence[str], where: Callable[[int], str]) -> tuple[Dates, tuple[str, ...]]:
+    """The calendar day that each value names, whatever its time of day and zone, and notes. A month is no day."""
+    given = pd.Series(values, dtype=str)
+    text = plain_text(given).str.replace(rf"^({_ISO_DAY})\D.*", r"\1", regex=True)
+    spelled = undisguised(text)
+    return parse_dates(text if spelled is None else spelled, given, where, None, only_days=True)
+
+
 def parse_dates(
-    text: "pd.Series[str]", values: "pd.Series[Any]", where: Callable[[int], str], order: str | None
+    text: "pd.Series[str]",
+    values: "pd.Series[Any]",
+    where: Callable[[int], str],
+    order: str | None,
+    *,
+    only_days: bool = False,
 ) -> tuple[Dates, tuple[str, ...]]:
-    """`text` is `values` trimmed and in lower case. Returns the dates, and notes on what was assumed."""
-    if text.str.fullmatch(_ISO).all():
+    """`text` is `plain_text(values)`. Returns the dates, and notes on what was assumed.
+
+    `only_days` is for `read_days`, whose callers have no option for the order.
+    """
+
+    def allowed(*formats: str) -> list[str]:
+        return [pattern for pattern in formats if "%d" in pattern or not only_days]
+
+    if text.str.fullmatch(_ISO_DAY if only_days else _ISO).all():
         dates = _convert(text.str.upper(), "ISO8601")
         if not np.isnat(dates).any():
             return dates, ()
@@ -51,28 +96,29 @@ def parse_dates(
     days = parts[0]
     for pattern, replacement in _REWRITES:
         days = days.str.replace(pattern, replacement, regex=True)
-    clock = _time_of_day(parts)
-    plain = _fill(np.full(len(text), np.datetime64("NaT", "us")), days, _PLAIN)
+    clock = np.timedelta64(0, "us") if only_days else _time_of_day(parts)
+    plain = _fill(np.full(len(text), np.datetime64("NaT", "us")), days, allowed(*_PLAIN))
     readings = {
-        name: _fill(plain, days, (*formats, *_SHORT_YEAR)) + clock
+        name: _fill(plain, days, allowed(*formats, *_SHORT_YEAR)) + clock
         for name, formats in _BY_ORDER.items()
         # A month's name settles the order unless the user says that the year comes first.
         if order == name or (order is None and (name != "ymd" or not days.str.contains("[a-z]").any()))
     }
     complete = {name: dates for name, dates in readings.items() if not np.isnat(dates).any()}
     if not complete:
-        raise _unreadable(readings, values, where, order)
+        raise _unreadable(readings, values, where, order, only_days)
     (name, dates), *others = complete.items()
     for other_name, other in others:
         if (differs := dates != other).any():
             index = int(differs.argmax())
             first, second = (reading[index].astype("datetime64[D]") for reading in (dates, other))
+            choice = f"Say which with --date-order {name} or --date-order {other_name}."
             raise InputError(
                 f"{where(index)}: the date {quote(values.iloc[index])} is {first} with the {_ORDER_WORDS[name]} and "
                 f"{second} with the {_ORDER_WORDS[other_name]}, so it is ambiguous. "
-                f"Say which with --date-order {name} or --date-order {other_name}."
+                + ("Write dates like 2024-01-31." if only_days else choice)
             )
-    return dates, _check_short_years(days, dates, values, where, order)
+    return dates, _check_short_years(days, dates, values, where, order, only_days)
 
 
 def _convert(text: "pd.Series[str]", pattern: str) -> Dates:
@@ -104,12 +150,21 @@ def _time_of_day(parts: pd.DataFrame) -> NDArray[np.timedelta64]:
 
 
 def _unreadable(
-    readings: dict[str, Dates], values: "pd.Series[Any]", where: Callable[[int], str], order: str | None
+    readings: dict[str, Dates],
+    values: "pd.Series[Any]",
+    where: Callable[[int], str],
+    order: str | None,
+    only_days: bool,
 ) -> InputError:
     failures = {name: np.isnat(dates) for name, dates in readings.items()}
     hopeless = np.logical_and.reduce(list(failures.values()))
     if hopeless.any():
         index = int(hopeless.argmax())
+        if only_days:
+            return InputError(
+                f"{where(index)}: {quote(values.iloc[index])} is not a date. "
+                "Write a day, such as 2024-03-31 or 31 March 2024."
+            )
         rule = f" with the {_ORDER_WORDS[order]}" if order else ""
         return InputError(
             f"{where(index)}: {quote(values.iloc[index])} is not a time{rule}. "
@@ -123,7 +178,12 @@ def _unreadable(
 
 
 def _check_short_years(
-    days: "pd.Series[str]", dates: Dates, values: "pd.Series[Any]", where: Callable[[int], str], order: str | None
+    days: "pd.Series[str]",
+    dates: Dates,
+    values: "pd.Series[Any]",
+    where: Callable[[int], str],
+    order: str | None,
+    only_days: bool,
 ) -> tuple[str, ...]:
     short = ~days.str.contains(r"\d{4}").to_numpy(dtype=bool)
     if not short.any():
@@ -137,7 +197,8 @@ def _check_short_years(
             f"{where(index)}: the number in {quote(values.iloc[index])} may be a day or a year. "
             "Write the year in full, or pass --date-order mdy if it is the year."
         )
-    if np.ptp(years) > 50:
+    # The order of times survives a wrong century, but a comparison with a given day does not: think of birth dates.
+    if np.ptp(years) > 50 or (only_days and years[short].max() > _LATEST_SHORT_YEAR):
         raise InputError(
             f"{where(index)}: the century of {quote(values.iloc[index])} is unclear. Write years with four digits."
         )
