@@ -99,3 +99,10 @@ def test_dates_compare_as_days_however_they_are_spelled(tmp_path, pattern):
 def test_unclear_dates_are_refused(tmp_path, cells, message):
     with pytest.raises(InputError, match=message):
         opened(tmp_path, cells, "opened<2023-09-01")
+
+
+def test_a_remark_after_a_date_is_ordered_by_the_date_but_is_another_value(tmp_path):
+    cells = ["2023-01-15", "2023-01-15 rerun", "9999-12-31"]
+    assert opened(tmp_path, cells, "opened<2023-09-01") == [True, True, False]
+    assert opened(tmp_path, cells, "opened!=2023-01-15") == [False, True, True]
+    assert opened(tmp_path, cells, "opened=2023-01-15 rerun") == [False, True, False]

@@ -78,6 +78,7 @@ def test_the_table_keeps_estimates_apart():
     assert "Nothing is known past 4 time units." in estimates
     assert "after 1 time unit, by 2 time units (3 stale)" in estimates
     assert "The audit is of 'given'" in done.stderr
+    assert "follows only 20 people" in done.stderr
 
 
 def test_the_box_has_no_fewest_errors_and_so_no_expiry():

@@ -78,6 +78,13 @@ def test_whom_a_verdict_rests_on(make, histories, verdict, rests_on):
     assert (found.verdict, found.rests_on) == (verdict, rests_on)
 
 
+def test_a_verdict_or_shelf_life_from_few_people_gets_a_note():
+    assert "fewer than 30 people in this panel" in verifier.audit(carried({"aa": 3}), 0.1, resamples=0).notes[0]
+    assert verifier.audit(carried({"aa": 30}), 0.1, resamples=0).notes == ()
+    notes = verifier.audit(carried({"aaa": 2, "aa-": 50}), 0.1, resamples=0).notes
+    assert "The shelf life rests on only 2 of 52" in notes[-1]
+
+
 def test_a_smaller_pi_needs_more_people():
     verdicts = [verifier.reliability(carried({"aa": n, "a-": 500}), 0.01).verdict for n in (299, 300)]
     assert verdicts == ["unknown", "holds"]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
 from verifier.cli.options import OUTPUT, option
-from verifier.tables.text import fold, quote
+from verifier.tables.text import count, fold, quote
 
 if TYPE_CHECKING:
     from verifier.report.findings import Findings
@@ -36,6 +36,7 @@ class Bridge:
     def notes(self, label: str) -> list[str]:
         """`label` is the training table's label column."""
         from verifier.report.audit_text import percent
+        from verifier.temporal.reliability import FEW_PEOPLE
 
         curve, notes = self.curve, []
         if fold(curve.label) != fold(label):
@@ -44,6 +45,11 @@ class Bridge:
             notes.append(
                 f"In the audit, {percent(curve.wrong_at_first)} of the labels were wrong from the start. "
                 "They are not stale, so the expiry ages leave them out; the audit's suggested budget includes them."
+            )
+        if curve.fewest_labels < FEW_PEOPLE:
+            notes.append(
+                f"At some ages the audit follows only {count(curve.fewest_labels, 'person', 'people')}, "
+                "so the expiry ages are rough."
             )
         return notes
 

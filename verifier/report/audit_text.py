@@ -112,7 +112,7 @@ def _reliability(page: Page, audit: Audit) -> None:
         who = "those seen at both times" if evidence.among == "followed" else "everyone with a known truth at each time"
         support += f" It compares {who}."
     page.paragraph(support, indent=2)
-    if (own := evidence.own_change_rate) is not None and own != found.change_rate:
+    if (own := evidence.own_change_rate) is not None and percent(own) != percent(found.change_rate):
         page.paragraph(f"From each person's own first time to their last, the change rate is {percent(own)}.", indent=2)
     if (widest := evidence.widest) is not None and (len(audit.times) > 2 or ends is None):
         detail = "" if widest == ends else f" The widest change is {percent(widest.change_rate)}: {_change(widest)}."

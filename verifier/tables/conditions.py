@@ -24,6 +24,7 @@ _ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
     ">=": operator.ge,
 }
 _OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Condition:
                     f"The condition {quote(self)} compares with {quote(self.value)}. "
                     "Give one number like 1234.5, or a date like 2024-01-31."
                 )
-            return np.asarray(compare(_days(table, self.column), day), dtype=bool)
+            return np.asarray(compare(_days(table, self.column, remarks=True), day), dtype=bool)
         numbers = table.numbers(self.column, remedy=f"The condition {quote(self)} needs numbers.")
         return np.asarray(compare(numbers, float(self.value)), dtype=bool)
 
@@ -137,8 +138,11 @@ def _day(value: str) -> np.datetime64 | None:
     return None
 
 
-def _days(table: Table, name: str) -> Dates:
+def _days(table: Table, name: str, *, remarks: bool = False) -> Dates:
+    """With `remarks`, any text may follow an ISO date, as in `2024-01-31 (estimated)`."""
     codes, values = table.distinct(name)
+    if remarks:
+        values = [value[:10] if _ISO_DATE.match(value) else value for value in values]
 
     def where(code: int) -> str:
         return f"{table.source.name}, row {table.rows[(codes == code).argmax()]}, column {quote(table.find(name))}"

@@ -1,6 +1,7 @@
 """The ordinary spellings of dates. A column's day and month order comes from its own values or from the user."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -66,7 +67,7 @@ def undisguised(text: "pd.Series[str]") -> "pd.Series[str] | None":
 def read_days(values: Sequence[str], where: Callable[[int], str]) -> tuple[Dates, tuple[str, ...]]:
     """The calendar day that each value names, whatever its time of day and zone, and notes. A month is no day."""
     given = pd.Series(values, dtype=str)
-    text = plain_text(given).str.replace(rf"^({_ISO_DAY})\D.*", r"\1", regex=True)
+    text = plain_text(given).str.replace(rf"^({_ISO_DAY})[t ]\d\d?:.*", r"\1", regex=True)
     spelled = undisguised(text)
     return parse_dates(text if spelled is None else spelled, given, where, None, only_days=True)
 
@@ -88,6 +89,10 @@ def parse_dates(
         return [pattern for pattern in formats if "%d" in pattern or not only_days]
 
     if text.str.fullmatch(_ISO_DAY if only_days else _ISO).all():
+        if only_days:
+            # NumPy also takes 9999-12-31, which stands for "no end" in many records and is beyond pandas 2.
+            with suppress(ValueError):
+                return np.array(text.tolist(), dtype="datetime64[us]"), ()
         dates = _convert(text.str.upper(), "ISO8601")
         if not np.isnat(dates).any():
             return dates, ()

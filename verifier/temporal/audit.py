@@ -150,6 +150,10 @@ def _audit(panel: Panel, declared: Declared | None, settings: dict[str, Any], ad
     )
 
 
+def _holds_on_few(found: Audit) -> bool:
+    return found.reliability.verdict == "holds" and found.reliability.rests_on < FEW_PEOPLE
+
+
 def _cautions(found: Audit, groups: dict[str, Audit]) -> list[str]:
     notes = []
     if unknown := found.unknown_truth.count:
@@ -172,6 +176,12 @@ def _cautions(found: Audit, groups: dict[str, Audit]) -> list[str]:
     if shorter := [name for name, group in groups.items() if (group.times[0], group.times[-1]) != ends]:
         notes.append(
             f"These groups are judged over their own first and last times, a shorter span: {listing(shorter)}."
+        )
+    small = [name for name, group in groups.items() if _holds_on_few(group)]
+    if small or _holds_on_few(found):
+        notes.append(
+            f"Reliability holds on fewer than {FEW_PEOPLE} people in {listing(small) or 'this panel'}. That is true "
+            "of those people, and says little about anyone else."
         )
     lasted = [band.stale.total for band in found.ageing.bands if band.age and band.age == found.ageing.shelf_life]
     if lasted and lasted[0] < min(FEW_PEOPLE, found.people / 2):

@@ -28,6 +28,7 @@ class StaleCurve:
     ages: tuple[int | float, ...]
     shares: tuple[Fraction, ...]
     wrong_at_first: Fraction
+    fewest_labels: int = 0  # behind any one of the shares
 
     def expected(self, labels: int) -> list[Fraction]:
         return [share * labels for share in self.shares]
@@ -78,6 +79,7 @@ def stale_curve(audit: Audit | Mapping[str, Any] | str | PathLike[str]) -> Stale
         bands = [(_age(band["age"]), _share(band["stale"]), _share(band["wrong"])) for band in estimates["by_age"]]
         if [age for age, _, _ in bands] != sorted({age for age, _, _ in bands}):
             raise ValueError("the ages do not rise")
+        totals = [band["stale"]["total"] for band in estimates["by_age"] if band["age"] > 0]
         label, unit = str(document["settings"]["label"]), str(estimates["age_unit"])
     points = [(age, stale) for age, stale, _ in bands if age > 0 and stale is not None]
     if not points:
@@ -85,7 +87,9 @@ def stale_curve(audit: Audit | Mapping[str, Any] | str | PathLike[str]) -> Stale
             f"{name} follows no label to a later time, so it says nothing of ageing. Audit a longer panel."
         )
     ages, shares = zip(*points, strict=True)
-    return StaleCurve(label, unit, ages, shares, (bands[0][0] == 0 and bands[0][2]) or Fraction(0))
+    return StaleCurve(
+        label, unit, ages, shares, (bands[0][0] == 0 and bands[0][2]) or Fraction(0), min(filter(None, totals))
+    )
 
 
 def _age(age: Any) -> int | float:
