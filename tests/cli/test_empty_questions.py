@@ -38,6 +38,7 @@ def only_caution(command):
         (f"{CLASSES} --budget 1%", "1% of 60 rows rounds down to 0"),
         (f"{CLASSES} --budget 0 --only n1", "the budget comes to 0"),
         (f"{CLASSES} --budget 5 --where branch=north --verified checks.csv", "no training row eligible"),
+        (f"{CLASSES} --budget 5 --where branch=south --suspects checks.csv", "no training row eligible"),
         (f"{YES} --budget 5 --where promoted=yes --direction promote", "every eligible row is 'yes'"),
         (f"{YES} --budget 5 --where promoted=no --direction demote", "every eligible row is 'no'"),
         (f"{CLASSES} --budget 5 --where branch=north --weight w", "a weight of 0"),
@@ -134,6 +135,12 @@ def test_python_has_it_first():
         assert caution.startswith("Nothing was tested")
         assert repr(answer).partition(": ")[2].startswith(caution)
         assert answer._repr_html_().startswith(f"<div><p><b>{caution}</b>")
+
+
+def test_a_plot_has_it_on_top():
+    model = verifier.fit(TRAIN[["years"]], TRAIN["promoted"])
+    curve = verifier.curve(model, NEW[["years"]], budgets=[0], box=False)
+    assert verifier.plot(curve).texts[0].get_text() == curve.notes[0]
 
 
 def test_nothing_was_tested_exactly_when_no_coefficient_can_move():

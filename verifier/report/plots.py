@@ -1,6 +1,7 @@
 """Plots of a curve and of a tuning. Only Matplotlib's objects are used, so no window or global state is touched."""
 
 import os
+import textwrap
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -15,6 +16,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from verifier.arithmetic.exact import setting_text
 from verifier.exceptions import InputError
+from verifier.multiplicity.cautions import cautions_in
 from verifier.multiplicity.outcome import NEVER
 from verifier.multiplicity.planning.curve import Curve, Line
 from verifier.multiplicity.planning.tune import Tuning
@@ -39,6 +41,9 @@ def plot(subject: Curve | Tuning, path: str | os.PathLike[str] | None = None) ->
         figure = _curve_figure(subject) if isinstance(subject, Curve) else _tuning_figure(subject)
         if not subject.settings["guaranteed"]:
             figure.supxlabel("Float arithmetic: no guarantee", color=_GREY, fontsize="small")
+        if cautions := cautions_in(subject.settings):
+            text = "\n".join(textwrap.fill(printable(caution), 90) for caution in cautions)
+            figure.suptitle(text, color=_COLOURS[1], fontsize="small", parse_math=False)
         if path is not None:
             suffix = plot_suffix(Path(path))
             with whole_path(Path(path)) as draft:
