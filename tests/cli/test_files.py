@@ -21,6 +21,9 @@ WAYS = {
         .to_csv(path, index=False)
     ),
     "book.xlsx": lambda frame, path: frame.to_excel(path, index=False, startrow=2, startcol=1),
+    "book.ods": lambda frame, path: frame.to_excel(path, index=False),
+    "table.dta": lambda frame, path: frame.to_stata(path, write_index=False),
+    "blanks.txt": lambda frame, path: frame.to_csv(path, index=False, sep=" "),
     "table.parquet": lambda frame, path: frame.to_parquet(path),
 }
 

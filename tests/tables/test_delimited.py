@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from tests.tables.files import table_of
 from verifier import InputError
 from verifier.tables import delimited, source
+from verifier.tables import records as parser
 from verifier.tables.reading import read_chunks, read_table
 
 CLEAN = 'id,city,amount\na,"Paris, TX",1.5\nb,Zürich,-2\n'
@@ -172,11 +173,12 @@ CELLS = st.text('ab1 ,;"\né', max_size=5)
 def test_any_block_and_chunk_size_reads_back_what_the_csv_module_wrote(tmp_path_factory, cells, block, rows):
     records = [(f"r{number}", *pair) for number, pair in enumerate(cells)]
     text = io.StringIO()
-    csv.writer(text).writerows([("id", "x", "y"), *records])
+    csv.writer(text, lineterminator=["\n", "\r\n"][rows % 2]).writerows([("id", "x", "y"), *records])
     path = tmp_path_factory.getbasetemp() / "round-trip.csv"
     path.write_bytes(text.getvalue().encode())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "BLOCK_BYTES", block)
+        patch.setattr(parser, "THREAD_BYTES", 16)
         patch.setattr(delimited, "HEAD_ROWS", 1)
         chunks = list(read_chunks(path, expect=["id"], rows=rows))
     assert [record for chunk in chunks for record in list(chunk.records())[1:]] == [

@@ -61,6 +61,25 @@ def test_statas_periods_are_not_counts_from_1960(tmp_path, unit, text):
     assert (column.cells.to_pylist(), column.kind) == ([text, ""], "date")
 
 
+@pytest.mark.parametrize(
+    ("extension", "display_format", "number", "text"),
+    [
+        ("dta", "%tdDD/NN/CCYY", 366, "1961-01-01"),
+        ("dta", "%tc", 1500, "1960-01-01 00:00:01.5"),
+        ("sav", "MOYR8", 86_400 * 141_428, "1970-01-01"),
+        ("sav", "TIME8", 25 * 3600, "1 days 01:00:00"),
+        ("xpt", "MONYY7.", 31, "1960-02-01"),
+        ("xpt", "DATETIME20.", 60, "1960-01-01 00:01:00"),
+        ("xpt", "BEST12.", 60, "60"),
+    ],
+)
+def test_a_display_format_tells_dates_and_durations_from_numbers(tmp_path, extension, display_format, number, text):
+    path = str(tmp_path / f"a.{extension}")
+    frame = pd.DataFrame({"t": [number, None], "y": [0, 1]})
+    WRITERS.get(extension, pyreadstat.write_xport)(frame, path, variable_format={"t": display_format})
+    assert read_table(path).column("t").cells.to_pylist() == [text, ""]
+
+
 ARFF = """% Loans
 @relation loans
 @attribute 'loan amount' numeric

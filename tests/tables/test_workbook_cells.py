@@ -151,3 +151,11 @@ def test_dates_times_and_durations_are_features_only_as_categories(tmp_path, cel
     with pytest.raises(InputError, match=f"row 2, column 'x': {message}"):
         training_frame(table, ["x"])
     assert list(training_frame(table, ["x"], ["x"])["x"].cat.categories) == [message.split("'")[1]]
+
+
+def test_an_opendocument_duration_is_no_word(tmp_path):
+    rows = ods_row(ods_cell("x")) + ods_row(
+        ods_cell("36:00", 'office:value-type="time" office:time-value="PT36H00M00S"')
+    )
+    with pytest.raises(InputError, match="'1 days 12:00:00' is a duration"):
+        training_frame(read_table(save_ods(tmp_path / "a.ods", rows)), ["x"])

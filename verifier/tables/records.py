@@ -1,7 +1,8 @@
 """Splits UTF-8 text into records and cells. Arrow's CSV reader is the parser."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from verifier.tables.source import Source
 
 SPACES = " "
+THREAD_BYTES = 2**21
 
 # Arrow takes one ASCII character as the separator. This one stands in for any other.
 _STAND_IN = "\x1f"
@@ -37,21 +39,12 @@ def parse(text: bytes, separator: str, width: int, source: Source) -> list[Recor
 
     def read(data: bytes, columns: int) -> pa.Table:
         source.check_size(0, columns)
-        names = list(map(str, range(columns)))
-        # A copy that Arrow owns: its threads may release their input while Python exits, which would abort it.
-        copy = pa.BufferOutputStream()
-        copy.write(b"\n")  # Keeps Arrow from taking the start of the first cell for a byte-order mark.
-        copy.write(data)
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(copy.getvalue()),
-            # Only with one thread does Arrow number the rows that it sets aside.
-            pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 2, use_threads=False),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )
-        return table.slice(1)
+        has_quotes = b'"' in data
+        # Threads cannot number the rows that do not fit, and may split a \r\n inside quotes.
+        if len(data) > THREAD_BYTES and not (has_quotes and b"\r" in data):
+            with suppress(pa.ArrowInvalid):
+                return _read(data, columns, delimiter, has_quotes, None)
+        return _read(data, columns, delimiter, has_quotes, set_aside)
 
     regular = read(_plainly_separated(text, separator, delimiter), width)
     groups = [
@@ -62,6 +55,33 @@ def parse(text: bytes, separator: str, width: int, source: Source) -> list[Recor
     if groups:
         places = np.delete(places, np.concatenate([group.places for group in groups]))
     return [Records(regular, places), *groups]
+
+
+def _read(
+    data: bytes,
+    columns: int,
+    delimiter: str,
+    has_quotes: bool,
+    set_aside: Callable[[pyarrow.csv.InvalidRow], str] | None,
+) -> pa.Table:
+    """Without `set_aside`, a row of another width is an error, and threads share the work."""
+    names = list(map(str, range(columns)))
+    # A copy that Arrow owns: its threads may release their input while Python exits, which would abort it.
+    copy = pa.allocate_buffer(len(data) + 1)
+    with pa.FixedSizeBufferWriter(copy) as writer:
+        writer.write(b"\n")  # Keeps Arrow from taking the start of the first cell for a byte-order mark.
+        writer.write(data)
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(copy),
+        pyarrow.csv.ReadOptions(
+            column_names=names, block_size=len(copy) + 1 if set_aside else THREAD_BYTES, use_threads=not set_aside
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter, newlines_in_values=has_quotes, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+    return table.slice(1)
 
 
 def as_lists(groups: Sequence[Records]) -> list[list[str]]:

@@ -30,6 +30,23 @@ FORMATS = {
 
 # Stata counts these periods from the start of 1960: how many make a year, and how one is written.
 _STATA_PERIODS = {"m": (12, "{}-{:02}"), "q": (4, "{}Q{}"), "h": (2, "{}H{}"), "w": (52, "{}w{:02}")}
+# Dates and durations are numbers with a display format. Each format's origin, if it has one, and its unit in seconds.
+_DAY = 86_400
+_CLOCKS: dict[str, list[tuple[str, str | None, float]]] = {
+    "Stata": [(r"%-?t?d", "1960-01-01", _DAY), (r"%-?tc", "1960-01-01", 0.001)],
+    "SPSS": [(r"([AEJS]?DATE|DATETIME|YMDHMS|QYR|MOYR|WKYR)\d", "1582-10-14", 1), (r"[DM]?TIME\d", None, 1)],
+    "SAS": [
+        (r"(DATETIME|DATEAMPM|MDYAMPM|DT(DATE|MONYY|YEAR)|NLDATM|(B|E|IS)8601D[NTXZ])([\d.]|$)", "1960-01-01", 1),
+        (
+            r"((NL)?DATE|(DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?|MONYY|YYMON|YEAR|JULIAN|(WEEK|WORD)DAT[EX]"
+            r"|(B|E|IS)8601DA)([\d.]|$)",
+            "1960-01-01",
+            _DAY,
+        ),
+        (r"(TIME|TIMEAMPM|TOD|HHMM|MMSS|(B|E|IS)8601TM)([\d.]|$)", None, 1),
+    ],
+}
+_MOST_SECONDS = 4e11  # Beyond the year 9999 from any origin.
 
 
 def statistical_blocks(path: Path, source: Source) -> Iterator[Block]:
@@ -44,7 +61,8 @@ def statistical_blocks(path: Path, source: Source) -> Iterator[Block]:
     try:
         _, details = read(str(path), metadataonly=True, **options)
         source.check_size(details.number_rows or 0, details.number_columns)
-        frame, details = read(str(path), **options)
+        # The library's own conversion knows few display formats, and wraps a duration at 24 hours.
+        frame, details = read(str(path), disable_datetime_conversion=True, **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
         raise InputError(
             f"{source.name} cannot be read as a file of {program} ({error}). Save it again, name its --encoding, "
@@ -53,20 +71,32 @@ def statistical_blocks(path: Path, source: Source) -> Iterator[Block]:
     source.header = tuple(map(tidy, frame.columns))
     columns = []
     for name, values in frame.items():
-        column = _column(values, details.original_variable_types.get(name) or "")
+        column = _column(values, program, details.original_variable_types.get(name) or "")
         labels = details.variable_value_labels.get(name)
         columns.append(_labelled(column, labels, source.options.value_labels) if labels else column)
     yield Block(columns, np.arange(1, len(frame) + 1))
 
 
-def _column(values: "pd.Series[Any]", display_format: str) -> Column:
+def _column(values: "pd.Series[Any]", program: str, display_format: str) -> Column:
+    array = pa.array(values, from_pandas=True)
+    plain = arrow_column(array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array)
+    if plain.stored is None or not plain.stored.all():
+        return plain
+    numbers = values.to_numpy(dtype=float, na_value=np.nan)
     if period := re.match(r"%-?t([mqhw])", display_format):
         in_a_year, spelling = _STATA_PERIODS[period[1]]
-        parts = [None if pd.isna(value) else divmod(int(value // 1), in_a_year) for value in values]
+        parts = [divmod(int(number // 1), in_a_year) if np.isfinite(number) else None for number in numbers]
         texts = [part and spelling.format(1960 + part[0], part[1] + 1) for part in parts]
         return replace(arrow_column(pa.array(texts, pa.string())), kind="date")
-    array = pa.array(values, from_pandas=True)
-    return arrow_column(array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array)
+    if re.match(r"%-?t[bC]", display_format):
+        return replace(plain, refusal=f"counts time on the calendar {display_format}. Convert it to %td or %tc.")
+    for pattern, origin, unit in _CLOCKS[program]:
+        if re.match(pattern, display_format):
+            if (np.abs(numbers) > _MOST_SECONDS / unit).any():
+                return replace(plain, refusal=f"is too large for its format {display_format}. Correct the format.")
+            spans = np.round(numbers * (unit * 1000)).astype("m8[ms]")
+            return arrow_column(pa.array(spans if origin is None else np.datetime64(origin) + spans, from_pandas=True))
+    return plain
 
 
 def _labelled(column: Column, labels: Mapping[object, str], wanted: str | None) -> Column:

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import datetime
+import re
 import struct
 import zlib
 from collections.abc import Iterator, Sequence
@@ -122,8 +123,17 @@ def _is_filled(cells: Sequence[object]) -> bool:
     return any(cell != "" for cell in cells)
 
 
+def _as_duration(text: str) -> datetime.timedelta | str:
+    """Calamine leaves an OpenDocument duration as its ISO text, unless it could be a time of day."""
+    if not (parts := re.fullmatch(r"(-?)PT([0-9]{1,6})H([0-9]{1,2})M([0-9]{1,2}(?:\.[0-9]+)?)S", text)):
+        return text
+    span = datetime.timedelta(hours=int(parts[2]), minutes=int(parts[3]), seconds=float(parts[4]))
+    return -span if parts[1] else span
+
+
 def _column(cells: Sequence[object]) -> Column:
     """The column is of dates, times or durations if most of its filled cells are."""
+    cells = [_as_duration(cell) if isinstance(cell, str) and cell.startswith(("PT", "-PT")) else cell for cell in cells]
     texts = [_cell_text(cell) for cell in cells]
     kinds = [_KINDS[type(cell)] for cell in cells if type(cell) in _KINDS]
     kind = kinds[0] if 2 * len(kinds) > sum(map(bool, texts)) else None
