@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from tests.certificate import prover
 from tests.certificate.oracle import Draft
+from tests.cli.commands import overriding
 from verifier.certificate.originals import OWN_COLUMNS
 from verifier.cli import app
 
@@ -65,12 +66,12 @@ COMMANDS = [
     (f"{CERTIFY} --features zip --categorical zip --where zip>1", "3 labels where 'zip (2)' > number ['1']"),
     (f"{CERTIFY} --features weight --weight weight --standardize", "weighted by 'weight'"),
     (f"{CERTIFY} --positive no --direction promote --threshold 1/3", "only from 'yes' to 'no'"),
-    (f"{CERTIFY} --budget all --budget-by branch --group-budget north=50%", "at most 2 of the 4 where"),
+    (overriding(CERTIFY, "--budget all --budget-by branch --group-budget north=50%"), "at most 2 of the 4 where"),
     (f"{CERTIFY} --method box --ridge 0 --no-intercept", "penalty 0 and no intercept"),
     (f"{CERTIFY} --arithmetic rational", "3 claims"),
-    (f"{CERTIFY} --label age --delta=-2:0.5 --epsilon 1", "may move by -2 to 0.5"),
-    (f"{CERTIFY} --label zip --categorical zip", "is one of '01', '02'"),
-    (f"{CERTIFY} --label opened", "The highest class score decides"),
+    (overriding(CERTIFY, "--label age --delta=-2:0.5 --epsilon 1"), "may move by -2 to 0.5"),
+    (overriding(CERTIFY, "--label zip --categorical zip"), "is one of '01', '02'"),
+    (overriding(CERTIFY, "--label opened"), "The highest class score decides"),
     (f"{CERTIFY} --na 3.50 --na 2.2 --empty-cells drop", "6 rows, leaving out 1 with the value '3.50'"),
     (CERTIFY.replace("--id person", "--only 2"), "found by their place in the file"),
 ]

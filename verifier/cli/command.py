@@ -7,7 +7,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import typer
@@ -51,6 +51,8 @@ def _failures_handled() -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        if sys.stdout is None:
+            raise InputError("Standard output is closed. Send it to a file or a terminal.")
         try:
             yield
         finally:
@@ -71,7 +73,8 @@ def _failures_handled() -> Iterator[None]:
 
 
 def _stop(message: str, status: int) -> None:
-    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
+    with suppress(OSError):  # status 1 would read as a verdict
+        print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
     raise typer.Exit(status)
 
 

@@ -42,7 +42,7 @@ def confident_labels(given: Codes, probabilities: Floats, slices: Codes | None =
     for label in range(probabilities.shape[1]):
         column = np.ascontiguousarray(probabilities[:, label])
         wins, faint = _reaches_threshold(column, np.flatnonzero(given == label), slices)
-        doubtful = np.flatnonzero(wins & faint[slices] & (given != label)) if faint.any() else []
+        doubtful = np.flatnonzero(wins & faint[slices] & (given != label) if faint.any() else False)
         wins[doubtful] = column[doubtful] >= probabilities[doubtful].max(axis=1)
         wins &= column > best
         np.copyto(best, column, where=wins)
