@@ -74,3 +74,9 @@ def test_unequal_twins_matter_only_if_used(tmp_path):
     assert next(table.records()) == ("x", "n", "N", "y")
     with pytest.raises(InputError, match="columns 2 and 3 are both named 'n', and their cells differ"):
         table.numbers("n")
+
+
+def test_names_do_not_hide_the_header_of_a_list_of_checks(tmp_path):
+    text = "rank,case,verified_label\n1,7,low\n"
+    table = table_of(tmp_path, text, expect=["verified_label"], names=("age", "sector", "income"))
+    assert table.text("verified_label").tolist() == ["low"]

@@ -52,7 +52,8 @@ def test_a_user_missing_code_is_an_empty_cell(tmp_path, extension, code, options
 
 
 @pytest.mark.parametrize(
-    ("unit", "text"), [("tm", "2020-08"), ("tq", "2020Q3"), ("th", "2020H2"), ("tw", "2020w32"), ("td", "2020-08-05")]
+    ("unit", "text"),
+    [("tm", "2020-08"), ("tq", "2020Q3"), ("th", "2020-07"), ("tw", "2020-08-05"), ("td", "2020-08-05")],
 )
 def test_statas_periods_are_not_counts_from_1960(tmp_path, unit, text):
     frame = pd.DataFrame({"t": pd.to_datetime(["2020-08-05", None]), "y": [0, 1]})

@@ -82,11 +82,13 @@ def _adopt_given_names(source: Source, head: Rows) -> int:
 
 def _has_own_names(row: Sequence[str], below: Rows, source: Source) -> bool:
     """Whether a file has a header although names were given, as the decisions may when the training file has none."""
-    known = {fold(name) for name in (*source.expect, *source.options.names)}
-    if list(map(fold, _filled(row))) == list(map(fold, source.options.names)):
+    given = list(map(fold, source.options.names))
+    if list(map(fold, _filled(row))) == given:
         return True
-    found = [fold(cell) in known and cell not in cells for cell, cells in _with_cells_below(row, below)]
-    return sum(found) >= min(2, len(found)) and not _has_number(row)
+    columns = _with_cells_below(row, below)
+    found = {fold(cell) for cell, cells in columns if cell not in cells} & {*given, *map(fold, source.expect)}
+    # One name is enough if the given ones lack it: then this is another kind of file, such as a list of checks.
+    return bool(found.difference(given)) or (len(found) >= min(2, len(columns)) and not _has_number(row))
 
 
 def _is_a_case(row: Sequence[str], below: Rows, expect: Sequence[str]) -> bool:

@@ -28,8 +28,14 @@ FORMATS = {
     ".xpt": ("SAS", "read_xport"),
 }
 
-# Stata counts these periods from the start of 1960: how many make a year, and how one is written.
-_STATA_PERIODS = {"m": (12, "{}-{:02}"), "q": (4, "{}Q{}"), "h": (2, "{}H{}"), "w": (52, "{}w{:02}")}
+# Stata counts these periods from the start of 1960: how many make a year, and how the one after `before` others is
+# written. Its weeks start on 1 January, unlike ISO weeks, so they and half-years go by their starts.
+_STATA_PERIODS: dict[str, tuple[int, Callable[[int, int], str]]] = {
+    "h": (2, lambda year, before: f"{year}-{6 * before + 1:02}"),
+    "q": (4, lambda year, before: f"{year}Q{before + 1}"),
+    "m": (12, lambda year, before: f"{year}-{before + 1:02}"),
+    "w": (52, lambda year, before: str(np.datetime64(year - 1970, "Y") + np.timedelta64(7 * before, "D"))),
+}
 # Dates and durations are numbers with a display format. Each format's origin, if it has one, and its unit in seconds.
 _DAY = 86_400
 _CLOCKS: dict[str, list[tuple[str, str | None, float]]] = {
@@ -85,18 +91,24 @@ def _column(values: "pd.Series[Any]", program: str, display_format: str) -> Colu
     numbers = values.to_numpy(dtype=float, na_value=np.nan)
     if period := re.match(r"%-?t([mqhw])", display_format):
         in_a_year, spelling = _STATA_PERIODS[period[1]]
+        if (np.abs(numbers) > in_a_year * _MOST_SECONDS / (365 * _DAY)).any():
+            return _out_of_range(plain, display_format)
         parts = [divmod(int(number // 1), in_a_year) if np.isfinite(number) else None for number in numbers]
-        texts = [part and spelling.format(1960 + part[0], part[1] + 1) for part in parts]
+        texts = [part and spelling(1960 + part[0], part[1]) for part in parts]
         return replace(arrow_column(pa.array(texts, pa.string())), kind="date")
     if re.match(r"%-?t[bC]", display_format):
         return replace(plain, refusal=f"counts time on the calendar {display_format}. Convert it to %td or %tc.")
     for pattern, origin, unit in _CLOCKS[program]:
         if re.match(pattern, display_format):
             if (np.abs(numbers) > _MOST_SECONDS / unit).any():
-                return replace(plain, refusal=f"is too large for its format {display_format}. Correct the format.")
+                return _out_of_range(plain, display_format)
             spans = np.round(numbers * (unit * 1000)).astype("m8[ms]")
             return arrow_column(pa.array(spans if origin is None else np.datetime64(origin) + spans, from_pandas=True))
     return plain
+
+
+def _out_of_range(column: Column, display_format: str) -> Column:
+    return replace(column, refusal=f"is too large for its format {display_format}. Correct the format.")
 
 
 def _labelled(column: Column, labels: Mapping[object, str], wanted: str | None) -> Column:
