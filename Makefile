@@ -24,9 +24,9 @@ lowest: .venv/.dev
 		$(addprefix --extra ,$(LOWEST_EXTRAS))
 	$(UV) pip install --quiet --python $(LOWEST) --no-deps --reinstall .
 	$(LOWEST)/bin/python tests/lowest/first_steps.py $(LOWEST_EXTRAS)
-	$(UV) pip install --quiet --python $(LOWEST) pytest hypothesis
+	$(UV) pip install --quiet --python $(LOWEST) pytest hypothesis odfpy
 	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels $(LOWEST)/bin/python -m pytest --quiet \
-		tests/compatibility tests/baselines tests/proofs tests/engine/test_cluster.py
+		tests/compatibility tests/tables tests/baselines tests/proofs tests/engine/test_cluster.py
 
 proofs: .venv/.dev
 	proofs/lean/verify $(BIN)/python -m pytest --numprocesses 2 tests/lean
