@@ -24,7 +24,7 @@ lowest: .venv/.dev
 		$(addprefix --extra ,$(LOWEST_EXTRAS))
 	$(UV) pip install --quiet --python $(LOWEST) --no-deps --reinstall .
 	$(LOWEST)/bin/python tests/lowest/first_steps.py $(LOWEST_EXTRAS)
-	$(UV) pip install --quiet --python $(LOWEST) pytest hypothesis odfpy
+	$(UV) pip install --quiet --python $(LOWEST) pytest hypothesis odfpy openpyxl
 	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels $(LOWEST)/bin/python -m pytest --quiet \
 		tests/compatibility tests/tables tests/baselines tests/proofs tests/engine/test_cluster.py
 
@@ -39,6 +39,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -8,6 +8,7 @@ import pandas as pd
 
 from baselines.crosscheck import Case
 from baselines.problem import decisions, state
+from verifier.api.model import fitted_of
 from verifier.cli.job import Decisions, Job
 from verifier.exceptions import InputError
 from verifier.tables.categories import value_key
@@ -28,7 +29,10 @@ def case_of(job: Job, cases: Decisions, budget: str, *, threshold: Any, epsilon:
         for how in ({"arithmetic": "rational"}, options)
     )
     settings = rational.settings
-    labels, verified = job.model._labels, job.model._verified  # as --verified has left them
+    labels, verified = (
+        fitted_of(job.model).labels,
+        fitted_of(job.model).assumptions.verified,
+    )  # as --verified has left them
     eligible = np.ones(len(job.X), dtype=bool) if errors.where is None else errors.where
     problem = state(
         _encode(job.X, levels),

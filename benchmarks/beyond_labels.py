@@ -19,7 +19,7 @@ from baselines import plain_numpy
 from benchmarks import datasets
 from benchmarks.speed.timing import least_seconds
 from verifier import FeatureErrors, LabelErrors, MissingRows, SpuriousRows
-from verifier.multiplicity.beyond.declared import Errors
+from verifier.api.errors import Errors
 
 DECISIONS = 1_000
 MOST_TIME = 20

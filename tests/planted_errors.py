@@ -13,47 +13,59 @@ ROOT = Path(__file__).parents[1]
 # Name: (file under verifier/, the text there, what replaces it).
 ERRORS = {
     "Algorithm 2 lowers a score only by the lower end, in fractions": (
-        "multiplicity/ranking.py",
+        "core/ridge/labels/ranking.py",
         "        counts = self._moves.counts\n",
         "        counts = self._moves.counts\n"
         "        candidates = candidates[(self._moves.steps.values[candidates] < 0) | (side == RISE)]\n",
     ),
     "Algorithm 2 lowers a score only by the lower end, in floats": (
-        "multiplicity/greedy.py",
-        "return self._selector.select(solutions, self._question.budget, np.where(margins.applies, asked, np.inf))",
-        "arguments = solutions, self._question.budget, np.where(margins.applies, asked, np.inf)\n"
-        "        found, moves = self._selector.select(*arguments), __import__('copy').copy(self._question.moves)\n"
+        "core/ridge/labels/greedy.py",
+        "return self._selector.select(solutions, self.budget, np.where(margins.applies, asked, np.inf))",
+        "arguments = solutions, self.budget, np.where(margins.applies, asked, np.inf)\n"
+        "        found, moves = self._selector.select(*arguments), __import__('copy').copy(self._selector._moves)\n"
         "        moves._factors = moves._factors * (moves.steps.values < 0)\n"
         "        found[:, 0] = Selector(moves).select(*arguments)[:, 0]\n"
         "        return found",
     ),
     "Ineligible rows are updated once the budget exceeds the eligible ones": (
-        "multiplicity/moves.py",
-        "free = allowed.eligible &",
-        "free = (allowed.eligible | (allowed.budget > allowed.eligible.sum())) &",
+        "core/errors.py",
+        "falls, rises = (self.eligible &",
+        "falls, rises = ((self.eligible | (self.budget > self.eligible.sum())) &",
     ),
     "Algorithm 3 tests the eligibility of the coefficient's number": (
-        "multiplicity/box.py",
-        "np.vstack([coefficients, movements.T])",
-        "np.vstack([coefficients, movements.T * np.isin(system.basis, question.moves._training_rows)])",
+        "core/ridge/labels/box.py",
+        "found.movements.mid.T, weights",
+        "found.movements.mid.T * np.isin(fit.basis, greedy._selector._moves._training_rows), weights",
     ),
     "A score of exactly 0 leaves a positive decision": (
-        "multiplicity/rules.py",
+        "core/rules.py",
         "[Margin(FALL, distance, True)]",
         "[Margin(FALL, distance, False)]",
     ),
     "No rounding error in sums of gains": (
-        "arithmetic/gains.py",
+        "core/ridge/labels/gain_errors.py",
         "above(sqrt_upper(count) * self.spread + count * self.underflow + summing, 4)",
         "0 * summing",
     ),
-    "No rounding error in the gains' own products": ("arithmetic/gains.py", "error_upper + products)", "error_upper)"),
-    "No rounding error in the order of gains": ("arithmetic/gains.py", "above(3 * (error + ", "above(3 * (0 + "),
-    "No rounding error in the box": ("arithmetic/gains.py", "above(weights, width + 4)", "0 * weights"),
-    "No rounding error in the normal equations": ("arithmetic/gram.py", "gamma(_roundings(rows)) * left", "0 * left"),
-    "No rounding error in the residual": ("arithmetic/solver.py", "initial=0.0) + hidden", "initial=0.0)"),
-    "No error in a solution": ("arithmetic/solver.py", "above(multiple * self._amplification)", "0.0"),
-    "No error of the solution in a score": ("arithmetic/solver.py", "above(first_order + second_order)", "0.0"),
+    "No rounding error in the gains' own products": (
+        "core/ridge/labels/gain_errors.py",
+        "error_upper + products)",
+        "error_upper)",
+    ),
+    "No rounding error in the order of gains": (
+        "core/ridge/labels/gain_errors.py",
+        "above(3 * (error + ",
+        "above(3 * (0 + ",
+    ),
+    "No rounding error in the box": ("core/ridge/labels/gain_errors.py", "above(weights, width + 4)", "0 * weights"),
+    "No rounding error in the normal equations": (
+        "core/arithmetic/gram.py",
+        "gamma(_roundings(rows)) * left",
+        "0 * left",
+    ),
+    "No rounding error in the residual": ("core/arithmetic/inverse.py", "initial=0.0) + hidden", "initial=0.0)"),
+    "No error in a solution": ("core/arithmetic/inverse.py", "above(multiple * self._amplification)", "0.0"),
+    "No error of the solution in a score": ("core/arithmetic/inverse.py", "above(first_order + second_order)", "0.0"),
 }
 
 

@@ -7,27 +7,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from verifier.exceptions import InputError as InputError
+from verifier.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from verifier.adapters.sklearn.entry import from_sklearn as from_sklearn
+    from verifier.api.errors import FeatureErrors as FeatureErrors
+    from verifier.api.errors import LabelErrors as LabelErrors
+    from verifier.api.errors import MissingRows as MissingRows
+    from verifier.api.errors import SpuriousRows as SpuriousRows
+    from verifier.api.model import Model as Model
+    from verifier.api.model import fit as fit
+    from verifier.api.result import Result as Result
+    from verifier.api.verified import with_verified as with_verified
     from verifier.certificate.writer import write_certificate as write_certificate
-    from verifier.multiplicity.beyond.declared import FeatureErrors as FeatureErrors
-    from verifier.multiplicity.beyond.declared import MissingRows as MissingRows
-    from verifier.multiplicity.beyond.declared import SpuriousRows as SpuriousRows
-    from verifier.multiplicity.estimators.entry import from_sklearn as from_sklearn
-    from verifier.multiplicity.label_errors import LabelErrors as LabelErrors
-    from verifier.multiplicity.model import Model as Model
-    from verifier.multiplicity.model import fit as fit
-    from verifier.multiplicity.planning.curve import Curve as Curve
-    from verifier.multiplicity.planning.curve import curve as curve
-    from verifier.multiplicity.planning.recheck import Recheck as Recheck
-    from verifier.multiplicity.planning.recheck import recheck as recheck
-    from verifier.multiplicity.planning.remedies import remedy as remedy
-    from verifier.multiplicity.planning.simulation import Simulation as Simulation
-    from verifier.multiplicity.planning.simulation import simulate as simulate
-    from verifier.multiplicity.planning.tune import Tuning as Tuning
-    from verifier.multiplicity.planning.tune import tune as tune
-    from verifier.multiplicity.planning.verified import with_verified as with_verified
-    from verifier.multiplicity.result import Result as Result
+    from verifier.planning.curve import Curve as Curve
+    from verifier.planning.curve import curve as curve
+    from verifier.planning.recheck import Recheck as Recheck
+    from verifier.planning.recheck import recheck as recheck
+    from verifier.planning.remedies import remedy as remedy
+    from verifier.planning.simulation import Simulation as Simulation
+    from verifier.planning.simulation import simulate as simulate
+    from verifier.planning.tune import Tuning as Tuning
+    from verifier.planning.tune import tune as tune
     from verifier.report.html.entry import write_report as write_report
     from verifier.report.plots import plot as plot
     from verifier.temporal.audit import Audit as Audit
@@ -41,18 +42,16 @@ if TYPE_CHECKING:
     from verifier.temporal.suspects import Suspects as Suspects
     from verifier.temporal.suspects import suspects as suspects
 
-__version__ = "0.1.0"
-
 # Imported on first use, so that `verifier --help` does not wait for NumPy and pandas.
 _HOMES = {
-    "LabelErrors": "multiplicity.label_errors",
-    "FeatureErrors": "multiplicity.beyond.declared",
-    "MissingRows": "multiplicity.beyond.declared",
-    "SpuriousRows": "multiplicity.beyond.declared",
-    "Model": "multiplicity.model",
-    "Result": "multiplicity.result",
-    "fit": "multiplicity.model",
-    "from_sklearn": "multiplicity.estimators.entry",
+    "LabelErrors": "api.errors",
+    "FeatureErrors": "api.errors",
+    "MissingRows": "api.errors",
+    "SpuriousRows": "api.errors",
+    "Model": "api.model",
+    "Result": "api.result",
+    "fit": "api.model",
+    "from_sklearn": "adapters.sklearn.entry",
     "Panel": "temporal.panel",
     "completeness": "temporal.completeness",
     "reliability": "temporal.reliability",
@@ -64,16 +63,16 @@ _HOMES = {
     "Suspects": "temporal.suspects",
     "Confusion": "temporal.confusion",
     "write_certificate": "certificate.writer",
-    "Curve": "multiplicity.planning.curve",
-    "curve": "multiplicity.planning.curve",
-    "Tuning": "multiplicity.planning.tune",
-    "tune": "multiplicity.planning.tune",
-    "Recheck": "multiplicity.planning.recheck",
-    "recheck": "multiplicity.planning.recheck",
-    "remedy": "multiplicity.planning.remedies",
-    "Simulation": "multiplicity.planning.simulation",
-    "simulate": "multiplicity.planning.simulation",
-    "with_verified": "multiplicity.planning.verified",
+    "Curve": "planning.curve",
+    "curve": "planning.curve",
+    "Tuning": "planning.tune",
+    "tune": "planning.tune",
+    "Recheck": "planning.recheck",
+    "recheck": "planning.recheck",
+    "remedy": "planning.remedies",
+    "Simulation": "planning.simulation",
+    "simulate": "planning.simulation",
+    "with_verified": "api.verified",
     "write_report": "report.html.entry",
     "plot": "report.plots",
 }

@@ -10,6 +10,7 @@ import verifier
 from baselines import plain_numpy
 from benchmarks.datasets import Dataset
 from benchmarks.speed.timing import least_seconds
+from verifier.api.result import answer_of
 
 NUMPY, BARE, BOX = "NumPy", "bare product", "box"
 _RANGE_TOLERANCE = 2e-4  # twice what `auto` promises for labels of ±1, since the rivals round too
@@ -64,7 +65,7 @@ def race(data: Dataset, names: Sequence[str]) -> dict[str, Any]:
         "data": data.name,
         **data.shape(),
         "verdicts": reference.summary,
-        "needed_exact_arithmetic": int(reference._outcome.from_fractions.sum()),
+        "needed_exact_arithmetic": int(answer_of(reference).bounds.from_fractions.sum()),
         "seconds": least_seconds(jobs),
     }
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_info
 
-from verifier.multiplicity.parallel import THREADS
+from verifier.parallel import THREADS
 
 _PACKAGES = ("multiplicity-verifier", "numpy", "numba", "python-flint", "pulp", "highspy", "z3-solver")
 _MOST_RUNS, _FEWEST_RUNS, _SECONDS_EACH = 9, 2, 3.0

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import verifier
-from verifier.multiplicity.parallel import for_each_block
+from verifier.parallel import for_each_block
 
 
 @pytest.mark.parametrize("rows", [3, 40])

@@ -10,6 +10,7 @@ from tests.cli.staff import CLASSES, NEW, SIGNS, TRAIN, influence
 
 CERTIFY = f"{CLASSES} --budget 3"
 FIELDS = ["id", "decision", "score", "lower", "upper", "verdict", "fewest_errors", "fewest_errors_status", "reason"]
+FIELDS += ["fewest_errors_lower", "fewest_errors_upper"]
 
 
 def test_json_has_the_published_fields_in_the_order_of_the_file():
@@ -35,7 +36,7 @@ def test_without_an_id_column_cases_are_numbered_from_one():
 def test_an_unseen_category_has_no_score_and_says_why():
     NEW.assign(sex=["other", *NEW["sex"][1:]]).to_csv("new.csv", index=False)
     first = document(CERTIFY)["decisions"][0]
-    assert [first[field] for field in FIELDS[1:-1]] == [None, None, None, None, "unknown", None, "unknown"]
+    assert [first[field] for field in FIELDS[1:8]] == [None, None, None, None, "unknown", None, "unknown"]
     assert f"1 decision ('n1'): {first['reason']}." in words(CERTIFY)
 
 

@@ -15,8 +15,9 @@ from typer.testing import CliRunner
 import verifier
 from tests.cli.commands import document
 from tests.cli.staff import CLASSES, NEW, TRAIN
+from verifier.api import cluster
+from verifier.api.model import fitted_of
 from verifier.cli import app
-from verifier.multiplicity import cluster
 
 distributed = pytest.importorskip("distributed")
 
@@ -67,7 +68,7 @@ def test_each_worker_gets_the_model_once_over_several_calls(client):
     errors = verifier.LabelErrors(13)
     for part in (decisions[:700], decisions[700:]):
         model.certify(part, errors, client=client)
-    key = cluster._sent[model._system].key
+    key = cluster._sent[fitted_of(model).fit].key
     arrivals = client.run(lambda dask_worker: sum(e[:2] == (key, "put-in-memory") for e in dask_worker.state.log))
     assert max(arrivals.values()) == 1
 

@@ -3,7 +3,7 @@
 import numba
 import pytest
 
-from verifier.multiplicity.compiled import kernel
+from verifier.core.compiled import compiled
 
 
 def triple(x):
@@ -34,17 +34,17 @@ def cache(tmp_path, monkeypatch):
     ],
 )
 def test_a_damaged_file_is_replaced(tmp_path, suffix, damage, sealed):
-    compiled = kernel(numba.int64)
-    compiled(triple)
+    compiler = compiled(numba.int64)
+    compiler(triple)
     [file] = tmp_path.rglob(f"*.{suffix}")
     file.write_bytes(damage(file.read_bytes()))
     if not sealed:
         next(tmp_path.rglob("*.sha256")).unlink()
-    again, later = compiled(triple), compiled(triple)
+    again, later = compiler(triple), compiler(triple)
     assert (again(14), later(14)) == (42, 42)
     assert (len(again.stats.cache_hits), len(later.stats.cache_hits)) == (0, 1)
 
 
 def test_a_fault_in_the_function_is_still_raised():
     with pytest.raises(numba.TypingError):
-        kernel(numba.int64)(lambda x: x.absent)
+        compiled(numba.int64)(lambda x: x.absent)

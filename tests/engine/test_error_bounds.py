@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from baselines.linear import exact
-from verifier.arithmetic.ball import Ball
-from verifier.arithmetic.exact import float_lower, float_upper
-from verifier.arithmetic.gains import TopSumError, box_error_weights, gain_gap, reach_upper
-from verifier.arithmetic.gram import enclose_gram, enclose_moments, enclose_variances
-from verifier.arithmetic.integers import ExactVector
-from verifier.arithmetic.solver import Solutions, Solver, enclose_scores
+from verifier.core.arithmetic.ball import Ball
+from verifier.core.arithmetic.exact import float_lower, float_upper
+from verifier.core.arithmetic.gram import enclose_gram, enclose_moments, enclose_variances
+from verifier.core.arithmetic.integers import ExactVector
+from verifier.core.arithmetic.inverse import Solutions, VerifiedInverse, enclose_scores
+from verifier.core.ridge.labels.gain_errors import TopSumError, box_error_weights, gain_gap, reach_upper
 
 decimals, binary = np.vectorize(exact, otypes=[object]), np.vectorize(Fraction, otypes=[object])
 floats = st.floats(-1e100, 1e100)
@@ -45,8 +45,8 @@ class Fit:
         self.x = random.normal(size=(1, 4)) * [1, 1e9, 1e-7, 3]
         self.gram, self.norms = enclose_gram(self.X, self.weights)
         self.moments = enclose_moments(self.X, self.weights, self.norms, self.y)
-        self.solver = Solver(self.gram)
-        self.solutions = self.solver.solve(Ball.rounded(self.x))
+        self.inverse = VerifiedInverse(self.gram)
+        self.solutions = self.inverse.solve(Ball.rounded(self.x))
         self.WX = decimals(self.X) * decimals(self.weights)[:, None]
         self.A, self.b = self.WX.T @ decimals(self.X), self.WX.T @ decimals(self.y)
         self.w = solved(self.A, decimals(self.x[0]))
@@ -87,16 +87,16 @@ def test_sums_over_training_rows(fit):
 
 
 def test_the_defect_the_residual_and_the_error_of_a_solution(fit):
-    factor, approx = binary(fit.solver.factor), binary(fit.solutions.approx[0])
-    assert fit.solver.proved
-    assert abs(np.eye(4, dtype=int) - factor.T @ fit.A @ factor).sum(axis=1).max() <= fit.solver.defect_upper
+    factor, approx = binary(fit.inverse.factor), binary(fit.solutions.approx[0])
+    assert fit.inverse.proved
+    assert abs(np.eye(4, dtype=int) - factor.T @ fit.A @ factor).sum(axis=1).max() <= fit.inverse.defect_upper
     error = fit.w - approx
     assert (abs(fit.A @ error) <= binary(fit.solutions.residual_multiple * fit.solutions.residual_scales)).all()
     assert 0 < error @ fit.A @ error <= Fraction(fit.solutions.error_upper[0]) ** 2
 
 
 def test_a_solution_is_enclosed_for_every_matrix_in_the_ball():
-    solver = Solver(Ball(np.array([[4.0, 1], [1, 2]]), np.full((2, 2), 0.01)))
+    solver = VerifiedInverse(Ball(np.array([[4.0, 1], [1, 2]]), np.full((2, 2), 0.01)))
     solutions = solver.solve(Ball.exact([[5.0, 3]]))
     corner = binary(solver.matrix.mid) - Fraction(0.01)
     error = solved(corner, binary([5, 3])) - binary(solutions.approx[0])
@@ -106,11 +106,11 @@ def test_a_solution_is_enclosed_for_every_matrix_in_the_ball():
 def test_a_singular_matrix_is_never_proved_regular():
     for seed in range(40):
         X = np.random.default_rng(seed).integers(-99, 99, (30, 2))
-        assert not Solver(enclose_gram(np.column_stack([X, X.sum(axis=1)]) / 10, np.ones(30))[0]).proved
+        assert not VerifiedInverse(enclose_gram(np.column_stack([X, X.sum(axis=1)]) / 10, np.ones(30))[0]).proved
 
 
 def test_scores(fit):
-    assert_encloses(enclose_scores(fit.solutions, fit.moments, fit.solver.solve(fit.moments[None])), fit.w @ fit.b)
+    assert_encloses(enclose_scores(fit.solutions, fit.moments, fit.inverse.solve(fit.moments[None])), fit.w @ fit.b)
 
 
 @pytest.mark.parametrize("count", [1, 5, 60])

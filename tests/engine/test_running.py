@@ -11,7 +11,8 @@ import pytest
 import verifier
 from baselines import plain_numpy
 from benchmarks import datasets
-from verifier.multiplicity.box import ExactBox
+from verifier.api.result import answer_of
+from verifier.core.ridge.labels.box import ExactBox
 
 ERRORS = verifier.LabelErrors("2%")
 
@@ -32,7 +33,7 @@ def test_many_blocks_agree_with_plain_numpy_without_exact_arithmetic(data, model
         plain_numpy.certify(data.X, data.y, data.decisions, budget=40),
     )
     frame = result.to_frame()
-    assert not result._outcome.from_fractions.any()
+    assert not answer_of(result).bounds.from_fractions.any()
     np.testing.assert_array_equal(frame.fewest_errors.fillna(plain_numpy.NEVER), plain.fewest_errors)
     np.testing.assert_allclose(frame[["lower", "upper"]].T, [plain.lower, plain.upper], atol=1e-9)
 
@@ -42,7 +43,7 @@ def test_wisconsin_stays_on_the_tuned_path(real_data, ridge, robust):
     data = datasets.wisconsin(real_data)
     result = verifier.fit(data.X, data.y, ridge=ridge).certify(data.decisions, verifier.LabelErrors("1%"))
     assert result.summary == {"decisions": 3269, "robust": robust, "fragile": 3269 - robust, "unknown": 0}
-    assert not result._outcome.from_fractions.any()
+    assert not answer_of(result).bounds.from_fractions.any()
     assert plain_numpy.certify(data.X, data.y, data.decisions, budget=261, ridge=ridge).robust.sum() == robust
 
 
@@ -105,7 +106,7 @@ def test_a_model_and_a_result_survive_pickling(data, model):
 
 
 def test_the_box_on_raw_pixels_needs_no_exact_arithmetic(real_data, monkeypatch):
-    monkeypatch.delattr(ExactBox, "findings")  # it would take many minutes to fail otherwise
+    monkeypatch.delattr(ExactBox, "bound")  # it would take many minutes to fail otherwise
     data = datasets.mnist(real_data)
     model, errors = verifier.fit(data.X, data.y), verifier.LabelErrors(data.budget)
     box, plain = (model.certify(data.decisions, errors, method="box", arithmetic=name) for name in ("auto", "float"))

@@ -1,4 +1,4 @@
-"""The kernel against a plain sort. Entries are small whole numbers, so that floats make no rounding error."""
+"""Selection against a plain sort. Entries are small whole numbers, so that floats make no rounding error."""
 
 import os
 import subprocess
@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from numba.core.codegen import get_host_cpu_features
 
-from verifier.multiplicity import kernel, selection
-from verifier.multiplicity.panels import pack
+from verifier.core.ridge.labels import selection, top_sums
+from verifier.core.ridge.labels.tiles import pack
 
 SHAPES = ["plain", "ties", "sorted", "periodic", "heavy tail", "sparse", "one sign"]
 
@@ -32,7 +32,7 @@ class GivenMoves(SimpleNamespace):
     def __len__(self):
         return len(self.vectors)
 
-    def panels(self, chosen, tags):
+    def tiles(self, chosen, tags):
         rows = np.arange(len(self))[chosen]
         return pack(self.vectors, rows, np.ones(len(rows)), tags)
 
@@ -78,7 +78,7 @@ def test_sampled_floors_change_no_answer(shape, merged):
 
 
 @pytest.mark.parametrize("size", [1, 7, 8, 9, 31, 32, 33, 64, 1023, 1024])
-def test_sizes_around_a_whole_panel(size):
+def test_sizes_around_a_whole_tile(size):
     assert_selects_like_a_sort("plain", size, merged=True)
 
 
@@ -96,7 +96,7 @@ def test_a_tail_that_overflows_is_collected_again(monkeypatch, groups):
 
 @pytest.mark.parametrize("floor", [1.0, 3000.0, 1e300])
 def test_any_floor_gives_the_same_answers(monkeypatch, floor):
-    monkeypatch.setattr(kernel, "estimate_floors", lambda *arguments: arguments[-1].fill(floor))
+    monkeypatch.setattr(top_sums, "estimate_floors", lambda *arguments: arguments[-1].fill(floor))
     assert_selects_like_a_sort("plain", 2000, merged=True)
 
 
@@ -106,7 +106,7 @@ def test_a_processor_without_wide_vectors_or_a_cache_gives_the_same_answers(pyte
         pytest.skip("this processor cannot run that code")
     program = (
         "from tests.engine.test_selection import *\n"
-        "from verifier.multiplicity.lanes import NARROW, WIDE\n"
+        "from verifier.core.ridge.labels.simd import NARROW, WIDE\n"
         "assert WIDE == NARROW\n"
         "assert_selects_like_a_sort('sparse', 2001, merged=True)\n"
         "assert_selects_like_a_sort('ties', 301, groups=3)\n"

@@ -26,8 +26,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 import verifier
 from tests.estimators.loans import loans, pipeline
 from verifier import InputError, LabelErrors, from_sklearn
+from verifier.adapters.sklearn.leaks import BLIND_TO_LABELS
 from verifier.certificate.check import Certificate
-from verifier.multiplicity.estimators.leaks import BLIND_TO_LABELS
 
 X, CLASSES, AMOUNTS = loans()
 NEW = loans(10, seed=1)[0]

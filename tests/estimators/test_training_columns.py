@@ -18,8 +18,8 @@ from sklearn.utils import all_estimators
 import verifier
 from tests.estimators.loans import loans, pipeline
 from verifier import InputError, LabelErrors, from_sklearn
+from verifier.adapters.sklearn.replay import SAME_EITHER_WAY, same
 from verifier.certificate.check import Certificate
-from verifier.multiplicity.estimators.replay import SAME_EITHER_WAY, same
 
 RANDOM = np.random.default_rng(0)
 WIDE, WIDE_NEW = RANDOM.normal(size=(600, 100)), RANDOM.normal(size=(1000, 100))

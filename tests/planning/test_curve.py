@@ -6,7 +6,7 @@ import pytest
 
 import verifier
 from tests.planning.enumeration import KINDS, Case
-from verifier.multiplicity.planning.curve import curve_of
+from verifier.planning.curve import curve_of
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -57,7 +57,8 @@ def test_directions_need_to_know_the_positive_class():
         ({"budgets": []}, "0 budgets"),
         ({"budgets": [0.5]}, "whole number"),
         ({"by": ["a"]}, "1 values for 6"),
-        ({"errors": 3}, "label errors alone"),
+        ({"errors": 3}, "Give an error model"),
+        ({"errors": verifier.SpuriousRows(1)}, "label errors alone"),
     ],
 )
 def test_refusals(options, message):

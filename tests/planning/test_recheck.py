@@ -10,7 +10,7 @@ import verifier
 from benchmarks import datasets
 from benchmarks.recheck import influence_orders
 from tests.planning.enumeration import KINDS, Case
-from verifier.multiplicity.planning import search, threats
+from verifier.planning import attacks, covering
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -30,7 +30,7 @@ def test_the_list_is_the_best_of_all_lists_on_tiny_problems(kind):
 
 
 def test_the_search_alone_comes_close_to_the_best(monkeypatch):
-    monkeypatch.setattr(search, "_FEW_LISTS", 0)
+    monkeypatch.setattr(covering, "_FEW_LISTS", 0)
     gained = possible = 0
     for kind in KINDS:
         for seed in range(2):
@@ -64,7 +64,7 @@ def test_a_second_round_lists_other_labels():
 
 
 def test_a_sample_of_the_decisions_is_owned_up_to(monkeypatch):
-    monkeypatch.setattr(threats, "_MOST_GAINS_KEPT", 1)
+    monkeypatch.setattr(attacks, "_MOST_GAINS_KEPT", 1)
     case = Case.drawn("two classes", 1, rows=9, points=20)
     found = verifier.recheck(case.model(), case.points, case.errors(), 3)
     assert any("random sample" in note for note in found.notes)

@@ -65,7 +65,7 @@ def test_python_gives_what_the_command_does():
 def test_errors_beyond_labels_have_no_expiry(errors):
     train = training()
     result = verifier.fit(train[["x"]], train["y"]).certify(train[["x"]][:1], errors)
-    with pytest.raises(verifier.InputError, match="LabelErrors alone"):
+    with pytest.raises(verifier.InputError, match="label errors alone"):
         verifier.expiry(result, audited())
     with pytest.raises(verifier.InputError, match="result is a DataFrame"):
         verifier.expiry(result.to_frame(), audited())

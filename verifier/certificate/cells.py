@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from verifier.arithmetic.exact import setting_text
+from verifier.core.arithmetic.numbers import Numbers
+from verifier.core.feature import Feature
 from verifier.tables.classes import Classes
-from verifier.tables.encoding import Feature
-from verifier.tables.numbers import Numbers
+from verifier.tables.settings import setting_text
 
 Json = dict[str, Any]
 

@@ -3,29 +3,28 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
+from verifier.api.answer import Answer
+from verifier.api.errors import LabelErrors
+from verifier.api.result import Result, answer_of
 from verifier.certificate import check
 from verifier.certificate.cells import Columns, Json, named_cells, unused_name
 from verifier.certificate.originals import Originals
+from verifier.core.arithmetic.numbers import Mask
+from verifier.core.errors import AllowedAdditions, AllowedLabels, AllowedRemovals, AllowedShifts
 from verifier.exceptions import InputError
-from verifier.multiplicity.beyond.allowed import AllowedAdditions, AllowedRemovals, AllowedShifts, AnyAllowed
-from verifier.multiplicity.beyond.result import BeyondResult
-from verifier.multiplicity.label_errors import Allowed, LabelErrors
-from verifier.multiplicity.result import Result
-from verifier.multiplicity.system import Mask
 from verifier.tables.conditions import parse_condition
 
 
 def entries_of(result: Result, train: Columns, originals: Originals | None) -> list[Json]:
-    model = result._request.model
-    verified = model._verified.mask if model._verified else None
-    if not isinstance(result, BeyondResult):
-        allowed = result._request.plan.allowed
+    answer = answer_of(result)
+    verified = answer.assumptions.verified.mask if answer.assumptions.verified else None
+    if (allowed := answer.only_labels) and isinstance(stated := answer.stated[0], LabelErrors):
         if originals:
             where = originals.where(originals.conditions, train, of_labels=True)
         else:
             where = _masked(train, "may_be_wrong", allowed.eligible, verified)
         budget_by = originals.budget_by if originals else None
-        return [_labels(allowed, result._request.errors, where, train, originals, budget_by)]
+        return [_labels(allowed, stated, where, train, originals, budget_by)]
 
     entries = []
     for each, described in zip(result.declared, result.settings["errors"], strict=True):
@@ -35,11 +34,11 @@ def entries_of(result: Result, train: Columns, originals: Originals | None) -> l
             continue
         if originals:
             conditions = [parse_condition(text, originals.train) for text in described["where"]]
-            where = originals.where(conditions, train, of_labels=isinstance(each, Allowed))
+            where = originals.where(conditions, train, of_labels=isinstance(each, AllowedLabels))
         else:
             name = "may_not_belong" if isinstance(each, AllowedRemovals) else "may_be_wrong"
-            where = _masked(train, name, each.eligible, verified if isinstance(each, Allowed) else None)
-        if isinstance(each, Allowed):
+            where = _masked(train, name, each.eligible, verified if isinstance(each, AllowedLabels) else None)
+        if isinstance(each, AllowedLabels):
             entries.append(_labels(each, None, where, train, originals, described.get("budget_by")))
         elif isinstance(each, AllowedShifts):
             shifts = {name: train.add_interval(name, *ends) for name, ends in each.deltas.items()}
@@ -49,13 +48,11 @@ def entries_of(result: Result, train: Columns, originals: Originals | None) -> l
     return entries
 
 
-def require_same_rows(result: Result, read_back: Sequence[check.Errors]) -> None:
+def require_same_rows(answer: Answer, read_back: Sequence[check.Errors]) -> None:
     """The checker must find the same rows eligible and grouped as the engine did."""
-    declared: Sequence[AnyAllowed]
-    declared = result.declared if isinstance(result, BeyondResult) else [result._request.plan.allowed]
-    for ours, theirs in zip(declared, read_back, strict=True):
+    for ours, theirs in zip(answer.solver.errors, read_back, strict=True):
         same = isinstance(ours, AllowedAdditions) or theirs.eligible == ours.eligible.tolist()
-        if isinstance(ours, Allowed) and isinstance(theirs, check.LabelErrors):
+        if isinstance(ours, AllowedLabels) and isinstance(theirs, check.LabelErrors):
             places = {group: place for place, group in enumerate(theirs.caps)}
             same &= [places.get(group, len(places)) for group in theirs.groups] == ours.group_of.tolist()
         if not same:
@@ -77,7 +74,7 @@ def _budget(count: int, given: object = None) -> Json:
 
 
 def _labels(
-    allowed: Allowed,
+    allowed: AllowedLabels,
     given: LabelErrors | None,
     where: list[Json],
     train: Columns,

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from verifier.certificate.cells import Columns, named_cells, number_cells
 from verifier.certificate.reading import recorded
+from verifier.core.arithmetic.numbers import Numbers
+from verifier.core.feature import Feature
 from verifier.exceptions import InputError
 from verifier.tables.categories import plain_number, value_key, value_text
 from verifier.tables.conditions import Condition
-from verifier.tables.encoding import Feature
-from verifier.tables.numbers import Numbers
 from verifier.tables.table import Table
 
 # Names in `sources.options` that are not command-line options.

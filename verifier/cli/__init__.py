@@ -10,7 +10,6 @@ from typing import Annotated
 
 import typer
 
-from verifier import __version__
 from verifier.cli.audit import audit
 from verifier.cli.certify import certify
 from verifier.cli.check import check
@@ -22,6 +21,7 @@ from verifier.cli.demo import demo
 from verifier.cli.recheck import recheck
 from verifier.cli.suspects import suspects
 from verifier.cli.tune import tune
+from verifier.version import __version__
 
 # In the order that --help lists them.
 COMMANDS: list[Callable[..., None]] = [

@@ -103,7 +103,7 @@ class AuditOptions:
 
 def audit(
     panel: Annotated[
-        Path, typer.Argument(metavar="PANEL", help="One row for each person and time: CSV, Excel or Parquet.")
+        Path, typer.Argument(metavar="PANEL", help="One row for each person and time: CSV, Excel, Parquet, Stata.")
     ],
     columns: PanelOptions,
     question: AuditOptions,

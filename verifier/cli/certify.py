@@ -80,6 +80,6 @@ def certify(
 def _cluster(address: str | None) -> AbstractContextManager[Any]:
     if address is None:
         return nullcontext()
-    from verifier.multiplicity.cluster import connect
+    from verifier.api.cluster import connect
 
     return connect(address)

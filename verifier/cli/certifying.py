@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from verifier.api.result import Result
 from verifier.cli.console import show_notes, working
 from verifier.cli.job import Decisions, Job
 from verifier.exceptions import InputError
-from verifier.multiplicity.result import Result
 from verifier.tables.conditions import Condition
 
 

@@ -35,7 +35,7 @@ def coefficients(
       verifier coefficients wages.csv --label wage --delta 2 --budget 5%
     """
     with delivering(out, arithmetic.arithmetic, [train, *budget.inputs, *errors.inputs], report) as delivery:
-        from verifier.certificate.writer import limited_to
+        from verifier.api.result import Result, answer_of
         from verifier.cli.inquiry import Inquiry
         from verifier.cli.job import find_ids
 
@@ -46,4 +46,7 @@ def coefficients(
             asked: dict[str, Any] = vars(arithmetic)
             result = job.model.coefficients(job.assumed, progress=progress, **asked)
             delivery.gathered.add(job.findings(result, explain=wanted))
-        delivery.finish(job, limited_to(result, wanted) if wanted else result)
+        if wanted:
+            settings, result = result.settings, Result(answer_of(result).take(wanted))
+            result.settings = settings
+        delivery.finish(job, result)

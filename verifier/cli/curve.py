@@ -45,8 +45,8 @@ def curve(
     with results_stream(out.output, for_programs=chosen is not Format.table, inputs=inputs) as stream:
         with working(STARTING):
             from verifier.cli.job import Job, check_question, task_of
-            from verifier.multiplicity.planning.budgets import given_budgets
-            from verifier.multiplicity.planning.curve import curve as find_curve
+            from verifier.planning.budgets import given_budgets
+            from verifier.planning.curve import curve as find_curve
             from verifier.report.layout import Page
             from verifier.report.planning_text import write_curve_text
             from verifier.tables.features import split_list

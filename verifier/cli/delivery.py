@@ -15,9 +15,9 @@ from verifier.cli.side_files import check_side_files
 from verifier.tables.text import count
 
 if TYPE_CHECKING:
+    from verifier.api.result import Result
     from verifier.cli.job import Decisions, Job
     from verifier.cli.results import Gathered
-    from verifier.multiplicity.result import Result
     from verifier.tables.conditions import Condition
 
 
@@ -45,7 +45,7 @@ class Delivery:
         notes: Sequence[str] = (),
     ) -> None:
         """`result` and `decisions` are the last chunk's, which is the only one if `needs_whole_file`."""
-        from verifier.multiplicity.cautions import cautions_in
+        from verifier.api.cautions import cautions_in
         from verifier.report import left_out
 
         findings, notes = self.gathered.findings, [*job.notes(result, decisions), *notes]

@@ -13,16 +13,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from verifier.arithmetic.exact import decimal_of, nearest_float, to_fraction
+from verifier.api.allowed import resolve
+from verifier.api.budget import Budget
+from verifier.api.errors import ErrorModel, FeatureErrors, LabelErrors, MissingRows, SpuriousRows
+from verifier.api.model import Model, fitted_of
+from verifier.api.result import Result
+from verifier.core.arithmetic.exact import decimal_of, nearest_float
 from verifier.exceptions import InputError
-from verifier.multiplicity.beyond.allowed import resolve
-from verifier.multiplicity.beyond.declared import ErrorModel, FeatureErrors, MissingRows, SpuriousRows
-from verifier.multiplicity.budget import Budget
-from verifier.multiplicity.label_errors import LabelErrors
-from verifier.multiplicity.model import Model
-from verifier.multiplicity.result import Result
 from verifier.tables.categories import value_key
 from verifier.tables.conditions import Condition, parse_condition, rows_where
+from verifier.tables.settings import to_fraction
 from verifier.tables.spelling import Mask
 from verifier.tables.table import Table
 from verifier.tables.text import count, fold, listing, quote, suggestion
@@ -178,12 +178,12 @@ class ErrorsFile:
         for section in self.sections:
             with _within(section.title):
                 models.append(section.model(table, listed))
-                (allowed,) = resolve(model, models[-1:])
+                (allowed,) = resolve(fitted_of(model), models[-1:])
             if "%" in section.budget and not allowed.budget:
                 share = f"{section.budget} of {count(len(table), 'row')}"
                 table.source.note(f"{section.title}: {share} rounds down to 0, so it allows no error.")
         with _within(str(self.path)):
-            resolve(model, models)
+            resolve(fitted_of(model), models)
         self._conditions = [section.conditions(table) for section in self.sections]
         return models
 

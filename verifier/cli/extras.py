@@ -8,7 +8,7 @@ from verifier.exceptions import InputError
 from verifier.tables.text import fold
 
 if TYPE_CHECKING:
-    from verifier.multiplicity.result import Result
+    from verifier.api.result import Result
     from verifier.report.findings import Findings
     from verifier.report.layout import Page
 
@@ -43,9 +43,9 @@ class Extras:
 
     def __init__(self, options: ExtraOptions, top: int) -> None:
         """Refuses what can be refused before any file is read."""
-        from verifier.multiplicity.planning.arguments import share
-        from verifier.multiplicity.planning.remedies import require_policy
-        from verifier.multiplicity.planning.simulation import checked_sampling
+        from verifier.planning.arguments import share
+        from verifier.planning.remedies import require_policy
+        from verifier.planning.simulation import checked_sampling
         from verifier.report.extras_text import ExtrasSummary
 
         self._options, self._summary = options, ExtrasSummary(top)
@@ -64,8 +64,8 @@ class Extras:
 
     def add(self, findings: "Findings", result: "Result") -> "Findings":
         """`findings` are those of `result`."""
-        from verifier.multiplicity.planning.remedies import remedy
-        from verifier.multiplicity.planning.simulation import simulate
+        from verifier.planning.remedies import remedy
+        from verifier.planning.simulation import simulate
         from verifier.tables.categories import value_text
 
         frame, settings, options = findings.frame, dict(findings.settings), self._options

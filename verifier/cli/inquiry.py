@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
+from verifier.api.result import Result
 from verifier.cli.file_options import FileOptions
 from verifier.cli.job import Decisions, Job, check_question, task_of
 from verifier.cli.options import (
@@ -18,13 +19,12 @@ from verifier.cli.options import (
     Task,
 )
 from verifier.exceptions import InputError
-from verifier.multiplicity.result import Result
 from verifier.report.findings import Comparison, Findings
 from verifier.tables.classes import MAX_CLASSES
 
 if TYPE_CHECKING:
+    from verifier.api.errors import ErrorModel
     from verifier.cli.errors_file import ErrorsFile
-    from verifier.multiplicity.beyond.declared import ErrorModel
 
 
 class Inquiry(Job):

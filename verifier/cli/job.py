@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from verifier.api.budget import Budget
+from verifier.api.cautions import other_notes
+from verifier.api.errors import LabelErrors
+from verifier.api.model import Model, fit
+from verifier.api.result import Result
 from verifier.cli.file_options import FileOptions
 from verifier.cli.options import ColumnOptions, ErrorOptions, ModelOptions, RuleOptions, Task
 from verifier.exceptions import InputError
-from verifier.multiplicity.budget import Budget
-from verifier.multiplicity.cautions import other_notes
-from verifier.multiplicity.label_errors import LabelErrors
-from verifier.multiplicity.model import Model, fit
-from verifier.multiplicity.result import Result
 from verifier.report.findings import Context
 from verifier.report.tally import Groups
 from verifier.tables.classes import to_classes

@@ -65,7 +65,8 @@ class FailOn(StrEnum):
 
 
 TrainFile = Annotated[
-    Path, typer.Argument(metavar="TRAIN", help="The training table: CSV or TSV (also .gz), Excel or Parquet.")
+    Path,
+    typer.Argument(metavar="TRAIN", help="The training table: CSV (also .gz), Excel, Parquet, Stata, SPSS or SAS."),
 ]
 DecisionsFile = Annotated[
     Path, typer.Argument(metavar="DECISIONS", help="The cases to be decided, with the same feature columns.")

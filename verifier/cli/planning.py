@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from verifier.cli.job import Decisions, Job
-    from verifier.multiplicity.planning.curve import Curve
-    from verifier.multiplicity.planning.tune import Tuning
+    from verifier.planning.curve import Curve
+    from verifier.planning.tune import Tuning
     from verifier.report.findings import Context
     from verifier.tables.table import Table
 
@@ -47,7 +47,7 @@ def show_all_notes(
     job: "Job", decisions: "Decisions", notes: Iterable[str], settings: dict[str, Any], out: OutputOptions
 ) -> None:
     """The files' notes stand in for the model's, which are about arrays."""
-    from verifier.multiplicity.cautions import cautions_in, other_notes
+    from verifier.api.cautions import cautions_in, other_notes
 
     own = [note for note in other_notes(notes, settings) if note not in job.model.notes]
     cautions = [] if out.prints_table else cautions_in(settings)

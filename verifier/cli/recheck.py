@@ -39,9 +39,9 @@ def recheck(
         with working(STARTING):
             from verifier.cli.job import Job, check_question, task_of
             from verifier.cli.verified_file import FILE_ROW, GIVEN, refuse_overwriting_checks
-            from verifier.multiplicity.planning.arguments import records, whole_number
-            from verifier.multiplicity.planning.recheck import MOST_CHECKS
-            from verifier.multiplicity.planning.recheck import recheck as find_labels
+            from verifier.planning.arguments import records, whole_number
+            from verifier.planning.recheck import MOST_CHECKS
+            from verifier.planning.recheck import recheck as find_labels
             from verifier.report.layout import Page
             from verifier.report.planning_text import recheck_headline, write_recheck_text
             from verifier.tables.categories import value_text

@@ -9,8 +9,8 @@ from typing import IO, TextIO
 
 import pandas as pd
 
+from verifier.api.cautions import cautions_in, with_cautions
 from verifier.cli.options import Format
-from verifier.multiplicity.cautions import cautions_in, with_cautions
 from verifier.report.data_formats import write_findings_csv, write_findings_json
 from verifier.report.findings import Findings
 from verifier.report.layout import Page

@@ -39,7 +39,7 @@ class LearningOptions:
 
 
 def suspects(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The labelled table: CSV, Excel or Parquet.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The labelled table: CSV, Excel, Parquet, Stata.")],
     label: Annotated[str, option("--label", "COL", COLUMNS, "The labels to check.")],
     learning: LearningOptions,
     files: FileOptions,

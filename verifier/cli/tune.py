@@ -57,8 +57,8 @@ def tune(
     with results_stream(out.output, for_programs=chosen is not Format.table, inputs=inputs) as stream:
         with working(STARTING):
             from verifier.cli.job import Job, check_question, task_of
-            from verifier.multiplicity.planning.arguments import share
-            from verifier.multiplicity.planning.tune import tune as find_penalty
+            from verifier.planning.arguments import share
+            from verifier.planning.tune import tune as find_penalty
             from verifier.report.layout import Page
             from verifier.report.planning_text import write_tuning_text
             from verifier.tables.features import split_list
@@ -93,12 +93,13 @@ def tune(
 
 
 def _read_validation(job: "Job", path: Path, sheet: str | None) -> tuple["Decisions", object]:
-    from verifier.multiplicity.planning.labels import class_places
+    from verifier.api.model import fitted_of
+    from verifier.tables.classes import class_places
     from verifier.tables.reading import read_table
 
     table = read_table(path, job.files.for_reading(sheet), expect=[job.label, *job.features, job.columns.id])
     label = table.find(job.label, "validation rows need their labels")
-    rows, classes = job.decisions_in(table, also_filled=[label]), job.model._classes
+    rows, classes = job.decisions_in(table, also_filled=[label]), fitted_of(job.model).classes
     if table.source.name == job.table.source.name:
         table.source.note(
             "The validation rows are the training rows, so small penalties look more accurate than they are."

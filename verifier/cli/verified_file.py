@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from verifier.api.model import Model, fitted_of
+from verifier.api.verified import CONFIRMED, exact_labels, find_rows, is_confirmation, verify_rows
 from verifier.cli.planning import cell_name
+from verifier.core.arithmetic.numbers import Indices
 from verifier.exceptions import InputError
-from verifier.multiplicity.distinct import Indices
-from verifier.multiplicity.model import Model
-from verifier.multiplicity.planning.labels import class_places
-from verifier.multiplicity.planning.verified import CONFIRMED, exact_labels, find_rows, is_confirmation, verify_rows
 from verifier.tables.categories import plain_number, value_key, value_text
-from verifier.tables.classes import Classes
+from verifier.tables.classes import Classes, class_places
 from verifier.tables.missing import LeftOut
 from verifier.tables.output import spreadsheet_safe
 from verifier.tables.reading import read_table
@@ -96,7 +95,7 @@ def _apply(model: Model, original: Model, listed: Table, ids: list[str], id_colu
     if blank.any():
         rows_left = count(int(blank.sum()), "row")
         listed.source.note(f"{listed.title(verified)} is empty in {rows_left}; those labels stay unverified.")
-    if not is_confirmation(model._labels, CONFIRMED):
+    if not is_confirmation(fitted_of(model).labels, CONFIRMED):
         listed.source.note(f"{listed.title(verified)}: {quote(CONFIRMED)} is one of the classes, and is read as that.")
     if not blank.all():
         table = listed.take(~blank)
@@ -114,9 +113,10 @@ def _rows(table: Table, id_column: str, ids: list[str]) -> Indices:
 
 def _labels(model: Model, table: Table, column: str) -> list[object]:
     """Text, except that amounts are read as the file's numbers."""
-    labels: list[object] = [*_unescaped(table, column, model._classes.names if model._classes else ())]
-    stated = np.flatnonzero([not is_confirmation(model._labels, label) for label in labels])
-    if model._classes is None and len(stated):
+    classes = fitted_of(model).classes
+    labels: list[object] = [*_unescaped(table, column, classes.names if classes else ())]
+    stated = np.flatnonzero([not is_confirmation(fitted_of(model).labels, label) for label in labels])
+    if classes is None and len(stated):
         amounts = table.take(stated).numbers(column, remedy=f"For a label that is right, write {CONFIRMED}.")
         for entry, amount in zip(stated.tolist(), amounts.tolist(), strict=True):
             labels[entry] = amount
@@ -126,7 +126,7 @@ def _labels(model: Model, table: Table, column: str) -> list[object]:
 def _require_same_training(original: Model, checked: Model, table: Table, rows: Indices) -> None:
     """Catches a list made for another training file, and a correction typed over the given label."""
     verified, given = _spelled(table, VERIFIED), _spelled(table, GIVEN)
-    labels, in_training = original._labels, exact_labels(original._labels)[rows]
+    labels, in_training = fitted_of(original).labels, exact_labels(fitted_of(original).labels)[rows]
     if isinstance(labels, Classes):
         listed = _labels(original, table, given)
         same = in_training == class_places(labels, listed, lambda entry: cell_name(table, entry, given))
@@ -134,7 +134,7 @@ def _require_same_training(original: Model, checked: Model, table: Table, rows: 
         same = np.isclose(table.numbers(given), in_training, rtol=1e-9, atol=0)  # a spreadsheet saves fewer digits
     # The training file may have been corrected since. Then it has the label that this file states.
     stated = [bool(text) and not is_confirmation(labels, text) for text in table.text(verified, allow_empty=True)]
-    corrected = np.array(stated) & (exact_labels(checked._labels)[rows] == in_training)
+    corrected = np.array(stated) & (exact_labels(fitted_of(checked).labels)[rows] == in_training)
     if (differs := ~same & ~corrected).any():
         entry = int(differs.argmax())
         actual = labels.names[in_training[entry]] if isinstance(labels, Classes) else value_text(in_training[entry])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from verifier.multiplicity.beyond.witness import COPIES, LABEL
+from verifier.api.witnesses import COPIES, LABEL
 from verifier.report.layout import Page, amount, decimals_for
 from verifier.tables.categories import value_text
 from verifier.tables.text import count, listing, quote

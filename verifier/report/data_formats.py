@@ -8,7 +8,8 @@ from typing import Any, TextIO
 import numpy as np
 import pandas as pd
 
-from verifier.multiplicity.cautions import cautions_in, with_cautions
+from verifier.api.cautions import cautions_in, with_cautions
+from verifier.api.records import bracket_last
 from verifier.report import left_out
 from verifier.report.findings import Context, Findings
 from verifier.tables.output import write_csv
@@ -29,7 +30,7 @@ def write_findings_json(stream: TextIO, findings: Findings, earlier: Iterable[pd
     fields: dict[str, Any] = {"schema": SCHEMA, "settings": settings, "summary": findings.summary}
     if findings.groups is not None:
         fields["groups"] = findings.group_records()
-    fields["decisions"] = chain(earlier, [findings.frame])
+    fields["decisions"] = map(bracket_last, chain(earlier, [findings.frame]))
     if findings.witnesses is not None:
         fields["witnesses"] = [
             {"id": name, "rows": None if witness is None else list(_records(witness))}
@@ -62,7 +63,7 @@ def write_findings_csv(stream: TextIO, findings: Findings, earlier: Iterable[pd.
     frames = [findings.grouped_frame()]
     if findings.context.unanswered and findings.settings["subject"] == "decisions":
         frames.append(left_out.as_decisions(findings.context.unanswered, list(frames[0].columns)))
-    write_frames_csv(stream, chain(earlier, frames))
+    write_frames_csv(stream, map(bracket_last, chain(earlier, frames)))
 
 
 def write_json(stream: TextIO, fields: Iterable[tuple[str, Any]]) -> None:

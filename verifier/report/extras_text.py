@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from verifier.multiplicity.planning.simulation import COLUMNS
+from verifier.planning.simulation import COLUMNS
 from verifier.report import wording
 from verifier.report.layout import Page, percent
 from verifier.tables.text import count, quote

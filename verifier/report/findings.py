@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from verifier.multiplicity.result import Result
+from verifier.api.result import Result
 from verifier.report import beyond_text
 from verifier.report.tally import Groups, Tally
 from verifier.tables.categories import value_text

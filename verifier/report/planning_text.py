@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from verifier.arithmetic.exact import setting_text
-from verifier.multiplicity.planning.curve import Curve
-from verifier.multiplicity.planning.recheck import Recheck
-from verifier.multiplicity.planning.tune import Tuning
+from verifier.planning.curve import Curve
+from verifier.planning.recheck import Recheck
+from verifier.planning.tune import Tuning
 from verifier.report import left_out, wording
 from verifier.report.findings import Context, Findings
 from verifier.report.layout import Page, percent
+from verifier.tables.settings import setting_text
 from verifier.tables.text import count
 
 _ERRORS = {"both": "errors either way", "promote": "promote only", "demote": "demote only"}

@@ -14,14 +14,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
-from verifier.arithmetic.exact import setting_text
+from verifier.api.cautions import cautions_in
+from verifier.core.bounds import NEVER
 from verifier.exceptions import InputError
-from verifier.multiplicity.cautions import cautions_in
-from verifier.multiplicity.outcome import NEVER
-from verifier.multiplicity.planning.curve import Curve, Line
-from verifier.multiplicity.planning.tune import Tuning
+from verifier.planning.curve import Curve, Line, lines_of
+from verifier.planning.tune import Tuning, trials_of
 from verifier.report.planning_text import errors_name, loss_text
 from verifier.tables.output import whole_path
+from verifier.tables.settings import setting_text
 from verifier.tables.text import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -60,16 +60,16 @@ def plot_suffix(path: Path) -> str:
 def _curve_figure(curve: Curve) -> Figure:
     """All decisions on one panel; then, with groups, a panel for each error model."""
     names = list(curve.settings["error_models"])
-    sizes = {line.group: len(line.least) for line in curve._lines if line.group is not None}
+    sizes = {line.group: len(line.least) for line in lines_of(curve) if line.group is not None}
     groups = [group for group in sizes if group in sorted(sizes, key=lambda name: -sizes[name])[: len(_COLOURS)]]
     count = 1 + len(names) * bool(groups)
     across, down = min(count, 2), (count + 1) // 2
     figure = Figure(figsize=(7.5 if count == 1 else 12, 4.6 * down), layout="constrained")
     panels = [figure.add_subplot(down, across, number + 1) for number in range(count)]
-    overall = [line for line in curve._lines if line.group is None]
+    overall = [line for line in lines_of(curve) if line.group is None]
     _panel(panels[0], curve, overall, [_short(errors_name(line.errors)) for line in overall], "All decisions")
     for panel, name in zip(panels[1:], names, strict=False):
-        lines = [line for line in curve._lines if line.errors == name and line.group in groups]
+        lines = [line for line in lines_of(curve) if line.errors == name and line.group in groups]
         labels = [f"{_short(line.group or '(blank)')} ({len(line.least):,})" for line in lines]
         title = "By group" if len(groups) == len(sizes) else f"The {len(groups)} largest of {len(sizes):,} groups"
         _panel(panel, curve, lines, labels, f"{title}: {_short(errors_name(name))}")
@@ -126,7 +126,7 @@ def _tuning_figure(tuning: Tuning) -> Figure:
 
 
 def _tradeoff_curves(axes: Axes, tuning: Tuning, is_amount: bool) -> None:
-    trials, settings = tuning._trials, tuning.settings
+    trials, settings = trials_of(tuning), tuning.settings
     losses = sorted(map(Fraction, {*_PAPER_LOSSES, settings["max_loss"]}))
     picks = {trial.ridge: trial for trial in map(trials.best_within, losses)}
     most = np.concatenate([trial.line.most for trial in picks.values()])

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from verifier.multiplicity.result import VERDICTS
+from verifier.core.verdict import VERDICTS
 from verifier.tables.categories import Categories, sort_key, value_key
 
 EXAMPLES = 3

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from verifier.multiplicity.model import INTERCEPT
+from verifier.api.fitted import INTERCEPT
 from verifier.report import beyond_text, left_out, wording
 from verifier.report.explanation import explain
 from verifier.report.findings import Findings

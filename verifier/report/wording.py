@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import Any
 
-from verifier.multiplicity.cautions import cautions_in
+from verifier.api.cautions import cautions_in
 from verifier.report import beyond_text
 from verifier.report.findings import Context, Findings
 from verifier.report.layout import Page, percent

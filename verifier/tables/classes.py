@@ -1,5 +1,6 @@
 """Labels as classes, and which of two is positive."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,7 +46,7 @@ def to_classes(y: object, *, positive: object = None, what: str = "y") -> Classe
     if len(set(keys)) < len(keys):
         twins = [value for value, key in zip(values, keys, strict=True) if keys.count(key) > 1]
         raise InputError(f"{what} spells one number in several ways: {listing(twins)}. Use one spelling a class.")
-    if positive is not None and _position(positive, values, what) == 0:
+    if positive is not None and class_position(positive, values, what) == 0:
         values, index = values[::-1], 1 - index
     names = tuple(value_text(value) for value in values)
     return Classes(tuple(values), names, index, positive is not None or keys in _CONVENTIONS, found.notes)
@@ -82,7 +83,7 @@ def _with_other_class(value: object, what: str) -> tuple[list[object], int]:
     )
 
 
-def _position(positive: object, values: list[object], what: str) -> int:
+def class_position(positive: object, values: list[object], what: str) -> int:
     names = listing(value_text(value) for value in values)
     if len(values) > 2:
         raise InputError(
@@ -93,3 +94,21 @@ def _position(positive: object, values: list[object], what: str) -> int:
         if _class_key(value) == _class_key(positive) or (np.isscalar(positive) and value == positive):
             return place
     raise InputError(f"The positive class {quote(positive)} is not in {what}. Name one of {names}.")
+
+
+def class_places(classes: Classes, values: Sequence[object], place: Callable[[int], str]) -> NDArray[np.int64]:
+    """Each value's place among the classes, whatever its letter case or its spelling as a number."""
+    by_text = {value_key(value): position for position, value in enumerate(classes.values)}
+    by_number = {number: position for key, position in by_text.items() if (number := _number(key)) is not None}
+    keys = [value_key(value) for value in values]
+    found = np.array([by_text.get(key, by_number.get(_number(key), -1)) for key in keys], dtype=np.int64)
+    if (found < 0).any():
+        first = int(found.argmin())
+        raise InputError(
+            f"{place(first)}: {quote(values[first])} is not a class of the model. Give one of {listing(classes.names)}."
+        )
+    return found
+
+
+def _number(key: str) -> object:
+    return {"false": 0, "true": 1}.get(key, plain_number(key))

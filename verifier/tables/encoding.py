@@ -11,9 +11,11 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from verifier.core.arithmetic.numbers import Numbers
+from verifier.core.feature import Feature
 from verifier.exceptions import InputError
 from verifier.tables.categories import distinct, merge, mostly_numbers, plain_number, value_key, value_text
-from verifier.tables.numbers import Numbers, array_numbers, is_number, row_place, to_array
+from verifier.tables.numbers import array_numbers, is_number, row_place, to_array
 from verifier.tables.text import count, fold, listing, quote, suggestion, tidy
 
 MAX_LEVELS = 2_000
@@ -23,14 +25,6 @@ ROWS_TO_SPOT_IDS = 20
 
 _Grid: TypeAlias = "pd.DataFrame | NDArray[Any]"
 _Column: TypeAlias = "pd.Series[Any] | NDArray[Any]"
-
-
-@dataclass(frozen=True)
-class Feature:
-    """A column of the training table. `levels` is None for numbers and booleans, else the sorted one-hot levels."""
-
-    name: str
-    levels: tuple[str, ...] | None
 
 
 @dataclass(frozen=True)
@@ -50,11 +44,7 @@ class Encoding:
     def __init__(self, features: Sequence[Feature], notes: Sequence[str] = (), *, by_name: bool = True) -> None:
         self.features = tuple(features)
         self.notes = tuple(notes)
-        self.names = tuple(
-            feature.name if level is None else f"{feature.name}={level}"
-            for feature in self.features
-            for level in feature.levels or [None]
-        )
+        self.names = tuple(name for feature in self.features for name in feature.columns)
         self.is_number: NDArray[np.bool_] = np.array(
             [feature.levels is None for feature in self.features for _ in feature.levels or [None]], dtype=bool
         )
@@ -71,7 +61,7 @@ class Encoding:
         if repeated := [name for name, times in Counter(names).items() if times > 1]:
             raise InputError(f"{what} has more than one column named {listing(repeated)}. Rename or remove the copies.")
         wanted = [categorical] if isinstance(categorical, str) else categorical
-        forced = {_find(names, str(name), what) for name in wanted}
+        forced = {find_column(names, str(name), what) for name in wanted}
         features, notes = [], []
         for position, name in enumerate(names):
             feature, merged = _learn_feature(_column(grid, position), name, position in forced, what)
@@ -110,7 +100,7 @@ class Encoding:
     def _positions(self, grid: _Grid, what: str) -> list[int]:
         if self._by_name and isinstance(grid, pd.DataFrame):
             names = _column_names(grid)
-            return [_find(names, feature.name, what) for feature in self.features]
+            return [find_column(names, feature.name, what) for feature in self.features]
         if grid.shape[1] != len(self.features):
             raise InputError(
                 f"{what} has {count(grid.shape[1], 'column')}, but the model was fitted on {len(self.features):,}. "
@@ -165,7 +155,7 @@ def _column(grid: _Grid, position: int) -> _Column:
     return grid.iloc[:, position] if isinstance(grid, pd.DataFrame) else grid[:, position]
 
 
-def _find(names: list[str], name: str, what: str) -> int:
+def find_column(names: list[str], name: str, what: str) -> int:
     """The column with exactly this name or, failing that, with this name in another letter case."""
     matches = [position for position, other in enumerate(names) if other == name]
     matches = matches or [position for position, other in enumerate(names) if fold(other) == fold(name)]

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from verifier.core.arithmetic.numbers import Numbers
 from verifier.exceptions import InputError
 from verifier.tables.text import quote
 
@@ -18,25 +18,6 @@ LARGEST_INTEGER = 2**53
 
 # Names the cell at a position in the flattened array, for a message.
 Place = Callable[[int], str]
-
-
-@dataclass(frozen=True)
-class Numbers:
-    """Finite, C-contiguous numbers. Each float means the shortest decimal that prints it.
-
-    `fractions` is set only if the input held `Fraction` or `Decimal` objects. It then has the exact value of every
-    cell, and `values` has the nearest floats. `values` may be the caller's own array, and may be read-only.
-    """
-
-    values: NDArray[np.float64]
-    fractions: NDArray[np.object_] | None = None
-
-    def as_fractions(self) -> NDArray[np.object_]:
-        """The exact value of every cell."""
-        if self.fractions is not None:
-            return self.fractions
-        exact = [Fraction(repr(value)) for value in self.values.ravel().tolist()]
-        return np.array(exact, dtype=object).reshape(self.values.shape)
 
 
 def to_numbers(data: object, what: str) -> Numbers:

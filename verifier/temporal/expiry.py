@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from verifier.api.result import Result, answer_of
 from verifier.exceptions import InputError
+from verifier.solvers import Use
 from verifier.temporal.audit import Audit
 from verifier.temporal.stored import fields_of, load_document
-
-if TYPE_CHECKING:
-    from verifier.multiplicity.result import Result
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class StaleCurve:
         return [share * labels for share in self.shares]
 
 
-def expiry(result: "Result", audit: Audit | Mapping[str, Any] | str | PathLike[str]) -> pd.DataFrame:
+def expiry(result: Result, audit: Audit | Mapping[str, Any] | str | PathLike[str]) -> pd.DataFrame:
     """For each decision, the first observed label age at which the expected number of stale labels reaches its
     `fewest_errors`. `audit` is an `Audit`, its `to_dict()`, or the path of its JSON.
 
@@ -42,15 +41,7 @@ def expiry(result: "Result", audit: Audit | Mapping[str, Any] | str | PathLike[s
     `estimated_expiry_age`, `estimated_lasts_to_age` (the observed age before it) and `estimated_expiry_status`:
     "reached", "not reached" within the observed ages, "never" or "unknown".
     """
-    from verifier.multiplicity.result import Result
-
-    if not isinstance(result, Result):
-        raise InputError(f"result is a {type(result).__name__}. Give what `model.certify` returned.")
-    if result.settings["eligible_rows"] is None:
-        raise InputError(
-            "An expiry age needs the fewest label errors that change each decision, and a result under errors beyond "
-            "labels has none. Certify with LabelErrors alone."
-        )
+    answer_of(result).entry.require(Use.EXPIRY)
     frame = result.to_frame()
     return frame[["id"]].join(expiry_columns(frame, result.settings["eligible_rows"], stale_curve(audit)))
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from verifier.arithmetic.exact import nearest_float
-from verifier.multiplicity.result import Result
+from verifier.api.result import Result, answer_of
+from verifier.core.arithmetic.exact import nearest_float
 from verifier.report import wording
 from verifier.report.beyond_text import summary_of
 from verifier.report.explanation import explain
@@ -40,7 +40,7 @@ def fragile_cases(result: Result, findings: Findings, order: Sequence[int]) -> l
     if findings.witnesses is not None or len(frame) == 1:
         chosen = frame[frame["score"].notna()].head(MOST_NAMED_CASES)
     else:
-        most = MOST_CASES if len(result._request.model.coefficient_names) <= _WIDE_MODEL else _MOST_WIDE_CASES
+        most = MOST_CASES if len(answer_of(result).fitted.coefficient_names) <= _WIDE_MODEL else _MOST_WIDE_CASES
         fragile = frame[frame["verdict"] == "fragile"]
         chosen = (fragile if len(fragile) else frame[frame["fewest_errors_status"] == "exact"]).head(most)
     rows: list[Any] = list(chosen.itertuples())

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from verifier.multiplicity.cautions import cautions_in, other_notes
-from verifier.multiplicity.result import Result
+from verifier.api.cautions import cautions_in, other_notes
+from verifier.api.result import Result
 from verifier.report import left_out, wording
 from verifier.report.findings import Findings
 from verifier.report.html.cases import fragile_cases

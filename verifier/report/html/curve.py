@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from verifier.multiplicity.planning.curve import curve_of
-from verifier.multiplicity.result import Result
+from verifier.api.result import Result
+from verifier.planning.curve import curve_of, lines_of
 from verifier.report import wording
 from verifier.report.findings import Findings
 from verifier.report.html.charts import Chart, Series, round_ticks
@@ -19,16 +19,16 @@ def robustness_curve(result: Result, findings: Findings) -> tuple[Chart, Table]:
     few = groups is not None and 1 < len(np.unique(groups.index)) <= MOST_GROUP_LINES
     curve = curve_of(result, by=np.array(groups.names, dtype=object)[groups.index] if groups and few else None)
     things, last = f"{wording.subject(settings)}s", max(curve.budgets[-1], 1)
-    names = [f"All {things}" if line.group is None else line.group or "(blank)" for line in curve._lines]
+    names = [f"All {things}" if line.group is None else line.group or "(blank)" for line in lines_of(curve)]
     # The box is known only at the budgets where it was run.
     stepped = settings["method"] == "exact"
     budgets = np.unique(np.linspace(0, last, _MOST_STEPS).round().astype(np.int64)) if stepped else curve.budgets
     budgets = np.union1d(budgets, curve.budgets)
     series = [
         Series(name, list(zip(budgets.tolist(), line.robust(budgets) / len(line.least), strict=True)), stepped)
-        for name, line in zip(names, curve._lines, strict=True)
+        for name, line in zip(names, lines_of(curve), strict=True)
     ]
-    rates = [line.robust(curve.budgets) / len(line.least) for line in curve._lines]
+    rates = [line.robust(curve.budgets) / len(line.least) for line in lines_of(curve)]
     rows = [
         [f"{budget:,}", f"{100 * budget / settings['training_rows']:.2f}%", *(percent(rate[place]) for rate in rates)]
         for place, budget in enumerate(curve.budgets)

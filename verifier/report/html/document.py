@@ -7,10 +7,10 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from verifier import __version__
 from verifier.report.layout import percent
 from verifier.tables.output import whole_file
 from verifier.tables.text import count, printable
+from verifier.version import __version__
 
 
 def write_document(path: Path, template: str, **values: object) -> None:

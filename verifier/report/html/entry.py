@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from verifier.api.answer import Answer
+from verifier.api.contrasts import Contrast, Gap
+from verifier.api.errors import LabelErrors
+from verifier.api.per_row import Rows
+from verifier.api.result import Result, answer_of
 from verifier.certificate.writer import claims_of
 from verifier.exceptions import InputError
-from verifier.multiplicity.contrasts import Contrast, Gap
-from verifier.multiplicity.label_errors import LabelErrors
-from verifier.multiplicity.per_row import Rows
-from verifier.multiplicity.result import Request, Result
 from verifier.report.findings import Comparison, Context, Findings
 from verifier.report.html.audit import write_audit_report
 from verifier.report.html.certify import write_certify_report
@@ -56,7 +57,7 @@ def write_report(
     if not isinstance(subject, Result):
         raise InputError(f"A {type(subject).__name__} has no report. Give what certify or audit returned.")
     groups, notes = _groups(by, subject)
-    findings = Findings.of(subject, _context(subject._request), groups=groups)
+    findings = Findings.of(subject, _context(answer_of(subject)), groups=groups)
     folder = None if certificate is None else _path(certificate, "certificate")
     if folder is not None:
         _require_certificate_of(subject, folder)
@@ -78,39 +79,40 @@ def _groups(by: object, result: Result) -> tuple[Groups | None, tuple[str, ...]]
         return None, ()
     if isinstance(by, str):
         raise InputError(f"by is {quote(by)}. Give one group name for each decision, as in X_new[{by!r}].")
-    Rows(len(result), result._request.ids, "decisions").check(by, "by")
+    Rows(len(result), answer_of(result).question.ids, "decisions").check(by, "by")
     found = merge(*distinct(to_vector(by, "by"), row_place("by"), allow_blank=True), "by")
     name = by.name if isinstance(by, pd.Series) else None
     return Groups.of("group" if name is None else str(name), found), tuple(found.notes)
 
 
-def _context(request: Request) -> Context:
+def _context(answer: Answer) -> Context:
     """In the names of the arguments, since there are no files."""
-    model, errors, rows = request.model, request.errors, request.model._rows.count
-    features = model._encoding.features
+    training, rows = answer.fitted.fit.training, answer.fitted.rows.count
+    errors = answer.stated[0] if answer.only_labels else None
+    features = training.features
     return Context(
         train="the training data",
         label="y",
         features=tuple(feature.name for feature in features),
         levels={feature.name: len(feature.levels) for feature in features if feature.levels is not None},
-        weight=None if (model._system.weights.values == 1).all() else "sample_weight",
+        weight=None if (training.weights.values == 1).all() else "sample_weight",
         budget=str(errors.budget).strip() if isinstance(errors, LabelErrors) else "",
         where=("the given mask is true",) if getattr(errors, "where", None) is not None else (),
         budget_by="groups",
-        has_training_ids=not model._ids.equals(pd.RangeIndex(rows)),
+        has_training_ids=not answer.fitted.ids.equals(pd.RangeIndex(rows)),
         training_rows=np.arange(rows),
         training_rows_left_out=0,
         decisions_left_out=0,
-        comparison=_comparison(request),
+        comparison=_comparison(answer),
     )
 
 
-def _comparison(request: Request) -> Comparison | None:
-    sides, names = request.difference, request.model.coefficient_names
+def _comparison(answer: Answer) -> Comparison | None:
+    sides, names = answer.question.difference, answer.fitted.coefficient_names
     if isinstance(sides, Contrast):
         return Comparison((names[sides.plus],), (names[sides.minus],))
     if isinstance(sides, Gap):
-        first, _, second = str(request.ids[0]).removeprefix("mean of ").partition(" minus mean of ")
+        first, second = sides.names
         sizes = int(sides.first.sum()), int(sides.second.sum())
         return Comparison((f"group = {first}",), (f"group = {second}",), sizes)
     return None

@@ -1,0 +1,1 @@
+"""Models that another library fitted, as an encoder and a check of agreement around our own exact fit."""

@@ -1,0 +1,144 @@
+"""The estimator's scores against those of the exact fit, which is what gets certified."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verifier.api.question import Question
+from verifier.core.arithmetic.ball import within_limit
+from verifier.core.arithmetic.exact import nearest_float
+from verifier.core.arithmetic.numbers import Floats, Numbers
+from verifier.core.bounds import Bounds
+from verifier.core.queries import Queries
+from verifier.core.ridge.fit import RidgeFit
+from verifier.core.rules import Rule
+from verifier.tables.categories import value_text
+from verifier.tables.text import quote
+
+# Default tolerances, as shares of the labels' size. scikit-learn's iterative solvers stop early by design.
+STRICT, LOOSE = 1e-6, 0.1
+
+_ERROR_ROOM = 5
+_NOISE = 1e-9
+_REFINEMENTS = 3
+_WELL_CONDITIONED = 1e-3
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """The row at which two fits' scores differ most."""
+
+    row: int
+    size: float
+    allowed: float
+    """The tolerance at that row."""
+    largest: float
+    """The largest difference in any row, whatever its tolerance."""
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Both fits have one column a score, and the intercept's row first if there is one."""
+
+    estimated: Floats
+    exact: Floats
+    """The exact fit, to about float64's precision. It judges the estimator and never decides a verdict."""
+    label_scale: float
+    rounding: float
+    """The machine epsilon of the estimator's own arithmetic."""
+    tolerance: float | None
+    default_share: float
+
+    def mismatch(self, queries: Queries, determined: NDArray[np.bool_]) -> Mismatch:
+        sizes, usual = self.differences(queries, determined)
+        allowed = usual if self.tolerance is None else np.full(len(sizes), self.tolerance)
+        if not len(sizes):
+            return Mismatch(0, 0.0, 0.0, 0.0)
+        row = int(np.argmax(sizes - allowed))
+        return Mismatch(row, float(sizes[row]), float(allowed[row]), float(sizes.max()))
+
+    def differences(self, queries: Queries, determined: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        """For each row, how far the two fits' scores are apart, and the default tolerance."""
+        theirs, ours = _scores(queries, self.estimated), _scores(queries, self.exact)
+        sizes = np.where(determined, np.nan_to_num(np.abs(theirs - ours).max(axis=1), nan=np.inf), 0)
+        # A row far outside the data has a large score, and an error to match.
+        return sizes, self.default_share * np.maximum(self.label_scale, np.abs(ours).max(axis=1))
+
+    def within_error(self, rule: Rule, bounds: Bounds, error: Floats) -> NDArray[np.bool_]:
+        """The ranges that a solver could take past a change by erring as much after a refit as it did in this one."""
+        value = nearest_float(rule.value)
+        with np.errstate(invalid="ignore"):
+            if rule.kind == "epsilon":
+                room = value - np.maximum(bounds.upper - bounds.score, bounds.score - bounds.lower)
+            elif self.estimated.shape[1] > 1:  # the range is that of the winner's lead, in which two scores err
+                room = bounds.lower / 2
+            else:
+                room = np.maximum(bounds.lower - value, value - bounds.upper)
+        return np.asarray((error > STRICT * self.label_scale) & (room <= _ERROR_ROOM * error))
+
+    def disputes(self, question: Question, bounds: Bounds, budget: int, *, negated: bool) -> dict[int, str]:
+        """The reason, for each verdict that does not carry over from the exact fit to the estimator.
+
+        `negated` says that the estimator's positive class is the model's negative one.
+        """
+        scores, rule = _scores(question.queries, self.estimated), question.rule
+        value, robust = nearest_float(rule.value), bounds.fewest_lower > budget
+        if rule.kind == "epsilon":
+            moved = np.abs(scores[:, 0] - bounds.score) > _NOISE * self.label_scale
+            reach = np.maximum(bounds.upper - scores[:, 0], scores[:, 0] - bounds.lower)
+            return {
+                row: f"the estimator's own score, {scores[row, 0]:.6g}, is more than epsilon from an end of the range"
+                for row in np.flatnonzero(robust & moved & (reach > value)).tolist()
+            }
+        if scores.shape[1] > 1:
+            theirs, margin = scores.argmax(axis=1), np.diff(np.sort(scores, axis=1)[:, -2:], axis=1)[:, 0]
+        else:
+            over, reaches, margin = scores[:, 0] > value, scores[:, 0] >= value, np.abs(scores[:, 0] - value)
+            theirs = over.astype(int) + reaches if rule.kind == "sign" else (reaches if negated else over).astype(int)
+        # The estimator may add up its terms in another order, and on another machine it will.
+        terms = _scores(question.queries, np.abs(self.estimated), magnitudes=True).max(axis=1)
+        close = margin < 2 * (len(self.estimated) + 2) * self.rounding * terms
+        if negated and rule.kind == "threshold":  # the estimator gives a tie to the other class
+            close |= (bounds.decision == 0) & (bounds.upper >= value)
+        found = dict.fromkeys(
+            np.flatnonzero(robust & close).tolist(), "it is so close to a tie that the estimator may decide either way"
+        )
+        names = [quote(value_text(decision)) for decision in question.decision_values]
+        for row in np.flatnonzero((bounds.decision >= 0) & (bounds.decision != theirs)).tolist():
+            found[row] = f"the estimator decides {names[theirs[row]]}, but the exact fit {names[bounds.decision[row]]}"
+        return found
+
+
+def approx_exact_fit(fit: RidgeFit, targets: Floats) -> Floats:
+    """The least-squares coefficients for each column of `targets`, which has a row for each training row."""
+    targets = targets[fit.training.merged.first]
+    coefficients = np.zeros((fit.width, targets.shape[1]))
+    enclosure = fit.enclosure
+    inverse = enclosure and enclosure.inverse
+    if enclosure and inverse and inverse.proved and inverse.defect_upper < _WELL_CONDITIONED and within_limit(targets):
+        rows, penalty = fit.rows.values, float(fit.ridge) * fit.penalty.penalised[:, None]
+        found = coefficients[fit.basis]
+        for _ in range(_REFINEMENTS):
+            gradient = rows.T @ (enclosure.weights[:, None] * (targets - rows @ found)) - penalty * found
+            found += inverse.approx_solve(gradient.T).T
+        coefficients[fit.basis] = found
+        return coefficients
+    exact = fit.exact
+    for column, target in enumerate(targets.T):
+        scaled = exact.moments(Numbers(np.ascontiguousarray(target)))
+        moments = [[moment / scale for moment, scale in zip(scaled.fractions(), exact.rows.denominators, strict=True)]]
+        vectors = Numbers(np.array([[nearest_float(moment) for moment in moments[0]]]), np.array(moments, dtype=object))
+        coefficients[fit.basis, column] = [nearest_float(entry) for entry in exact.unscaled(exact.solve(vectors)[0])]
+    return coefficients
+
+
+def _scores(queries: Queries, coefficients: Floats, *, magnitudes: bool = False) -> NDArray[Any]:
+    features = np.abs(queries.features.values) if magnitudes else queries.features.values
+    with np.errstate(all="ignore"):
+        if queries.constant is None:
+            return np.asarray(features @ coefficients)
+        return np.asarray(features @ coefficients[1:] + queries.constant[:, None] * coefficients[0])

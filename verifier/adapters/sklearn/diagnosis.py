@@ -1,0 +1,122 @@
+"""Why an estimator's scores may differ from the exact fit's, and what to do about it."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import clone
+
+from verifier.adapters.sklearn.pipeline import PipelineParts
+from verifier.core.arithmetic.numbers import Floats
+
+_OTHER_DATA = (
+    "X, y or sample_weight is not what the estimator was fitted on. Give exactly its training rows, labels and "
+    "weights, before any preprocessing (a step with copy=False or copy_X=False overwrites them)"
+)
+
+_USUAL_TOL = 1e-4
+
+
+@dataclass(frozen=True)
+class Training:
+    """What the linear model is said to have been fitted on."""
+
+    matrix: Any
+    y: NDArray[Any]
+    sample_weight: Floats | None
+    targets: Floats
+    """`y` as the estimator codes it, with one column a score."""
+    weights: Floats
+    """With class weights multiplied in."""
+
+    def scores(self, fit: PipelineParts) -> Floats:
+        coefficients = fit.coefficients
+        constant = coefficients[0] if fit.final.fit_intercept else 0
+        return np.asarray(self.matrix @ coefficients[-self.matrix.shape[1] :] + constant)
+
+    def residual(self, fit: PipelineParts) -> float:
+        """The norm by which the fit misses its normal equations."""
+        pull = self.matrix.T @ (self.weights[:, None] * (self.targets - self.scores(fit)))
+        return float(np.linalg.norm(pull - fit.alpha * fit.coefficients[-self.matrix.shape[1] :]))
+
+    def first_residual(self, fit: PipelineParts) -> float:
+        """The same with all slopes at 0, where a solver starts."""
+        mean = np.average(self.targets, axis=0, weights=self.weights) if fit.final.fit_intercept else 0
+        return float(np.linalg.norm(self.matrix.T @ (self.weights[:, None] * (self.targets - mean))))
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    solver: str | None
+    """The iterative solver, if any."""
+    sparse: bool
+    single_precision: bool
+    lost_directions: int
+    """How many independent combinations of columns LinearRegression took for zero."""
+    unstable: bool
+    """Whether a direct ridge solver was given singular equations."""
+    other_data: bool = False
+
+    @classmethod
+    def of(cls, parts: PipelineParts, matrix: Any, rank: int) -> Diagnosis:
+        is_sparse = bool(sparse.issparse(matrix))
+        their_rank = getattr(parts.final, "rank_", rank) + bool(parts.final.fit_intercept)
+        single = np.float32 in (matrix.dtype, parts.final.coef_.dtype)
+        solver, singular = parts.solver(sparse=is_sparse), rank < len(parts.coefficients)
+        unstable = singular and solver is None and parts.name != "LinearRegression"
+        return cls(solver, is_sparse, single, max(0, int(rank - their_rank)), unstable)
+
+    @property
+    def approximate(self) -> bool:
+        return self.solver is not None or self.single_precision
+
+    def with_refit(self, parts: PipelineParts, training: Training, gap: float) -> Diagnosis:
+        """Tells a solver's error from other data by a fresh fit, which repeats the first and not the second."""
+        if self.solver in ("sag", "saga"):  # random, and slow
+            return self
+        fresh = clone(parts.final)
+        if parts.name.endswith("CV"):  # its folds may be used up, or need groups
+            every_row = [(np.arange(len(training.y)),) * 2]
+            fresh.set_params(alphas=[parts.alpha], scoring=None, cv=parts.final.cv and every_row)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            try:
+                fresh.fit(training.matrix.copy(), training.y, sample_weight=training.sample_weight)
+            except (TypeError, ValueError):  # it cannot have been fitted on these
+                return replace(self, other_data=True)
+        again = replace(parts, final=fresh)
+        if not self.approximate:
+            moved = np.abs(training.scores(again) - training.scores(parts)).max()
+            return replace(self, other_data=bool(moved > gap / 2))
+        # Reordering the rows moves an iterative solver's scores as much as a wrong label does. Its residual stays put.
+        promised = max(getattr(fresh, "tol", _USUAL_TOL), _USUAL_TOL * self.single_precision)
+        expected = max(training.residual(again), promised * training.first_residual(parts))
+        return replace(self, other_data=training.residual(parts) > 2 * expected)
+
+    def cause(self) -> str:
+        """The likely cause and its remedy, without the last full stop."""
+        if self.unstable:
+            return "at alpha=0 the ridge solvers fail on collinear columns. Use an alpha above 0, or LinearRegression"
+        if self.other_data:
+            return _OTHER_DATA
+        if self.lost_directions:
+            return (
+                f"LinearRegression took {self.lost_directions:,} of the independent directions in the columns for "
+                "zero, as it does when they are nearly collinear or of very different sizes. Put a StandardScaler "
+                "before it, drop the redundant columns, or use Ridge"
+            )
+        if self.solver is not None:
+            dense = ", or on dense columns (sparse_threshold=0, or sparse_output=False)" if self.sparse else ""
+            why = ", which sparse input calls for," if self.sparse else ""
+            return f"the iterative solver {self.solver}{why} stopped early. Fit again with tol=1e-12{dense}"
+        if self.single_precision:
+            return "the estimator computed in float32. Fit again on X.astype('float64')"
+        return (
+            "rounding in the estimator's solver, as the columns are nearly collinear or of very different sizes. "
+            "Put a StandardScaler before it, or use a larger alpha"
+        )

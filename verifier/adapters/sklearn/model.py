@@ -1,0 +1,160 @@
+"""The exact fit behind a scikit-learn estimator, put together with an encoder of raw rows and a check of agreement."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils.class_weight import compute_sample_weight
+
+from verifier.adapters.sklearn import leaks, preprocessing
+from verifier.adapters.sklearn.diagnosis import Training
+from verifier.adapters.sklearn.pipeline import PipelineParts
+from verifier.adapters.sklearn.review import EstimatorCheck
+from verifier.api.assumptions import Assumptions, Estimator
+from verifier.api.fitted import Fitted, coded
+from verifier.api.model import checked_weights
+from verifier.api.per_row import Rows
+from verifier.core.arithmetic.exact import nearest_float
+from verifier.core.arithmetic.numbers import Floats
+from verifier.core.feature import Feature
+from verifier.core.queries import Queries
+from verifier.core.ridge.fit import RidgeFit
+from verifier.core.training import TrainingSet
+from verifier.exceptions import InputError
+from verifier.tables.categories import value_text
+from verifier.tables.classes import Classes, to_classes
+from verifier.tables.encoding import Encoded, Encoding
+from verifier.tables.numbers import to_vector
+from verifier.tables.settings import Setting, to_fraction
+from verifier.tables.text import listing, quote
+
+
+@dataclass(frozen=True)
+class PipelineEncoder:
+    """Raw rows go through the pipeline's own steps."""
+
+    parts: PipelineParts
+    numbers: Encoding
+
+    def encode(self, data: object, *, what: str) -> Encoded:
+        return self.numbers.encode(preprocessing.columns(self.parts, data, what), what=what)
+
+
+def adapt(
+    estimator: object,
+    X: object,
+    y: object,
+    *,
+    sample_weight: object,
+    positive: object,
+    tolerance: Setting | None,
+    hold_fixed: bool,
+    ids: object,
+) -> Fitted:
+    if not isinstance(hold_fixed, bool | np.bool_):
+        raise InputError(f"hold_fixed is {quote(hold_fixed)}. Give True or False.")
+    limit = None if tolerance is None else nearest_float(to_fraction(tolerance, "The tolerance"))
+    if limit is not None and limit < 0:
+        raise InputError(f"The tolerance is {limit:g}. Give 0 or more.")
+    parts = deepcopy(PipelineParts.of(estimator))  # the caller may go on to refit theirs
+    learned = list(leaks.in_estimator(parts))
+    _refuse_leaks(learned, hold_fixed)
+
+    candidates = preprocessing.training_columns(parts, X, y)
+    rows = Rows.of(X, candidates[0].matrix.shape[0])
+    rows.check(y, "y")
+    classes, given = _classes(parts, y, positive) if parts.classifies else None, _given_weights(sample_weight, rows)
+    learned += [
+        f"the column {quote(column)} of X holds the labels themselves"
+        for column in leaks.copies_of_labels(X, y)
+        if preprocessing.reads_column(parts, X, column)
+    ]
+    if classes and given is not None:
+        learned += leaks.in_weights(given, classes.index)
+    _refuse_leaks(learned, hold_fixed)
+    if classes is None and positive is not None:
+        raise InputError(f"A positive class ({quote(positive)}) is for classes, not amounts. Leave it out.")
+
+    labels = coded(classes or rows.numbers(y, "y"))
+    weights = checked_weights(_with_class_weights(parts, given, classes), rows)
+    opposite = classes.names[1] if classes and classes.values[0] != parts.final.classes_[0] else None
+    targets = _targets(classes) if classes else labels.codes.values[:, None]
+    typed = parts.final.classes_[_places(parts, classes)] if classes else targets[:, 0]
+    theirs = targets if opposite is None else -targets
+    data = _best_fitting(parts, [Training(each.matrix, typed, given, theirs, weights.values) for each in candidates])
+    numbers = Encoding([Feature(name, None) for name in candidates[0].names], by_name=False)
+    cells, intercept = numbers.encode(data.matrix).numbers, bool(parts.final.fit_intercept)
+    training = TrainingSet(numbers.features, cells, weights, labels, intercept=intercept, standardize=False)
+    fit = RidgeFit(training, to_fraction(parts.alpha, "The ridge penalty"))
+    steps, has_class_weights = tuple(title for title, _ in parts.steps), bool(getattr(parts.final, "class_weight", 0))
+    facts = Estimator(parts.name, steps, tuple(learned), has_class_weights, opposite, 0.0)
+    queries = Queries.of_rows(cells, intercept=intercept)
+    check = EstimatorCheck(fit, queries, parts, data, facts, tolerance=limit, unrepeated=candidates[0].unrepeated)
+    encoder, notes = PipelineEncoder(parts, numbers), classes.notes if classes else ()
+    return Fitted(fit, classes, encoder, rows, rows.ids(ids), notes, Assumptions(estimator=facts), check)
+
+
+def _best_fitting(parts: PipelineParts, candidates: Sequence[Training]) -> Training:
+    """The first, unless the coefficients solve the other's normal equations far better."""
+    usual, other = candidates[0], candidates[-1]
+    return other if other is not usual and 10 * other.residual(parts) < usual.residual(parts) else usual
+
+
+def _refuse_leaks(learned: Sequence[str], hold_fixed: bool) -> None:
+    if learned and not hold_fixed:
+        raise InputError(
+            f"Wrong labels could change more than the coefficients: {'; '.join(learned)}. The guarantee does not "
+            "cover that. Fit again without it, or pass hold_fixed=True to certify with it held as it is now; every "
+            "result will then state that assumption."
+        )
+
+
+def _classes(parts: PipelineParts, y: object, positive: object) -> Classes:
+    """The estimator's own classes in its own order, which settles ties, unless `positive` names the first of two."""
+    theirs, found = parts.final.classes_.tolist(), to_classes(y, positive=positive)
+    given = set(to_vector(y, "y").tolist())
+    if given != set(theirs):
+        raise InputError(
+            f"y has the classes {listing(found.values)}, but the {parts.name} was fitted on {listing(theirs)}. "
+            "Give exactly the labels that it was fitted on."
+        )
+    if len(found.values) < len(theirs):
+        raise InputError(
+            f"The {parts.name} took {listing(theirs)} for {len(theirs):,} classes, though some differ only in "
+            "letter case or spaces. Use one spelling a class, and fit it again."
+        )
+    if positive is not None or list(found.values) == theirs:
+        return found
+    place = np.array([theirs.index(value) for value in found.values])
+    return Classes(tuple(theirs), tuple(map(value_text, theirs)), place[found.index], False, ())
+
+
+def _places(parts: PipelineParts, classes: Classes) -> NDArray[np.intp]:
+    """Each row's class, as a position in the estimator's `classes_`."""
+    theirs = parts.final.classes_.tolist()
+    return np.array([theirs.index(value) for value in classes.values], dtype=np.intp)[classes.index]
+
+
+def _targets(classes: Classes) -> Floats:
+    coded = np.where(classes.index[:, None] == np.arange(len(classes.values)), 1.0, -1.0)
+    return coded[:, 1:] if len(classes.values) == 2 else coded
+
+
+def _given_weights(sample_weight: Any, rows: Rows) -> Floats | None:
+    if sample_weight is None:
+        return None
+    each = [sample_weight] * rows.count if pd.api.types.is_number(sample_weight) else sample_weight
+    return rows.numbers(each, "sample_weight").values
+
+
+def _with_class_weights(parts: PipelineParts, given: Floats | None, classes: Classes | None) -> Floats | None:
+    if classes is None or not parts.final.class_weight:
+        return given
+    by_class = compute_sample_weight(parts.final.class_weight, parts.final.classes_[_places(parts, classes)])
+    return np.asarray(by_class if given is None else given * by_class, dtype=np.float64)

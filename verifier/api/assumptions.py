@@ -1,0 +1,109 @@
+"""What a guarantee holds fixed besides the training data: typed data, worded here and nowhere else."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from verifier.core.arithmetic.numbers import Mask, Numbers
+from verifier.tables.classes import Classes
+from verifier.tables.settings import setting_text
+from verifier.tables.text import count, listing, quote
+
+
+@dataclass(frozen=True)
+class Verified:
+    """Which training rows are verified, and all labels as they were before any was corrected."""
+
+    mask: Mask
+    given: Classes | Numbers
+    corrected: int
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """The other library's model, whose exact fit is what gets certified."""
+
+    name: str
+    steps: tuple[str, ...]
+    held_fixed: tuple[str, ...]
+    """What it learned from the labels besides its coefficients."""
+    has_class_weights: bool
+    opposite_class: str | None
+    """The positive class, if that is the estimator's negative one."""
+    difference: float | None
+    """The most that its scores differ from the exact fit's; None after a refit with another penalty or other labels."""
+    cause: str | None = None
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    tuned_ridge: Fraction | None = None
+    verified: Verified | None = None
+    estimator: Estimator | None = None
+
+    def sentences(self) -> list[str]:
+        found = []
+        if self.tuned_ridge is not None:
+            found.append(
+                f"The ridge penalty {setting_text(self.tuned_ridge)} was picked on validation labels and is then held "
+                "fixed: the guarantee does not cover how wrong labels, in training or validation, would have changed "
+                "the pick."
+            )
+        if self.verified:
+            found.append(_on_verified(self.verified))
+        return [*found, *(_on_estimator(self.estimator) if self.estimator else ())]
+
+    def settings(self) -> dict[str, Any]:
+        """As plain JSON values."""
+        found: dict[str, Any] = {}
+        if verified := self.verified:
+            found |= {"verified_rows": int(verified.mask.sum()), "corrected_rows": verified.corrected}
+        if sentences := self.sentences():
+            found["assumptions"] = sentences
+        if estimator := self.estimator:
+            found["estimator"] = {
+                "name": estimator.name,
+                "steps": list(estimator.steps),
+                "largest_difference": estimator.difference,
+                "held_fixed": list(estimator.held_fixed),
+            }
+        return found
+
+
+def _on_verified(verified: Verified) -> str:
+    total = int(verified.mask.sum())
+    text = (
+        f"{count(total, 'training label')} {'is' if total == 1 else 'are'} verified and cannot be wrong "
+        f"({total - verified.corrected:,} confirmed, {verified.corrected:,} corrected). "
+        "The whole budget applies to the other rows"
+    )
+    if not verified.corrected:
+        return f"{text}."
+    return f"{text}: the errors found are not deducted. Decisions are those of the fit to the corrected labels."
+
+
+def _on_estimator(estimator: Estimator) -> Iterator[str]:
+    for clause in estimator.held_fixed:
+        yield f"Held fixed: {clause}. Wrong labels could change that too, and no verdict covers it."
+    guarantee = f"The guarantee is for the exact fit of the {estimator.name}"
+    if estimator.difference is None:
+        yield (
+            f"{guarantee} with this penalty and these labels, not for the estimator as it was given. Fit that again "
+            "with them before relying on it."
+        )
+        if estimator.has_class_weights:
+            yield "A row whose label was corrected keeps the class weight of its old label."
+    else:
+        differs = f"The estimator's own scores differ from it by up to {estimator.difference:.1e} on these rows."
+        yield f"{guarantee}. {differs}" + (f" Likely cause: {estimator.cause}." if estimator.cause else "")
+    if estimator.steps:
+        steps = listing(estimator.steps)
+        yield f"The features are the output of the pipeline's preprocessing ({steps}), as it was fitted."
+    if estimator.opposite_class is not None:
+        yield (
+            f"Scores have the opposite sign to the estimator's, since {quote(estimator.opposite_class)} is "
+            "named as the positive class. The estimator gives that class a score of exactly 0, too."
+        )

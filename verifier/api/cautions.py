@@ -1,0 +1,139 @@
+"""Lays a question out as the arrays that `empty_question` judges, and files the cautions that come back."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from verifier.api import empty_question
+from verifier.api.answer import Answer
+from verifier.api.fitted import Fitted
+from verifier.core.arithmetic.exact import nearest_float
+from verifier.core.arithmetic.numbers import Floats, Mask, Numbers
+from verifier.core.errors import Allowed, AllowedAdditions, AllowedLabels, AllowedRemovals, AllowedShifts
+from verifier.core.ridge.fit import RidgeFit
+from verifier.tables.text import listing, quote
+
+_RULED_OUT = {
+    AllowedLabels: "no label may be wrong",
+    AllowedShifts: "no feature may be wrong",
+    AllowedRemovals: "no row may be spurious",
+    AllowedAdditions: "no row may be missing",
+}
+
+
+def find_cautions(answer: Answer, budget: int | None = None) -> list[str]:
+    """With a `budget`, for label errors at that one in place of the answer's own."""
+    fitted, training, errors = answer.fitted, answer.fitted.fit.training, answer.solver.errors
+    stated = [each.budget for each in answer.stated] if budget is None else [budget]
+    errors = errors if budget is None else (replace(errors[0], budget=budget),)
+    any_fragile = bool((answer.bounds.fewest_upper <= sum(allowed.budget for allowed in errors)).any())
+    weights = training.weights.values[training.merged.set_of]
+    weighted, obstacles, cautions = weights > 0, [], []
+    with np.errstate(all="ignore"):
+        for allowed, given_budget in zip(errors, stated, strict=True):
+            why = empty_question.why_no_budget(allowed.budget, given_budget, len(weights))
+            why = why or empty_question.why_no_rows(_limits(fitted, allowed, weighted))
+            obstacles.append((_RULED_OUT[type(allowed)], why))
+            if why is None:
+                cautions += _on_sizes(fitted, allowed, weights)
+        if not all(why for _, why in obstacles):
+            cautions += _on_rule(answer, weighted, any_fragile=any_fragile)
+    return list(dict.fromkeys(empty_question.untested(obstacles) + cautions))
+
+
+def cautions_in(settings: Mapping[str, Any]) -> list[str]:
+    return list(settings.get("cautions", ()))
+
+
+def with_cautions(settings: Mapping[str, Any], cautions: Sequence[str]) -> dict[str, Any]:
+    """The settings with these cautions last, in place of any that they had."""
+    others = {key: value for key, value in settings.items() if key != "cautions"}
+    return others | ({"cautions": list(cautions)} if cautions else {})
+
+
+def other_notes(notes: Iterable[str], settings: Mapping[str, Any]) -> list[str]:
+    """The notes that are not among the settings' cautions."""
+    return [note for note in notes if note not in cautions_in(settings)]
+
+
+def cautioned(settings: Mapping[str, Any], headline: str) -> str:
+    return " ".join([*cautions_in(settings), headline])
+
+
+def notebook_html(settings: Mapping[str, Any], headline: str, body: str, notes: Iterable[str]) -> str:
+    """The cautions, the headline, the body (which is HTML already) and the other notes."""
+    opening = "".join(f"<p><b>{escape(text)}</b></p>" for text in [*cautions_in(settings), headline])
+    closing = "".join(f"<p><small>{escape(note)}</small></p>" for note in other_notes(notes, settings))
+    return f"<div>{opening}{body}{closing}</div>"
+
+
+def _limits(fitted: Fitted, allowed: Allowed, weighted: Mask) -> list[tuple[Mask, str]]:
+    if isinstance(allowed, AllowedAdditions):
+        return []
+    by_what = "conditions, suspects and verified labels" if isinstance(allowed, AllowedLabels) else "conditions"
+    limits = [
+        (allowed.eligible, f"the given {by_what} leave no training row eligible"),
+        (weighted, "every eligible row has a weight of 0"),
+    ]
+    if isinstance(allowed, AllowedShifts):
+        steps = sum(_steps(ends) for ends in allowed.deltas.values())
+        limits.append((np.asarray(steps) > 0, "the delta is 0 in every eligible row"))
+    if isinstance(allowed, AllowedLabels):
+        has_budget = np.array([cap > 0 for cap in allowed.caps.values()] + [True])[allowed.group_of]
+        limits.append((has_budget, "every eligible row is in a group whose budget comes to 0"))
+        if allowed.delta is not None:
+            limits.append((_steps(allowed.delta) > 0, "the delta is 0 in every eligible row"))
+        if allowed.direction != "both":
+            way, promotes = allowed.direction, allowed.direction == "promote"
+            if isinstance(fitted.labels, Numbers):
+                assert allowed.delta is not None, "resolve requires delta for amounts"
+                limits.append((_steps(allowed.delta, way) > 0, f"the delta leaves no room to {way} an eligible row"))
+            else:
+                already = f"the direction is {way}, and every eligible row is {quote(fitted.labels.names[promotes])}"
+                limits.append((fitted.labels.index != promotes, already))
+    return limits
+
+
+def _steps(ends: tuple[Numbers, Numbers], direction: str = "both") -> Floats:
+    """The size of each row's largest step."""
+    low, high = ends
+    return np.asarray(np.maximum(-low.values * (direction != "promote"), high.values * (direction != "demote")))
+
+
+def _on_sizes(fitted: Fitted, allowed: Allowed, weights: Floats) -> list[str]:
+    """For errors that some row may have."""
+    training, weighted, cautions = fitted.fit.training, weights > 0, []
+    if isinstance(allowed, AllowedAdditions):
+        return empty_question.on_added_weight(nearest_float(allowed.weight), weights[weighted])
+    free = np.logical_and.reduce([passes for passes, _ in _limits(fitted, allowed, weighted)])
+    if isinstance(allowed, AllowedShifts):
+        for name, ends in allowed.deltas.items():
+            values = training.design.values[training.merged.set_of[weighted], training.first_column[name]]
+            largest = float(_steps(ends)[free].max())
+            cautions += empty_question.on_delta(largest, values, f"the values of {quote(name)}")
+    if isinstance(allowed, AllowedLabels):
+        if allowed.rounded_away:
+            groups = listing(allowed.rounded_away)
+            cautions.append(f"Part of the question is empty: the group budget rounds down to 0 for {groups}.")
+        if allowed.delta is not None and isinstance(fitted.labels, Numbers):
+            largest = float(_steps(allowed.delta, allowed.direction)[free].max())
+            cautions += empty_question.on_delta(largest, fitted.labels.values[weighted], "the labels")
+    return cautions
+
+
+def _on_rule(answer: Answer, weighted: Mask, *, any_fragile: bool) -> list[str]:
+    fit, rule = answer.fitted.fit, answer.question.rule
+    if rule.kind == "sign" or answer.entry.several_classes:
+        return []
+    training, value = fit.training, nearest_float(rule.value)
+    labels = training.labels.codes.values
+    if rule.kind == "epsilon":
+        return empty_question.on_epsilon(value, labels[weighted])
+    if any_fragile or not isinstance(fit, RidgeFit) or fit.enclosure is None or not fit.enclosure.inverse.factored:
+        return []
+    moments = (fit.enclosure.weights * labels[training.merged.first]) @ fit.rows.values
+    scores = fit.rows.values @ fit.enclosure.inverse.approx_solve(moments[None])[0]
+    return empty_question.on_threshold(value, scores[training.weights.values > 0], answer.bounds.score)

@@ -1,0 +1,102 @@
+"""Tells when a question allows so little that "robust" is no news. It takes plain arrays and numbers.
+
+A caution is a sentence for the reader. None alters a verdict, so the arithmetic here is approximate.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from verifier.core.arithmetic.numbers import Floats, Mask
+
+OFF_SCALE = 200
+"""A size is off the scale of some values if it is this many times below their spread, or above their range."""
+
+
+def why_no_budget(budget: int, given: object, rows: int) -> str | None:
+    """A clause, if the budget allows nothing. `given` is the budget as the user wrote it, if that is known."""
+    if budget:
+        return None
+    if isinstance(given, str) and "%" in given:
+        return f"a budget of {given.strip()} of {rows:,} rows rounds down to 0"
+    return "the budget comes to 0 rows"
+
+
+def why_no_rows(limits: Iterable[tuple[Mask, str]]) -> str | None:
+    """The clause of the first limit that, with those before it, leaves no row. Each mask marks the rows that pass."""
+    left: Mask | bool = True
+    for passes, clause in limits:
+        left = passes & left
+        if not left.any():
+            return clause
+    return None
+
+
+def untested(obstacles: Sequence[tuple[str, str | None]]) -> list[str]:
+    """For each kind of error: what it rules out if it is empty, such as "no label may be wrong", and why it is."""
+    opening = "Nothing was tested" if all(why for _, why in obstacles) else "Part of the question is empty"
+    return [f"{opening}: {ruled_out}, because {why}." for ruled_out, why in obstacles if why]
+
+
+def on_delta(largest: float, values: Floats, what: str) -> list[str]:
+    """`largest` is the largest step that any row may take, and `what` names the values, as in "the labels"."""
+    spread, width = _spread(values), _width(values)
+    if 0 < largest < spread / OFF_SCALE:
+        return [
+            f"The delta is tiny: at most {_rounded(largest)}, against a spread of {_rounded(spread)} in {what}. "
+            "It is in their own units, not a percentage, and errors this small change little."
+        ]
+    if 0 < width * OFF_SCALE < largest:
+        return [f"The delta is huge: {_rounded(largest)}, against a whole range of {_rounded(width)} in {what}."]
+    return []
+
+
+def on_epsilon(epsilon: float, labels: Floats) -> list[str]:
+    spread, width = _spread(labels), _width(labels)
+    if 0 < width < epsilon:
+        return [
+            f"Epsilon is huge: {_rounded(epsilon)}, against a whole range of {_rounded(width)} in the labels. "
+            "It is in their own units, and a prediction could cross that range and still count as robust."
+        ]
+    if 0 < epsilon < spread / OFF_SCALE**2:
+        return [
+            f"Epsilon is tiny: {_rounded(epsilon)}, against a spread of {_rounded(spread)} in the labels. "
+            "It is in their own units, not a percentage."
+        ]
+    return []
+
+
+def on_threshold(threshold: float, fitted: Floats, scores: Floats) -> list[str]:
+    """For `scores` of which none is fragile. `fitted` has the scores of the training rows."""
+    scores = scores[~np.isnan(scores)]
+    if not len(scores) or not np.isfinite(fitted).all():
+        return []
+    low, high = float(fitted.min()), float(fitted.max())
+    if min(low, scores.min()) <= threshold <= max(high, scores.max()):
+        return []
+    return [
+        f"No score reaches the threshold of {_rounded(threshold)}, so every case gets the same decision. "
+        f"The training rows score from {_rounded(low)} to {_rounded(high)}."
+    ]
+
+
+def on_added_weight(weight: float, weights: Floats) -> list[str]:
+    """`weight` is that of a missing row, and `weights` are the training rows' positive ones."""
+    typical = float(np.median(weights))
+    if weight * OFF_SCALE >= typical:
+        return []
+    return [f"The missing rows' weight is tiny: {_rounded(weight)}, against a median of {_rounded(typical)}."]
+
+
+def _spread(values: Floats) -> float:
+    """The interquartile range, which outliers do not inflate. Where most values are equal, the standard deviation."""
+    low, high = np.percentile(values, [25, 75])
+    return float(high - low) or (float(values.std()) if _width(values) else 0.0)
+
+
+def _width(values: Floats) -> float:
+    return float(np.ptp(values))
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e15 else f"{value + 0.0:.4g}"

@@ -1,0 +1,75 @@
+"""All that a `Model` holds: the core's fit, and what ties it to the user's own table."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from verifier.api.assumptions import Assumptions, Estimator
+from verifier.api.per_row import Rows
+from verifier.api.question import Question
+from verifier.core.arithmetic.numbers import Numbers, take
+from verifier.core.bounds import Bounds
+from verifier.core.solver import Fit
+from verifier.core.training import Labels
+from verifier.solvers import FAMILIES
+from verifier.tables.classes import Classes
+from verifier.tables.encoding import Encoded
+
+INTERCEPT = "(intercept)"
+
+
+class Encoder(Protocol):
+    def encode(self, data: object, *, what: str) -> Encoded:
+        """Raw rows as the design's columns. `what` names the table in messages."""
+
+
+class AgreementCheck(Protocol):
+    def review(self, question: Question, bounds: Bounds, budget: int) -> tuple[Estimator, dict[int, str]]:
+        """Withdraws from `bounds` what does not carry over to the estimator. Returns the reason for each such row."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    fit: Fit
+    classes: Classes | None
+    encoder: Encoder
+    rows: Rows
+    ids: pd.Index[Any]
+    notes: tuple[str, ...] = ()
+    assumptions: Assumptions = field(default_factory=Assumptions)
+    agreement: AgreementCheck | None = None
+
+    @property
+    def labels(self) -> Classes | Numbers:
+        return self.classes or self.fit.training.labels.codes
+
+    @property
+    def coefficient_names(self) -> tuple[str, ...]:
+        training = self.fit.training
+        return (INTERCEPT,) * training.intercept + tuple(name for each in training.features for name in each.columns)
+
+    def encode(self, X: object) -> Encoded:
+        return self.encoder.encode(X, what="The decisions table")
+
+    def assuming(self, **assumptions: Any) -> Fitted:
+        return replace(self, assumptions=replace(self.assumptions, **assumptions))
+
+    def refitted(self, *, ridge: Fraction | None = None, labels: Classes | Numbers | None = None) -> Fitted:
+        """For the same raw rows. It is no longer the fit of any estimator that it came from."""
+        training = self.fit.training if labels is None else self.fit.training.relabelled(coded(labels))
+        fit = FAMILIES[self.fit.family](training, self.fit.ridge if ridge is None else ridge)
+        found = replace(self, fit=fit, classes=labels if isinstance(labels, Classes) else self.classes, agreement=None)
+        estimator = self.assumptions.estimator
+        return found.assuming(estimator=estimator and replace(estimator, difference=None))
+
+
+def coded(labels: Classes | Numbers) -> Labels:
+    """The core's own copy."""
+    if isinstance(labels, Classes):
+        return Labels.of_classes(labels.index, len(labels.values))
+    return Labels(take(labels, np.arange(len(labels.values))))

@@ -1,0 +1,240 @@
+"""A fitted linear model, and the questions that can be asked of it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import pandas as pd
+
+from verifier.api.answer import ask
+from verifier.api.contrasts import Contrast, Gap
+from verifier.api.errors import Errors
+from verifier.api.fitted import Fitted, coded
+from verifier.api.per_row import Rows
+from verifier.api.question import Question, Subject, checked_method, checked_rule
+from verifier.api.result import Result
+from verifier.core.arithmetic.numbers import Numbers
+from verifier.core.queries import Queries
+from verifier.core.rules import Rule
+from verifier.core.solver import Arithmetic, Method, MethodName
+from verifier.core.training import TrainingSet
+from verifier.exceptions import InputError
+from verifier.parallel import Progress
+from verifier.solvers import FAMILIES, Use
+from verifier.tables.classes import to_classes
+from verifier.tables.encoding import Encoding
+from verifier.tables.settings import Setting, setting_text, to_fraction
+from verifier.tables.text import quote
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+Task = Literal["classification", "regression"]
+
+
+def fit(
+    X: object,
+    y: object,
+    *,
+    task: Task = "classification",
+    ridge: Setting = 1,
+    intercept: bool = True,
+    standardize: bool = False,
+    sample_weight: object = None,
+    positive: object = None,
+    categorical: Sequence[str] = (),
+    ids: object = None,
+) -> Model:
+    """Fit ridge regression, or least squares at `ridge=0`. The defaults are those of scikit-learn's `Ridge`.
+
+    Args:
+        X: An array or a data frame. Text columns become one-hot, with every level kept.
+        y: Classes, or amounts with `task="regression"`.
+        ridge: The penalty λ. It must not have been tuned on these labels if the guarantee is to cover the tuning.
+        intercept: Whether to fit an intercept, which is not penalised.
+        standardize: Whether to penalise each number column as if it were scaled to unit variance.
+        sample_weight: A weight of 0 or more for each row.
+        positive: Which of two classes is coded +1; by default the later in sorted order.
+        categorical: Number columns to treat as categories.
+        ids: What witnesses call the rows; by default a frame's index, or positions from 0.
+
+    Raises:
+        InputError: With the place, the value and the remedy.
+    """
+    if task not in ("classification", "regression"):
+        raise InputError(f"The task is {quote(task)}. Choose classification or regression.")
+    for name, flag in (("intercept", intercept), ("standardize", standardize)):
+        if not isinstance(flag, bool | np.bool_):
+            raise InputError(f"{name} is {quote(flag)}. Give True or False.")
+    penalty = to_fraction(ridge, "The ridge penalty")
+    if penalty < 0:
+        raise InputError(f"The ridge penalty is {setting_text(penalty)}. Give 0 or more; 0 is least squares.")
+    encoding, encoded = Encoding.learn(X, categorical=categorical)
+    if not encoding.names and not intercept:
+        raise InputError("The model has no columns and no intercept. Give a feature, or keep the intercept.")
+    rows = Rows.of(X, len(encoded.numbers.values))
+    rows.check(y, "y")
+    if task == "regression" and positive is not None:
+        raise InputError(f"A positive class ({quote(positive)}) is for classes, not amounts. Leave it out.")
+    classes = to_classes(y, positive=positive) if task == "classification" else None
+    labels, weights = coded(classes or rows.numbers(y, "y")), checked_weights(sample_weight, rows)
+    options = {"intercept": bool(intercept), "standardize": bool(standardize)}
+    training = TrainingSet(encoding.features, encoded.numbers, weights, labels, **options)
+    notes = encoding.notes + (classes.notes if classes else ())
+    return Model(Fitted(FAMILIES["ridge"](training, penalty), classes, encoding, rows, rows.ids(ids), notes))
+
+
+def checked_weights(given: object, rows: Rows) -> Numbers:
+    if given is None:
+        return Numbers(np.ones(rows.count))
+    weights = rows.numbers(given, "sample_weight")
+    if (negative := weights.values < 0).any():
+        row = int(negative.argmax())
+        raise InputError(f"sample_weight, row {row} (from 0): {weights.values[row]:g} is negative. Give 0 or more.")
+    if not weights.values.any():
+        raise InputError("Every weight is 0, so there is nothing to fit. Give some row a positive weight.")
+    return weights
+
+
+class Model:
+    """A linear model together with its training data. Made by `fit` or `from_sklearn`.
+
+    Attributes:
+        task: "classification" or "regression".
+        classes: The labels in order, the positive one last if there are two; None for amounts.
+        ridge: The penalty, as a Fraction.
+        intercept: Whether an intercept is fitted.
+        standardize: Whether number columns are penalised at unit variance.
+        coefficient_names: "(intercept)" if there is one, then names such as "age" and "race=Black".
+        notes: What was merged while reading the data.
+    """
+
+    def __init__(self, fitted: Fitted) -> None:
+        self._fitted, training = fitted, fitted.fit.training
+        self.task: Task = "classification" if fitted.classes else "regression"
+        self.classes = fitted.classes.values if fitted.classes else None
+        self.ridge, self.intercept, self.standardize = fitted.fit.ridge, training.intercept, training.standardize
+        self.coefficient_names, self.notes = fitted.coefficient_names, fitted.notes
+
+    def __repr__(self) -> str:
+        shape = f"{self._fitted.rows.count:,} rows, {len(self.coefficient_names):,} coefficients"
+        return f"<Model: {self.task}, {shape}, ridge {setting_text(self.ridge)}>"
+
+    def certify(
+        self,
+        X: object,
+        errors: Errors,
+        *,
+        epsilon: Setting | None = None,
+        threshold: Setting | None = None,
+        method: MethodName = "exact",
+        arithmetic: Arithmetic = "auto",
+        precision: int | None = None,
+        ids: object = None,
+        progress: Progress | None = None,
+        client: Client | None = None,
+    ) -> Result:
+        """For each row of X: could the allowed errors change its decision, and how few would do it?
+
+        Args:
+            epsilon: For amounts: robust means that the score moves by at most this much.
+            threshold: The decision is positive iff the score exceeds it. For two classes, coded −1 and +1, it
+                defaults to 0. Amounts take either this or `epsilon`.
+            method: "exact", or "box", which is faster for very many decisions but proves fewer and refutes none.
+            arithmetic: "auto" and "rational" are exact in verdict and count. "interval" is sound, but may say
+                unknown. "float" has no guarantee.
+            precision: With "interval", the bits of mpmath intervals in place of float64.
+            ids: What to call the decisions; by default a frame's index, or positions from 0.
+            progress: Called with the number of decisions finished, and their total.
+            client: A Dask client, whose workers then share the decisions. For label errors only.
+        """
+        fitted, how = self._fitted, checked_method(method, arithmetic, precision)
+        rule, values = checked_rule(fitted.classes, epsilon, threshold)
+        encoded = fitted.encode(X)
+        # Witnesses and certificates are made later, and the caller may have reused the array by then.
+        own = replace(encoded.numbers, values=encoded.numbers.values.copy())
+        queries = Queries.of_rows(own, intercept=self.intercept)
+        names = Rows.of(X, len(queries), "decisions").ids(ids)
+        question = Question("decisions", queries, names, rule, values, encoded.unseen)
+        uses = () if threshold is None else (Use.THRESHOLD,)
+        return Result(ask(fitted, question, errors, how, *uses, progress=progress, client=client))
+
+    def coefficients(
+        self,
+        errors: Errors,
+        *,
+        arithmetic: Arithmetic = "auto",
+        precision: int | None = None,
+        progress: Progress | None = None,
+    ) -> Result:
+        """Each coefficient's exact range, and the fewest errors that change its sign. Reaching zero is a change."""
+        vectors, method = Numbers(np.eye(len(self.coefficient_names))), checked_method("exact", arithmetic, precision)
+        return self._signs("coefficients", vectors, self.coefficient_names, errors, method, progress)
+
+    def contrast(
+        self,
+        first: str,
+        second: str,
+        errors: Errors,
+        *,
+        arithmetic: Arithmetic = "auto",
+        precision: int | None = None,
+    ) -> Result:
+        """The exact range of one category's effect against another's, and the fewest errors that change its sign.
+
+        `first` and `second` are among `coefficient_names`, such as "sex=female" and "sex=male". The difference is
+        determined even where, at `ridge=0`, the two coefficients themselves are not.
+        """
+        names, method = self.coefficient_names, checked_method("exact", arithmetic, precision)
+        contrast = Contrast.between(first, second, names)
+        title = f"{names[contrast.plus]} minus {names[contrast.minus]}"
+        return self._signs("contrast", contrast.vector(len(names)), [title], errors, method, difference=contrast)
+
+    def gap(
+        self,
+        X: object,
+        first: object,
+        second: object,
+        errors: Errors,
+        *,
+        names: tuple[str, str] = ("first", "second"),
+        arithmetic: Arithmetic = "auto",
+        precision: int | None = None,
+    ) -> Result:
+        """The exact range of the gap in mean score between two groups, and the fewest errors that change its sign.
+
+        `first` and `second` have one true or false for each row of X, and `names` says what to call them.
+        """
+        encoded, method = self._fitted.encode(X), checked_method("exact", arithmetic, precision)
+        rows = Rows.of(X, len(encoded.numbers.values), "decisions")
+        gap = Gap.between(encoded, rows.mask(first, "first"), rows.mask(second, "second"), names)
+        title = f"mean of {names[0]} minus mean of {names[1]}"
+        return self._signs("gap", gap.vector(intercept=self.intercept), [title], errors, method, difference=gap)
+
+    def _signs(
+        self,
+        subject: Subject,
+        vectors: Numbers,
+        names: Sequence[str],
+        errors: Errors,
+        method: Method,
+        progress: Progress | None = None,
+        difference: Contrast | Gap | None = None,
+    ) -> Result:
+        """The range and the sign of x·θ for whole vectors x, the intercept's entry first."""
+        queries = Queries.of_design(vectors, intercept=self.intercept)
+        unseen = difference.rows.unseen if isinstance(difference, Gap) else {}
+        reason, signs = {0: min(unseen.values())} if unseen else {}, ("negative", "zero", "positive")
+        question = Question(subject, queries, pd.Index(names), Rule("sign"), signs, reason, difference)
+        return Result(ask(self._fitted, question, errors, method, Use.SIGNS, progress=progress))
+
+
+def fitted_of(model: object) -> Fitted:
+    """The one way in for the rest of the package."""
+    if not isinstance(model, Model):
+        raise InputError(f"model is a {type(model).__name__}. Give one from verifier.fit or verifier.from_sklearn.")
+    return model._fitted

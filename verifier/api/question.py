@@ -1,0 +1,72 @@
+"""What is asked of a model, and by which method."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any, Literal, get_args
+
+import pandas as pd
+
+from verifier.api.contrasts import Contrast, Gap
+from verifier.core.queries import Queries
+from verifier.core.rules import Rule
+from verifier.core.solver import Arithmetic, Method, MethodName
+from verifier.exceptions import InputError
+from verifier.tables.classes import Classes
+from verifier.tables.settings import Setting, setting_text, to_fraction
+from verifier.tables.text import quote
+
+Subject = Literal["decisions", "coefficients", "contrast", "gap"]
+
+MOST_BITS = 16_384
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    subject: Subject
+    queries: Queries
+    ids: pd.Index[Any]
+    rule: Rule
+    decision_values: Sequence[object]
+    """What each decision code stands for."""
+    unseen: Mapping[int, str] = field(default_factory=dict)
+    """The reason, for each query that has a category never seen in training."""
+    difference: Contrast | Gap | None = None
+    """What the one query stands for, if the subject is a contrast or a gap."""
+
+
+def checked_method(name: MethodName, arithmetic: Arithmetic, precision: int | None) -> Method:
+    if name not in get_args(MethodName):
+        raise InputError(f"The method is {quote(name)}. Choose exact or box.")
+    if arithmetic not in get_args(Arithmetic):
+        raise InputError(f"The arithmetic is {quote(arithmetic)}. Choose auto, float, interval or rational.")
+    if precision is None:
+        return Method(name, arithmetic)
+    if arithmetic != "interval":
+        raise InputError(f"A precision is for interval arithmetic, not {arithmetic}. Choose that, or drop it.")
+    if not isinstance(precision, Integral) or not 2 <= precision <= MOST_BITS:
+        raise InputError(f"The precision is {quote(precision)}. Give from 2 to {MOST_BITS:,} bits.")
+    return Method(name, arithmetic, int(precision))
+
+
+def checked_rule(
+    classes: Classes | None, epsilon: Setting | None, threshold: Setting | None
+) -> tuple[Rule, Sequence[object]]:
+    """The rule for decisions, and what its decision codes stand for."""
+    if classes is not None:
+        if epsilon is not None:
+            raise InputError("epsilon is for amounts, and this model has classes. Leave it out.")
+        return Rule("threshold", to_fraction(0 if threshold is None else threshold, "The threshold")), classes.values
+    if (epsilon is None) == (threshold is None):
+        raise InputError(
+            "Amounts need exactly one of epsilon (how far a score may move) and threshold (which it must not "
+            f"cross), and {'neither was' if epsilon is None else 'both were'} given."
+        )
+    if epsilon is None:
+        return Rule("threshold", to_fraction(threshold, "The threshold")), ("at or below", "above")
+    radius = to_fraction(epsilon, "epsilon")
+    if radius < 0:
+        raise InputError(f"epsilon is {setting_text(radius)}. Give 0 or more.")
+    return Rule("epsilon", radius), ()

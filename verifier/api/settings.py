@@ -1,0 +1,92 @@
+"""What a result assumes: as plain JSON values, in which exact numbers are text such as "1/3", and as notes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from verifier.api.answer import Answer
+from verifier.core.arithmetic.numbers import Mask, Numbers, take
+from verifier.core.errors import Allowed, AllowedAdditions, AllowedLabels, AllowedShifts, Span
+from verifier.core.ridge.fit import RidgeFit
+from verifier.tables.classes import Classes
+from verifier.tables.settings import setting_text, to_fraction
+from verifier.tables.text import count, listing
+
+NO_CERTIFICATE = (
+    "Under errors beyond labels, robust verdicts are proved by bounds that allow for rounding, but have no "
+    "certificate. Only fragile verdicts can be confirmed by the checker."
+)
+
+
+def describe(answer: Answer) -> dict[str, Any]:
+    """Label errors alone are described among the other settings, and any others under "errors"."""
+    fit, classes, method, rule = answer.fitted.fit, answer.fitted.classes, answer.solver.method, answer.question.rule
+    several, errors = answer.entry.several_classes, [describe_errors(each, classes) for each in answer.solver.errors]
+    inline = errors[0] if answer.only_labels else {}
+    return {
+        "budget": answer.solver.budget,
+        "arithmetic": method.arithmetic,
+        "guaranteed": method.arithmetic != "float",
+        "method": method.name,
+        "precision": method.precision,
+        "subject": answer.question.subject,
+        "task": "classification" if classes else "regression",
+        "classes": list(classes.names) if classes else None,
+        "positive": classes.names[1] if classes and not several else None,
+        "ridge": setting_text(fit.ridge),
+        "intercept": fit.training.intercept,
+        "standardize": fit.training.standardize,
+        "threshold": setting_text(rule.value) if rule.kind == "threshold" and not several else None,
+        "epsilon": setting_text(rule.value) if rule.kind == "epsilon" else None,
+        "training_rows": len(fit.training),
+        **{key: inline.get(key) for key in ("eligible_rows", "direction", "delta", "group_budgets")},
+        **answer.assumptions.settings(),
+        **({} if inline else {"errors": errors}),
+    }
+
+
+def notes_on(answer: Answer) -> list[str]:
+    fit, method = answer.fitted.fit, answer.solver.method
+    notes = [*answer.fitted.notes, *answer.assumptions.sentences()]
+    if method.arithmetic == "float":
+        notes.append("Float arithmetic carries no guarantee: rounding can turn a fragile decision into a robust one.")
+    if method.name == "box" and isinstance(fit, RidgeFit) and fit.singular:
+        names = listing(np.delete(np.array(answer.fitted.coefficient_names, dtype=object), fit.basis))
+        notes.append(f"The columns are collinear, so the box is for a basis of them. It leaves out {names}.")
+    if answer.disputed:
+        disputed = count(len(answer.disputed), "verdict")
+        notes.append(f"Unknown because the estimator and the exact fit part ways: {disputed}.")
+    return notes if answer.only_labels else [*notes, NO_CERTIFICATE]
+
+
+def describe_errors(allowed: Allowed, classes: Classes | None) -> dict[str, Any]:
+    found: dict[str, Any] = {"kind": allowed.kind, "budget": allowed.budget}
+    if isinstance(allowed, AllowedAdditions):
+        label = _values(allowed.label)
+        if classes is not None:
+            label = {"values": [classes.names[code == "1"] for code in label["values"]]}
+        domain = {name: _values(values) for name, values in allowed.features.items()}
+        return found | {"domain": domain, "label": label, "weight": setting_text(allowed.weight)}
+    found["eligible_rows"] = int(allowed.eligible.sum())
+    if isinstance(allowed, AllowedShifts):
+        found["deltas"] = {name: _delta(ends, allowed.eligible) for name, ends in allowed.deltas.items()}
+    if isinstance(allowed, AllowedLabels):
+        delta = allowed.delta and _delta(allowed.delta, allowed.eligible)
+        found |= {"direction": allowed.direction, "delta": delta, "group_budgets": dict(allowed.caps) or None}
+    return found
+
+
+def _delta(ends: tuple[Numbers, Numbers], eligible: Mask) -> list[str]:
+    steps = ((take(end, eligible) if eligible.any() else end).comparable for end in ends)
+    return [setting_text(to_fraction(each[0], "delta")) if (each == each[0]).all() else "per row" for each in steps]
+
+
+def _values(values: Span | tuple[str, ...]) -> dict[str, Any]:
+    """Either the `values` that a column may take, or a `low` and a `high` end."""
+    if not isinstance(values, Span):
+        return {"values": list(values)}
+    low, high = setting_text(values.low), setting_text(values.high)
+    is_listed = values.ends_only or low == high
+    return {"values": list(dict.fromkeys([low, high]))} if is_listed else {"low": low, "high": high}

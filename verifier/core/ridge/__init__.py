@@ -1,0 +1,1 @@
+"""Ridge regression and least squares: the fit, and a folder for each kind of error."""

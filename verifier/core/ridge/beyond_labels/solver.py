@@ -1,0 +1,219 @@
+"""Ridge under any mixture of errors: an outer bound proves, a confirmed dataset refutes, and small instances are exact.
+
+On the side FALL everything is about minus the score, so that either side asks how high a value can go.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property, partial
+
+import numpy as np
+
+from verifier.core.arithmetic.ball import Ball
+from verifier.core.arithmetic.exact import float_lower, float_upper
+from verifier.core.arithmetic.numbers import Floats, Mask, take
+from verifier.core.arithmetic.one_sided import bound_or_infinity, plus
+from verifier.core.bounds import NEVER, Bounds, ExactBounds, Obstacle
+from verifier.core.changes import Changes
+from verifier.core.errors import Allowed
+from verifier.core.queries import Queries
+from verifier.core.ridge.beyond_labels.enumeration import Enumeration
+from verifier.core.ridge.beyond_labels.exact_refit import rationals, refit_exactly
+from verifier.core.ridge.beyond_labels.float_fit import FloatFit
+from verifier.core.ridge.beyond_labels.outer_bound import OuterBound
+from verifier.core.ridge.beyond_labels.proposals import Attained, Refitter, Search
+from verifier.core.ridge.beyond_labels.table import UncertainTable
+from verifier.core.ridge.fit import RidgeFit
+from verifier.core.rules import FALL, RISE, Margin, Rule
+from verifier.core.solver import End, Method, Solver
+from verifier.parallel import Advance, for_each_block, serial_blas
+
+SIGNS = {FALL: -1, RISE: 1}
+
+MOST_ENUMERATED_IN_FULL = 200
+"""Of more distinct decisions than this, only those without a verdict are worked out exactly."""
+
+_CELLS_A_BLOCK = 1 << 20
+
+
+@dataclass
+class _Evidence:
+    """Keeping every dataset would take too much memory, so the search of a query's block of vectors is repeated."""
+
+    block: Floats | None = None
+    place: int = 0
+    confirmed_exactly: dict[int, Changes] = field(default_factory=dict)
+    """By side, the datasets that only exact arithmetic has confirmed."""
+    reached: list[float] = field(default_factory=lambda: [-np.inf, -np.inf])
+    crossing_side: int | None = None
+
+
+@dataclass(frozen=True)
+class _InFloats:
+    refitter: Refitter
+    search: Search
+    outer: OuterBound
+
+    def attained(self, block: Floats) -> Attained:
+        """For each vector negated, and then as it is."""
+        found = Attained(self.refitter, Ball.rounded(np.stack([-block, block], axis=1).reshape(-1, block.shape[1])))
+        self.search.improve(found)
+        return found
+
+
+class BeyondLabelsSolver(Solver):
+    def __init__(
+        self, fit: RidgeFit, errors: Sequence[Allowed], method: Method, new_search: Callable[[Refitter], Search]
+    ) -> None:
+        super().__init__(fit, errors, method)
+        self.table, self._new_search = UncertainTable(fit, errors), new_search
+        self._latest: tuple[Floats, Attained] | None = None
+
+    def blank(self, count: int) -> Bounds:
+        return Bounds.unknown(count, searched=True)
+
+    def bound(self, queries: Queries, rule: Rule, advance: Advance) -> Bounds:
+        bounds = self._decide(queries, rule)
+        decided, scored = bounds.fewest_lower > 0, ~np.isnan(bounds.score)
+        bounds.lower[:], bounds.upper[:] = -np.inf, np.inf
+        bounds.evidence[:, 0] = [_Evidence() for _ in range(len(bounds))]
+        if not self.table.keeps_null_space():
+            bounds.obstacle[:] = Obstacle.COLLINEAR
+        else:
+            close_calls = self._in_floats(self.table.vectors(queries).values, rule, bounds, advance)
+            if self.method.arithmetic == "auto":
+                self._in_fractions(queries, rule, bounds, close_calls)
+        bounds.attained[:] = np.reshape([evidence.reached for evidence in bounds.evidence[:, 0]], (-1, 2)) * [-1, 1] + 0
+        # Both ends are rounded inwards, so they cross where the errors move nothing. The score then stands for both.
+        crossed = bounds.attained[:, FALL] > bounds.attained[:, RISE]
+        bounds.attained[crossed] = bounds.score.clip(bounds.lower, bounds.upper)[crossed, None]
+        bounds.withdraw(~decided)
+        bounds[~scored] = self.blank(1)
+        return bounds
+
+    def witness(self, query: Queries, rule: Rule, known: Bounds, end: End | None) -> Changes | None:
+        evidence: _Evidence | None = known.evidence[0, 0]
+        if evidence is None or (end is None and known.fewest_upper[0] == NEVER):
+            return None
+        side = evidence.crossing_side if end is None else FALL if end == "lower" else RISE
+        return None if side is None else self._changes(evidence, side)
+
+    def _decide(self, queries: Queries, rule: Rule) -> Bounds:
+        """The scores and decisions of the data as it is given."""
+        bounds, scores, settled = self.blank(len(queries)), self.table.scores, np.zeros(len(queries), dtype=bool)
+        if scores.enclosed is not None and scores.enclosed.enclosure.inverse.proved:
+            given = scores.enclosed.of(queries)[1]
+            narrow = bounds.record_range(given, Ball.exact(np.zeros((len(queries), 2))), scores.label_scale)
+            margins = rule.enclose_margins(given)
+            bounds.decision[:], bounds.fewest_lower[:] = margins.decision, 1
+            bounds.withdraw(~(margins.decided() & np.isfinite(bounds.score)))
+            settled = narrow & (bounds.fewest_lower > 0)
+        for line in np.flatnonzero(~settled).tolist() if self.method.arithmetic == "auto" else ():
+            score = self.table.exact_score(queries[[line]])
+            bounds.record(line, ExactBounds(score, score, score, rule.decide(score), 1, NEVER))
+        return bounds
+
+    @cached_property
+    def _floats(self) -> _InFloats | None:
+        if (fit := FloatFit.of(self.table)) is None:
+            return None
+        search = self._new_search(refitter := Refitter(fit))
+        return _InFloats(refitter, search, OuterBound(fit, search.multipliers))
+
+    def _in_floats(self, vectors: Floats, rule: Rule, bounds: Bounds, advance: Advance) -> Mask:
+        """Returns the sides on which the best dataset may change the decision."""
+        close_calls, table = np.zeros((len(bounds), 2), dtype=bool), self.table
+        if (floats := self._floats) is None:
+            bounds.obstacle[:] = Obstacle.CONDITIONING
+            return close_calls
+        cells = floats.refitter.rows * max(1, len(table.steps)) // 4 + 4 * table.width**2
+        size = int(np.clip(_CELLS_A_BLOCK // cells, 1, 256))
+
+        def work(lines: slice) -> int:
+            # Blocks start at fixed lines, so that the answers do not depend on the number of threads.
+            for start in range(lines.start + -lines.start % size, lines.stop, size):
+                block = slice(start, start + size)
+                close_calls[block] = self._record(floats, vectors[block], rule, bounds[block])
+            return int(lines.stop - lines.start)
+
+        for_each_block(work, len(bounds), size, advance)
+        bounds.obstacle[:] = np.where(np.isinf(bounds.lower) | np.isinf(bounds.upper), Obstacle.LEVERAGE, Obstacle.GAP)
+        return close_calls
+
+    def _record(self, floats: _InFloats, block: Floats, rule: Rule, bounds: Bounds) -> Mask:
+        found = floats.attained(block)
+        highest, given = floats.outer.score_upper(found.vectors, found.best), floats.refitter.fit.scores(found.vectors)
+        bounds.lower[:], bounds.upper[:] = 0.0 - highest[FALL::2], highest[RISE::2]
+        margins, moved = rule.enclose_margins(given[RISE::2]), found.best.scores - given
+        least, most, decided = margins.size.lower()[:, None], margins.size.upper()[:, None], margins.decided()[:, None]
+        safe = decided & (~margins.applies | (plus(highest, -given.lower()).reshape(-1, 2) < least))
+        crossed = decided & margins.applies & (moved.lower().reshape(-1, 2) > most)
+        counts = np.where(crossed, found.counts.reshape(-1, 2), NEVER)
+        bounds.fewest_lower[safe.all(axis=1)], bounds.fewest_upper[:] = self.budget + 1, counts.min(axis=1)
+        for place, reached in enumerate((-bound_or_infinity(-found.best.scores.lower())).reshape(-1, 2).tolist()):
+            bounds.evidence[place, 0] = _Evidence(block, place, {}, reached, int(counts[place].argmin()))
+        return np.asarray(~decided | (margins.applies & (moved.upper().reshape(-1, 2) >= least)))
+
+    @cached_property
+    def _enumeration(self) -> Enumeration | None:
+        return Enumeration.of(self.table)
+
+    def _in_fractions(self, queries: Queries, rule: Rule, bounds: Bounds, close_calls: Mask) -> None:
+        """Enumerates a small instance. In any other, it only refits the datasets that floats could not judge."""
+        undecided = (bounds.fewest_lower <= self.budget) & (bounds.fewest_upper == NEVER)
+        wanted = undecided | (len(bounds) <= MOST_ENUMERATED_IN_FULL)
+        enumeration = self._enumeration if wanted.any() else None
+        for line in np.flatnonzero(wanted if enumeration else undecided & close_calls.any(axis=1)).tolist():
+            one, evidence, score = (
+                bounds[line : line + 1],
+                bounds.evidence[line, 0],
+                self.table.exact_score(queries[[line]]),
+            )
+            cells = take(self.table.vectors(queries[[line]]), 0).as_fractions()
+            margins, safe = {margin.side: margin for margin in rule.margins(score)}, True
+            for side, sign in SIGNS.items():
+                vector, proved = rationals(sign * cells), (one.lower, one.upper)[side]
+                matters = partial(_changes_decision, margins.get(side), sign * score)
+                highest = Fraction(sign * proved[0]) if np.isfinite(proved[0]) else None
+                if enumeration is not None:
+                    extreme = enumeration.highest(vector, sign * score, matters)
+                    _record_reached(one, side, extreme.reached, extreme.changes, crosses=matters(extreme.reached))
+                    one.obstacle[0] = Obstacle.MAY_BE_UNDETERMINED if extreme.bound is None else Obstacle.GAP
+                    if extreme.bound is not None:
+                        proved[0] = 0.0 + sign * min(sign * proved[0], float_upper(extreme.bound))
+                        highest = extreme.bound if highest is None else min(highest, extreme.bound)
+                elif side in margins and close_calls[line, side]:
+                    changes = self._changes(evidence, side)
+                    if (reached := refit_exactly(self.table, changes).score(vector)) is not None:
+                        _record_reached(one, side, reached, changes, crosses=matters(reached))
+                safe &= side not in margins or (highest is not None and not matters(highest))
+            if safe:
+                one.fewest_lower[0] = self.budget + 1
+
+    def _changes(self, evidence: _Evidence, side: int) -> Changes:
+        """The dataset that attains one end."""
+        if side in evidence.confirmed_exactly or evidence.block is None or self._floats is None:
+            return evidence.confirmed_exactly.get(side, Changes())
+        latest = self._latest
+        if latest is None or latest[0] is not evidence.block:
+            with np.errstate(all="ignore"), serial_blas():
+                self._latest = latest = evidence.block, self._floats.attained(evidence.block)
+        line = 2 * evidence.place + side
+        if not latest[1].best.scores.lower()[line] >= evidence.reached[side]:
+            raise RuntimeError("the search gave another dataset when it was repeated, so there is no witness to show")
+        return latest[1].changes(line)
+
+
+def _record_reached(one: Bounds, side: int, score: Fraction, changes: Changes, *, crosses: bool) -> None:
+    evidence: _Evidence = one.evidence[0, 0]
+    crossed_here = one.fewest_upper[0] < NEVER and evidence.crossing_side == side
+    is_higher = float_lower(score) >= evidence.reached[side]
+    if (is_higher and crosses) if crossed_here else (is_higher or crosses):
+        evidence.reached[side], evidence.confirmed_exactly[side] = float_lower(score), replace(changes, may_round=False)
+        if crosses and (crossed_here or changes.size() < one.fewest_upper[0]):
+            one.fewest_upper[0], evidence.crossing_side = changes.size(), side
+
+
+def _changes_decision(margin: Margin | None, given: Fraction, score: Fraction) -> bool:
+    return margin is not None and margin.crossed_by(score - given)

@@ -1,0 +1,1 @@
+"""Wrong labels, for which the greedy algorithm gives exact answers."""

@@ -1,0 +1,122 @@
+"""The box: each coefficient's own range, and from those an outer range for any score.
+
+The ends of the coefficients' ranges are not reached together, so a failed test proves nothing. Only the basis
+columns have a range; the other coefficients are fixed at zero.
+"""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import numpy as np
+from numba import float64
+
+from verifier.core.arithmetic.ball import Ball
+from verifier.core.arithmetic.numbers import Floats, Mask, Numbers, take
+from verifier.core.bounds import NEVER, Bounds, ExactBounds
+from verifier.core.compiled import array, compiled
+from verifier.core.queries import Queries
+from verifier.core.ridge.fit import RidgeFit
+from verifier.core.ridge.labels.exact_greedy import ExactGreedy
+from verifier.core.ridge.labels.gain_errors import box_error_weights
+from verifier.core.ridge.labels.greedy import FloatGreedy
+from verifier.core.rules import FALL, NO_DECISION, RISE, Rule
+
+_BLOCK = 32_768
+_MOST_REFINED_COLUMNS = 100
+"""An exact box solves one system a column. Past this, that is not worth the last digits of an outer range."""
+
+
+class FloatBox:
+    """The counterpart of FloatGreedy."""
+
+    block_size = _BLOCK
+
+    def __init__(self, greedy: FloatGreedy) -> None:
+        fit, self._budget = greedy.scores.fit, greedy.budget
+        self._scale = greedy.label_scale if len(fit.basis) <= _MOST_REFINED_COLUMNS else np.inf
+        found = greedy.enclose_sums(coefficient_queries(fit), Rule("epsilon"))
+        weights, self._error_floor = box_error_weights(found.scores, found.movements)
+        self._table = np.zeros((4, fit.width))
+        self._table[:, fit.basis] = np.vstack([found.scores.mid, found.movements.mid.T, weights])
+
+    def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:
+        mid, movements_mid, errors = box_products(self._table, queries)
+        errors += self._error_floor
+        scores, movements = Ball(mid, errors), Ball(movements_mid, np.broadcast_to(errors[:, None], (len(mid), 2)))
+        narrow = bounds.record_range(scores, movements, self._scale)
+        margins = rule.enclose_margins(scores)
+        fall, rise = (movements_mid[:, side] * margins.applies[:, side] for side in (FALL, RISE))
+        adverse, decided = Ball(np.maximum(fall, rise), errors), margins.decided() & np.isfinite(bounds.score)
+        holds = adverse.upper() < margins.size.lower()
+        bounds.decision[:], bounds.fewest_lower[:] = margins.decision, 1 + holds * self._budget
+        if not decided.all():
+            bounds.withdraw(~decided)
+        return np.asarray(narrow & decided & (holds | (adverse.lower() > margins.size.upper())))
+
+
+def coefficient_queries(fit: RidgeFit) -> Queries:
+    return Queries.of_design(Numbers(np.eye(fit.width)[fit.basis]), intercept=fit.training.intercept)
+
+
+def box_products(table: Floats, queries: Queries) -> tuple[Floats, Floats, Floats]:
+    """Each row's score, its fall and rise (rows × sides), and its error. `table` has the same of each coefficient."""
+    found = np.zeros((4, len(queries)))
+    skipped = 0
+    if queries.constant is not None:
+        np.multiply(table[:, :1], queries.constant, out=found)  # the constant is 0 or 1
+        skipped = 1
+    _add_products(queries.features.values, np.ascontiguousarray(table[:, skipped:]), found)
+    return found[0], found[1:3].T, found[3]
+
+
+@compiled(array(float64, 2), array(float64, 2), array(float64, 2, writable=True), any_order=True)
+def _add_products(rows: Floats, table: Floats, found: Floats) -> None:
+    for i in range(len(rows)):
+        score, fall, rise, error = 0.0, 0.0, 0.0, 0.0
+        for j in range(rows.shape[1]):
+            entry, down, up = rows[i, j], table[1, j], table[2, j]
+            size = abs(entry)
+            score += entry * table[0, j]
+            fall += size * (down if entry > 0 else up)
+            rise += size * (up if entry > 0 else down)
+            error += size * table[3, j]
+        found[0, i] += score
+        found[1, i] += fall
+        found[2, i] += rise
+        found[3, i] += error
+
+
+class ExactBox:
+    """The counterpart of ExactGreedy. A coefficient is worked out when a decision first needs it."""
+
+    def __init__(self, greedy: ExactGreedy) -> None:
+        self._greedy, self._budget = greedy, greedy.moves.budget
+        self._ranges: dict[int, tuple[Fraction, Fraction, Fraction, Fraction]] = {}
+
+    def bound(self, queries: Queries, rule: Rule) -> Iterator[ExactBounds | None]:
+        vectors = self._greedy.moves.fit.on_basis(queries)
+        needed = np.flatnonzero(vectors.values.any(axis=0))
+        units = Numbers(np.eye(vectors.values.shape[1])[needed])
+        for column, analysis in zip(needed.tolist(), self._greedy.analyses(units), strict=True):
+            if analysis is None:
+                yield from [None] * len(queries)
+                return
+            fall, rise = (ranking.total(self._budget) for ranking in analysis.rankings)
+            self._ranges[column] = analysis.score, fall, rise, analysis.slack
+        for row in range(len(queries)):
+            yield self._judge(list(take(vectors, row).as_fractions()), rule)
+
+    def _judge(self, vector: list[Fraction], rule: Rule) -> ExactBounds:
+        score = fall = rise = slack = Fraction(0)
+        for column, entry in enumerate(vector):
+            if entry:
+                coefficient, down, up, error = self._ranges[column]
+                score += entry * coefficient
+                fall += abs(entry) * (down if entry > 0 else up)
+                rise += abs(entry) * (up if entry > 0 else down)
+                slack += abs(entry) * error
+        lower, upper = score - fall - slack, score + rise + slack
+        if rule.decide(score - slack) != rule.decide(score + slack):
+            return ExactBounds(score, lower, upper, NO_DECISION, 0, NEVER)
+        holds = not any(margin.crossed_by((fall, rise)[margin.side] + slack) for margin in rule.margins(score))
+        return ExactBounds(score, lower, upper, rule.decide(score), 1 + holds * self._budget, NEVER)

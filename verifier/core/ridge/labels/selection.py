@@ -1,0 +1,86 @@
+"""Drives `top_sums`: batches, working memory, and a second try where a floor was too high."""
+
+import threading
+
+import numpy as np
+
+from verifier.core.arithmetic.numbers import Floats
+from verifier.core.ridge.labels import top_sums
+from verifier.core.ridge.labels.moves import Moves
+from verifier.core.ridge.labels.simd import WIDE
+from verifier.core.ridge.labels.tiles import TOGETHER, Tiles, collect
+
+_BATCH = 32  # decisions that share one pass over the moves; half as many once tails are 64 MB a thread
+_TAIL = 1 << 17  # gains kept for a decision at the first try, or an eighth of the moves if that is more
+_FEWEST_TO_SAMPLE = 1024
+
+
+class _Workspace:
+    """Room for `batch` tails of `capacity` gains, in memory that other workspaces of this thread may share."""
+
+    def __init__(self, batch: int, capacity: int, memory: Floats) -> None:
+        room = capacity + WIDE + 1
+        self.tails = memory[: 2 * batch * room].reshape(2, batch, room)
+        self.work, self.sizes = np.empty((4, room + WIDE)), np.empty(batch, dtype=np.int64)
+
+    def collect(self, tiles: Tiles, solutions: Floats, floors: Floats) -> None:
+        if missing := -len(solutions) % TOGETHER:
+            solutions, floors = (np.vstack([a, np.zeros((missing, a.shape[1]))]) for a in (solutions, floors))
+        collect(tiles, solutions, floors, self.tails, self.sizes)
+
+
+class Selector:
+    """Sums of the largest computed gains of a set of moves. Several threads may share one."""
+
+    def __init__(self, moves: Moves) -> None:
+        self._moves = moves
+        self._movable = int(moves.counts.sum())
+        self._tiles = moves.tiles(slice(None), tags=np.arange(len(moves)) if len(moves.caps) else moves.counts)
+        self._capacity = min(len(moves), max(_TAIL, len(moves) // 8))
+        self._batch = _BATCH if self._capacity < _TAIL else _BATCH // 2
+        self._sampled = 0 if len(moves) < _FEWEST_TO_SAMPLE or len(moves.caps) else max(256, len(moves) // 48)
+        if self._sampled:
+            self._stride = self._movable // self._sampled
+            self._sample = self._systematic_sample()
+        self._local = threading.local()
+
+    def select(self, solutions: Floats, budget: int, margins: Floats) -> Floats:
+        """The output of `top_sums.select`: decisions × sides × its four fields. Finite margins must not be negative."""
+        budget = min(budget, self._movable)
+        output, floors = np.zeros((len(solutions), 2, 4)), np.zeros((len(solutions), 2))
+        space, whole = self._workspaces()
+        for start in range(0, len(solutions), self._batch):
+            part = slice(start, start + self._batch)
+            if self._sampled:
+                space.collect(self._sample, solutions[part], floors[part])
+                top_sums.estimate_floors(
+                    space.tails, space.sizes, self._stride, budget, margins[part], space.work, floors[part]
+                )
+            output[part] = self._run(solutions[part], budget, margins[part], floors[part], space)
+        short = np.flatnonzero(np.isnan(output[:, :, top_sums.BUDGET_SUM]).any(axis=1))
+        for start in range(0, len(short), TOGETHER):
+            again = short[start : start + TOGETHER]
+            output[again] = self._run(solutions[again], budget, margins[again], np.zeros((len(again), 2)), whole)
+        return output
+
+    def _run(self, solutions: Floats, budget: int, margins: Floats, floors: Floats, space: _Workspace) -> Floats:
+        output, moves = np.empty((len(solutions), 2, 4)), self._moves
+        space.collect(self._tiles, solutions, floors)
+        top_sums.select(space.tails, space.sizes, moves.counts, moves.caps, budget, margins, floors, space.work, output)
+        return output
+
+    def _workspaces(self) -> tuple[_Workspace, _Workspace]:
+        """For the first and the second try. Kept for each thread: fresh pages cost more than the selection itself."""
+        kept: dict[str, tuple[_Workspace, _Workspace]] = vars(self._local)
+        if not kept:
+            shapes = (self._batch, self._capacity), (TOGETHER, len(self._moves))
+            memory = np.empty(max(2 * batch * (capacity + WIDE + 1) for batch, capacity in shapes))
+            kept["spaces"] = _Workspace(*shapes[0], memory), _Workspace(*shapes[1], memory)
+        return kept["spaces"]
+
+    def _systematic_sample(self) -> Tiles:
+        """Every stride-th move, counting merged ones, with jitter: sorted or periodic data would bias the sample."""
+        jitter = np.random.default_rng(0).integers(self._stride, size=self._sampled)
+        places = np.arange(self._sampled) * self._stride + jitter
+        chosen = np.searchsorted(np.cumsum(self._moves.counts), places, side="right")
+        return self._moves.tiles(chosen, tags=np.ones(self._sampled))

@@ -1,0 +1,145 @@
+"""Vector operations for compiled loops, which Numba would not find by itself: for AVX-512, AVX2 or any processor.
+
+None checks its bounds: an array must have a whole vector's room after any position given.
+"""
+
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, codegen
+from numba.extending import intrinsic, models, register_model
+
+_FEATURES = codegen.get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+_HAS_WIDE_REGISTERS = "+avx512f" in _FEATURES
+_HAS_PERMUTES = "+avx2" in _FEATURES
+
+NARROW = 8
+WIDE = 32 if _HAS_WIDE_REGISTERS else NARROW
+"""Four vectors of this many lanes fill half of the processor's registers."""
+
+_DOUBLE, _INDEX, _LANE = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
+_WORDS = ir.VectorType(_LANE, 8)  # four doubles, as AVX2 permutes them
+
+
+class _Vector(numba.types.Type):  # type: ignore[misc]
+    def __init__(self, lanes: int) -> None:
+        self.lanes = lanes
+        super().__init__(f"float64x{lanes}")
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: _Vector) -> None:
+        super().__init__(manager, vector, ir.VectorType(_DOUBLE, vector.lanes))
+
+
+def _lanes(builder: Any, vector: Any, chosen: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_LANE, len(chosen)), chosen))
+
+
+def _repeated(builder: Any, scalar: Any, lanes: int) -> Any:
+    blank = ir.Constant(ir.VectorType(scalar.type, lanes), None)
+    return _lanes(builder, builder.insert_element(blank, scalar, _LANE(0)), [0] * lanes)
+
+
+def _call(builder: Any, name: str, *arguments: Any) -> Any:
+    """An LLVM intrinsic whose result has the type of its first argument."""
+    kind = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def _address(builder: Any, data: Any, position: Any, vector_type: Any) -> Any:
+    return builder.bitcast(builder.gep(data, [position]), vector_type.as_pointer())
+
+
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def zeros(_context: Any, lanes: Any) -> Any:
+    vector = _Vector(lanes.literal_value)
+    return vector(lanes), lambda context, *_: ir.Constant(context.get_value_type(vector), None)
+
+
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def load(_context: Any, array: Any, start: Any, lanes: Any) -> Any:
+    vector = _Vector(lanes.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        return builder.load(_address(builder, data, arguments[1], context.get_value_type(vector)), align=8)
+
+    return vector(array, numba.int64, lanes), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def multiply_add(_context: Any, vector: Any, factor: Any, total: Any) -> Any:
+    """vector·factor + total, with one rounding or two."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        factors = _repeated(builder, arguments[1], vector.lanes)
+        return _call(builder, f"llvm.fmuladd.v{vector.lanes}f64", arguments[0], factors, arguments[2])
+
+    return vector(vector, numba.float64, total), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def append_outside(
+    _context: Any, values: Any, tags: Any, valid: Any, low: Any, high: Any, kept: Any, kept_tags: Any, end: Any
+) -> Any:
+    """Of the first `valid` lanes, write those below `low` or above `high` from position `end`, in order.
+
+    Returns the new end. What follows it, up to a vector's length past the old end, is overwritten.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        targets = [context.make_array(signature.args[i])(context, builder, arguments[i]).data for i in (5, 6)]
+        valid, low, high = (_repeated(builder, scalar, NARROW) for scalar in arguments[2:5])
+        end = arguments[7]
+        for first in range(0, values.lanes, NARROW):
+            chosen = list(range(first, first + NARROW))
+            parts = [_lanes(builder, vector, chosen) for vector in arguments[:2]]
+            mask = builder.or_(builder.fcmp_ordered("<", parts[0], low), builder.fcmp_ordered(">", parts[0], high))
+            mask = builder.and_(mask, builder.icmp_signed("<", ir.Constant(valid.type, chosen), valid))
+            end = _append(builder, parts, mask, targets, end)
+        return end
+
+    float64, int64 = numba.float64, numba.int64
+    return int64(values, tags, int64, float64, float64, kept, kept_tags, int64), generate
+
+
+def _append(builder: Any, parts: list[Any], mask: Any, targets: list[Any], end: Any) -> Any:
+    if _HAS_WIDE_REGISTERS:
+        for part, target in zip(parts, targets, strict=True):
+            packed = _call(builder, f"llvm.x86.avx512.mask.compress.v{NARROW}f64", part, part, mask)
+            builder.store(packed, _address(builder, target, end, part.type), align=8)
+        return builder.add(end, builder.ctpop(_bits(builder, mask)))
+    if _HAS_PERMUTES:
+        for half in ([0, 1, 2, 3], [4, 5, 6, 7]):
+            bits = _bits(builder, _lanes(builder, mask, half))
+            order = builder.load(builder.gep(_packing_orders(builder.module), [_INDEX(0), bits]), align=4)
+            for part, target in zip(parts, targets, strict=True):
+                words = builder.bitcast(_lanes(builder, part, half), _WORDS)
+                packed = _call(builder, "llvm.x86.avx2.permd", words, order)
+                builder.store(packed, _address(builder, target, end, _WORDS), align=8)
+            end = builder.add(end, builder.ctpop(bits))
+        return end
+    for lane in map(_LANE, range(NARROW)):  # storing every lane is cheaper than mispredicting a branch
+        for part, target in zip(parts, targets, strict=True):
+            builder.store(builder.extract_element(part, lane), builder.gep(target, [end]))
+        end = builder.add(end, builder.zext(builder.extract_element(mask, lane), _INDEX))
+    return end
+
+
+def _bits(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), _INDEX)
+
+
+def _packing_orders(module: Any) -> Any:
+    """For each mask of four doubles, the order of their words that brings the chosen ones to the front."""
+    name = "packing_orders"
+    if name in module.globals:
+        return module.globals[name]
+    orders = []
+    for mask in range(16):
+        chosen_first = [lane for bit in (1, 0) for lane in range(4) if mask >> lane & 1 == bit]
+        orders.append(ir.Constant(_WORDS, [2 * lane + word for lane in chosen_first for word in (0, 1)]))
+    return cgutils.global_constant(module, name, ir.Constant(ir.ArrayType(_WORDS, 16), orders))

@@ -1,0 +1,88 @@
+"""Ridge under label errors, for one score: enclosures in float64 first, then fractions for what those leave open."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from verifier.core.arithmetic.numbers import Mask, Numbers
+from verifier.core.bounds import Bounds, Obstacle
+from verifier.core.changes import Changes
+from verifier.core.errors import AllowedLabels
+from verifier.core.queries import Queries
+from verifier.core.ridge.fit import RidgeFit
+from verifier.core.ridge.labels.box import ExactBox, FloatBox
+from verifier.core.ridge.labels.exact_greedy import ExactGreedy
+from verifier.core.ridge.labels.greedy import FloatGreedy
+from verifier.core.ridge.labels.moves import Moves
+from verifier.core.ridge.labels.witness import candidates, has_witness
+from verifier.core.ridge.scores import Scores
+from verifier.core.rules import Rule
+from verifier.core.solver import End, Method, Solver
+from verifier.parallel import Advance, for_each_block
+
+
+class LabelSolver(Solver):
+    def __init__(
+        self, fit: RidgeFit, errors: Sequence[AllowedLabels], method: Method, pair: tuple[int, int] = (0, 1)
+    ) -> None:
+        """For classes, the score is that of the later of `pair` against the earlier."""
+        super().__init__(fit, errors, method)
+        (allowed,), labels = errors, fit.training.labels
+        targets, extreme = labels.codes, 1.0
+        if labels.classes > 2:
+            # One against the rest: the difference of two ±1 codings is 2, −2 or, for any other class, 0.
+            earlier, later = (labels.codes.values == 2 * number - 1 for number in pair)
+            targets, extreme = Numbers(2.0 * later - 2.0 * earlier), 2.0
+        self.pair, self.scores = pair, Scores(fit, targets)
+        self.moves = Moves(fit, allowed, *allowed.steps(targets, extreme))
+
+    def bound(self, queries: Queries, rule: Rule, advance: Advance) -> Bounds:
+        bounds, arithmetic = self.blank(len(queries)), self.method.arithmetic
+        settled = np.zeros(len(queries), dtype=bool)
+        if arithmetic != "rational" and self.method.precision is None:
+            settled = self._in_floats(queries, rule, bounds, advance) | (arithmetic == "interval")
+        if not settled.all():
+            remaining = np.flatnonzero(~settled)
+            bounds[remaining] = self._in_fractions(queries[remaining], rule, advance)
+        if self.method.name == "box":
+            bounds.obstacle[:] = Obstacle.WIDE_BOX
+        return bounds
+
+    def witness(self, query: Queries, rule: Rule, known: Bounds, end: End | None) -> Changes | None:
+        if not has_witness(self.method, known, end):
+            return None
+        best = min(candidates(self.scores, self.moves, query, rule, end), key=lambda candidate: candidate.cost)
+        return best.changes(self.pair, self.method)
+
+    @cached_property
+    def _float_engine(self) -> FloatGreedy | FloatBox | None:
+        enclosed = self.scores.enclosed
+        if enclosed is None or not (self.moves.fit_floats and enclosed.enclosure.inverse.proved):
+            return None
+        greedy = FloatGreedy(enclosed, self.moves, self.scores.label_scale)
+        return FloatBox(greedy) if self.method.name == "box" else greedy
+
+    def _in_floats(self, queries: Queries, rule: Rule, bounds: Bounds, advance: Advance) -> Mask:
+        """Returns where exact arithmetic would have nothing to add."""
+        settled = np.zeros(len(queries), dtype=bool)
+        if (engine := self._float_engine) is None:
+            return settled
+
+        def work(block: slice) -> int:
+            settled[block] = engine.enclose(queries[block], rule, bounds[block])
+            return int(settled[block].sum()) if self.method.arithmetic == "auto" else block.stop - block.start
+
+        for_each_block(work, len(queries), engine.block_size, advance)
+        return settled
+
+    def _in_fractions(self, queries: Queries, rule: Rule, advance: Advance) -> Bounds:
+        greedy = ExactGreedy(self.scores, self.moves, self.method.precision)
+        engine = ExactBox(greedy) if self.method.name == "box" else greedy
+        distinct = queries.distinct()
+        bounds, counts = self.blank(len(distinct.first)), distinct.counts().tolist()
+        for place, found in enumerate(engine.bound(queries[distinct.first], rule)):
+            if found is not None:
+                bounds.record(place, found)
+            advance(counts[place])
+        return bounds[distinct.set_of]

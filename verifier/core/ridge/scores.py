@@ -1,0 +1,50 @@
+"""The scores x·θ of a ridge fit to one vector of targets."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from verifier.core.arithmetic.ball import Ball, within_limit
+from verifier.core.arithmetic.gram import enclose_moments
+from verifier.core.arithmetic.integers import ExactVector
+from verifier.core.arithmetic.inverse import Solutions, enclose_scores
+from verifier.core.arithmetic.numbers import Numbers, take
+from verifier.core.queries import Queries
+from verifier.core.ridge.fit import Enclosure, RidgeFit
+
+
+@dataclass(frozen=True)
+class EnclosedScores:
+    fit: RidgeFit
+    enclosure: Enclosure
+    moments: Ball
+    """b = XᵀWy."""
+    coefficients: Solutions
+    """The one solution θ of A θ = b."""
+
+    def of(self, queries: Queries) -> tuple[Solutions, Ball]:
+        """Each w with A w = x, and each score."""
+        solutions = self.enclosure.inverse.solve(Ball.rounded(self.fit.on_basis(queries).values))
+        return solutions, enclose_scores(solutions, self.moments, self.coefficients)
+
+
+class Scores:
+    def __init__(self, fit: RidgeFit, targets: Numbers) -> None:
+        """`targets` has one for each training row, and is equal wherever the labels are."""
+        self.fit, self._targets = fit, take(targets, fit.training.merged.first)
+        self.label_scale = 1.0 if fit.training.labels.classes else float(np.abs(targets.values).max())
+
+    @cached_property
+    def enclosed(self) -> EnclosedScores | None:
+        """None where float64 has nothing to offer: the numbers are too large, or A could not be factored."""
+        enclosure, targets = self.fit.enclosure, self._targets.values
+        if enclosure is None or not (enclosure.inverse.factored and within_limit(targets)):
+            return None
+        moments = enclose_moments(self.fit.rows.values, enclosure.weights, enclosure.norms_upper, targets)
+        return EnclosedScores(self.fit, enclosure, moments, enclosure.inverse.solve(moments[None]))
+
+    @cached_property
+    def exact_moments(self) -> ExactVector:
+        """Its product with a scaled exact solution is the score."""
+        return self.fit.exact.moments(self._targets)

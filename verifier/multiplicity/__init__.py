@@ -1,1 +1,0 @@
-"""Models, error models, the greedy algorithm, the box and their results."""

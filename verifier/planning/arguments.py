@@ -1,0 +1,66 @@
+"""Checks and conversions that the planning functions share."""
+
+from __future__ import annotations
+
+import re
+from fractions import Fraction
+from numbers import Integral
+from typing import Any
+
+import pandas as pd
+
+from verifier.api.answer import Answer
+from verifier.api.errors import LabelErrors, listed
+from verifier.api.fitted import Fitted
+from verifier.api.result import answer_of
+from verifier.exceptions import InputError
+from verifier.parallel import Progress
+from verifier.solvers import Use, entry_for
+from verifier.tables.settings import to_fraction
+from verifier.tables.text import quote
+
+
+def decisions_of(result: object, purpose: str) -> Answer:
+    answer = answer_of(result)
+    if (subject := answer.question.subject) != "decisions":
+        raise InputError(f"{purpose} is for decisions, not for the {subject}. Give what model.certify returned.")
+    return answer
+
+
+def label_errors_for(use: Use, fitted: Fitted, errors: object) -> LabelErrors:
+    """The one model of label errors, for a use that takes no others."""
+    stated = listed(errors)
+    entry_for(fitted.fit, [each.kind for each in stated]).require(use)
+    if not isinstance(stated[0], LabelErrors) or len(stated) > 1:
+        raise InputError(f"errors has {len(stated):,} error models. Join them in one LabelErrors.")
+    return stated[0]
+
+
+def whole_number(value: object, name: str, least: int, most: int) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or not least <= int(value) <= most:
+        raise InputError(f"{name} is {quote(value)}. Give a whole number from {least:,} to {most:,}.")
+    return int(value)
+
+
+def share(value: object, name: str) -> Fraction:
+    """A number from 0 to 1, or a percentage such as "2%"."""
+    percentage = re.fullmatch(r"(.*)%\s*", value) if isinstance(value, str) else None
+    number = to_fraction(percentage[1], name) / 100 if percentage else to_fraction(value, name)
+    if not 0 <= number <= 1:
+        raise InputError(f"{name} is {quote(value)}. Give a percentage such as '2%', or a number from 0 to 1.")
+    return number
+
+
+def stage(progress: Progress | None, place: int, stages: int) -> Progress:
+    """Reports one of several equal stages, in thousandths of a stage."""
+
+    def report(done: int, total: int) -> None:
+        if progress is not None:
+            progress(1000 * place + 1000 * done // max(total, 1), 1000 * stages)
+
+    return report
+
+
+def records(frame: pd.DataFrame) -> list[Any]:
+    """Rows as plain JSON values, with None for what is missing."""
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")

@@ -1,0 +1,261 @@
+"""The robustness rate against the budget."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from verifier.api.answer import answer_with
+from verifier.api.cautions import cautioned, cautions_in, find_cautions, notebook_html, other_notes, with_cautions
+from verifier.api.errors import LabelErrors
+from verifier.api.fitted import Fitted
+from verifier.api.model import Model, fitted_of
+from verifier.api.per_row import Rows
+from verifier.api.result import Result, answer_of
+from verifier.core.arithmetic.numbers import Indices
+from verifier.core.bounds import NEVER, Bounds
+from verifier.core.errors import Direction
+from verifier.core.solver import Arithmetic, MethodName
+from verifier.exceptions import InputError
+from verifier.parallel import Progress
+from verifier.planning.arguments import label_errors_for, records, stage
+from verifier.planning.budgets import given_budgets, round_budgets
+from verifier.solvers import Use, prepare
+from verifier.tables.categories import distinct, merge
+from verifier.tables.numbers import row_place, to_vector
+from verifier.tables.settings import Setting
+from verifier.tables.text import count, quote
+
+MOST_GROUPS = 1_000
+DIRECTIONS: tuple[Direction, ...] = ("both", "promote", "demote")
+
+_NAMES = ("errors", "method", "scope", "group")
+_COUNTS = ("budget", "budget_share", "decisions", "robust", "fragile", "unknown", "rate")
+
+
+@dataclass(frozen=True)
+class Line:
+    """One error model and method, for one group of decisions or (None) for all. Both arrays are sorted."""
+
+    errors: str
+    method: MethodName
+    group: str | None
+    least: Indices
+    """Each decision is proved robust at any budget below its entry."""
+    most: Indices
+    """Each decision is proved fragile from its entry on."""
+
+    def robust(self, budgets: Sequence[int] | Indices) -> Indices:
+        return len(self.least) - np.searchsorted(self.least, budgets, side="right")
+
+    def fragile(self, budgets: Sequence[int] | Indices) -> Indices:
+        return np.searchsorted(self.most, budgets, side="right")
+
+
+class Curve:
+    """How many decisions are robust at each budget. Made by `curve`, and drawn by `plot`.
+
+    Attributes:
+        budgets: The budgets in the table, as counts of rows.
+        settings: What was assumed, as in the JSON output.
+        notes: Sentences that a reader of the curve should know.
+    """
+
+    def __init__(
+        self, lines: Sequence[Line], budgets: tuple[int, ...], settings: dict[str, Any], notes: Iterable[str]
+    ) -> None:
+        self._lines = tuple(lines)
+        self.budgets, self.settings, self.notes = (
+            budgets,
+            settings,
+            tuple(dict.fromkeys([*cautions_in(settings), *notes])),
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each error model, method, group and budget.
+
+        In the rows for all decisions `scope` is "all" and `group` is None; a blank group is "".
+        `rate` is robust / decisions, so an unknown decision counts against it. It is NaN with no decisions.
+        """
+        frame = pd.DataFrame(list(self._rows()), columns=[*_NAMES, *_COUNTS], dtype=object)
+        kinds = dict.fromkeys(_COUNTS, "int64") | {"budget_share": "float64", "rate": "float64"}
+        return frame.astype(kinds)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `verifier curve --format json` prints."""
+        return {"schema": 1, "settings": self.settings, "curve": records(self.to_frame())}
+
+    def __repr__(self) -> str:
+        headline = f"{count(len(self._lines), 'line')}, budgets {self.budgets[0]:,} to {self.budgets[-1]:,}"
+        return f"<Curve: {cautioned(self.settings, headline)}>"
+
+    def _repr_html_(self) -> str:
+        frame = self.to_frame()
+        rates = frame[frame["group"].isna()].pivot_table("rate", "budget", ["errors", "method"], sort=False)
+        title = f"Decisions {'proved' if self.settings['guaranteed'] else 'found'} robust"
+        return notebook_html(self.settings, title, rates.to_html(float_format="{:.1%}".format), self.notes)
+
+    def _rows(self) -> Iterator[tuple[object, ...]]:
+        for line in self._lines:
+            total, name = (
+                len(line.least),
+                (line.errors, line.method, "all" if line.group is None else "group", line.group),
+            )
+            counts = zip(line.robust(self.budgets).tolist(), line.fragile(self.budgets).tolist(), strict=True)
+            for budget, (robust, fragile) in zip(self.budgets, counts, strict=True):
+                share, rate = budget / self.settings["training_rows"], robust / total if total else np.nan
+                yield *name, budget, share, total, robust, fragile, total - robust - fragile, rate
+
+
+def curve(
+    model: Model,
+    X: object,
+    errors: LabelErrors | Mapping[str, LabelErrors] | None = None,
+    *,
+    budgets: Iterable[int | str] | None = None,
+    by: object = None,
+    box: bool = True,
+    epsilon: Setting | None = None,
+    threshold: Setting | None = None,
+    arithmetic: Arithmetic = "auto",
+    precision: int | None = None,
+    progress: Progress | None = None,
+) -> Curve:
+    """The share of the rows of X whose decision is robust, at every budget.
+
+    The exact line of an error model takes one `certify`, since `fewest_errors` answers for all budgets at once.
+
+    Args:
+        errors: One error model, or several by name. A lone one that goes both ways is also shown for promote and
+            demote alone, if the labels say which way is up. Its budget is marked on the curve and limits nothing.
+        budgets: Where to tabulate; by default at round numbers, until most decisions are fragile.
+        by: One group name for each row of X, for a line a group as well.
+        box: Whether to add what the box method proves. It takes one quick pass for each budget.
+
+    The other arguments are those of `Model.certify`.
+    """
+    fitted = fitted_of(model)
+    named, notes = _named(fitted, LabelErrors(0) if errors is None else errors)
+    rows = fitted.rows.count
+    chosen = None if budgets is None else given_budgets(budgets, rows)
+    certify = partial(
+        model.certify, X, epsilon=epsilon, threshold=threshold, arithmetic=arithmetic, precision=precision
+    )
+
+    def boxed(name: str, budget: int) -> Result:
+        result = certify(replace(named[name], budget=budget), method="box")
+        notes.extend(other_notes(result.notes, result.settings))
+        return result
+
+    results = {
+        name: certify(each, progress=stage(progress, place, len(named) + box))
+        for place, (name, each) in enumerate(named.items())
+    }
+    first = next(iter(results.values()))
+    groups = _groups(by, Rows.of(X, len(first), "decisions"), notes)
+    chosen = chosen or round_budgets(
+        answer_of(first).bounds, rows, [each.settings["budget"] for each in results.values()]
+    )
+    lines: list[Line] = []
+    for place, (name, result) in enumerate(results.items()):
+        notes.extend(other_notes(result.notes, result.settings))
+        lines += _by_group(
+            name, "exact", answer_of(result).bounds.fewest_lower, answer_of(result).bounds.fewest_upper, groups
+        )
+        if box:
+            least = _box_least(partial(boxed, name), chosen, answer_of(result).bounds)
+            lines += _by_group(name, "box", least, np.full(len(least), NEVER), groups)
+            stage(progress, len(named), len(named) + 1)(place + 1, len(named))
+    return Curve(lines, chosen, _settings(results, chosen), notes)
+
+
+def curve_of(result: Result, *, by: object = None, budgets: Iterable[int | str] | None = None) -> Curve:
+    """The curve of a result's own errors and method. For the exact method nothing is computed again."""
+    answer, notes = answer_of(result), other_notes(result.notes, result.settings)
+    allowed, bounds, fitted, method = answer.labels_for(Use.CURVE), answer.bounds, answer.fitted, answer.solver.method
+    rows = fitted.rows.count
+    chosen = round_budgets(bounds, rows, [allowed.budget]) if budgets is None else given_budgets(budgets, rows)
+
+    def boxed(budget: int) -> Result:
+        solver = prepare(fitted.fit, [replace(allowed, budget=budget)], method)
+        return Result(answer_with(solver, fitted, answer.stated, answer.question))
+
+    least = _box_least(boxed, chosen, bounds) if method.name == "box" else bounds.fewest_lower
+    name, groups = allowed.direction, _groups(by, Rows(len(result), table="decisions"), notes)
+    lines = _by_group(name, method.name, least, bounds.fewest_upper, groups)
+    return Curve(lines, chosen, _settings({name: result}, chosen), notes)
+
+
+def has_directions(fitted: Fitted) -> bool:
+    """Whether promote and demote mean anything for these labels."""
+    return fitted.classes is None or (len(fitted.classes.values) == 2 and fitted.classes.oriented)
+
+
+def _named(fitted: Fitted, errors: object) -> tuple[dict[str, LabelErrors], list[str]]:
+    if isinstance(errors, Mapping):
+        if not errors or not all(isinstance(name, str) for name in errors):
+            raise InputError(f"errors is {quote(errors)}. Name each, as in {{'women': LabelErrors(0, where=mask)}}.")
+        return {name: label_errors_for(Use.CURVE, fitted, each) for name, each in errors.items()}, []
+    lone = label_errors_for(Use.CURVE, fitted, errors)
+    if lone.direction == "both" and has_directions(fitted):
+        return {direction: replace(lone, direction=direction) for direction in DIRECTIONS}, []
+    unoriented = lone.direction == "both" and fitted.fit.training.labels.classes == 2
+    hint = "Name the positive class with positive= (--positive) to see promote and demote errors as well."
+    return {lone.direction: lone}, [hint] * unoriented
+
+
+def _box_least(boxed: Callable[[int], Result], budgets: Sequence[int], known: Bounds) -> Indices:
+    """One more than the largest of `budgets` at which the box proves each decision. Boxes grow with the budget."""
+    least = np.zeros(len(known), dtype=np.int64)
+    for budget in budgets:
+        proved = (answer_of(boxed(budget)).bounds.fewest_lower > budget) & (known.fewest_lower > 0)
+        if not proved.any():
+            break
+        least[proved] = budget + 1
+    return least
+
+
+def _groups(by: object, rows: Rows, notes: list[str]) -> dict[str, Indices]:
+    if by is None or not rows.count:
+        return {}
+    rows.check(by, "by")
+    found = merge(*distinct(to_vector(by, "by"), row_place("by"), allow_blank=True), "by")
+    if len(found.names) > MOST_GROUPS:
+        raise InputError(f"There are {len(found.names):,} groups, and the limit is {MOST_GROUPS:,}. Join some.")
+    notes.extend(found.notes)
+    places = sorted(enumerate(found.names), key=lambda group: not group[1])  # the blank group last
+    return {name: np.flatnonzero(found.index == place) for place, name in places}
+
+
+def _by_group(
+    name: str, method: MethodName, least: Indices, most: Indices, groups: Mapping[str, Indices]
+) -> list[Line]:
+    parts: list[tuple[str | None, Any]] = [(None, slice(None)), *groups.items()]
+    return [Line(name, method, group, np.sort(least[rows]), np.sort(most[rows])) for group, rows in parts]
+
+
+def _cautions(results: Mapping[str, Result], budget: int) -> list[str]:
+    """At the curve's largest budget. One that is not about every error model says which it is about."""
+    found = {name: find_cautions(answer_of(result), budget) for name, result in results.items()}
+    shared = [text for text in next(iter(found.values())) if all(text in each for each in found.values())]
+    own = [(name, text) for name, each in found.items() for text in each if text not in shared]
+    return shared + [f"On the line {quote(name)}: {text[0].lower()}{text[1:]}" for name, text in own]
+
+
+def _settings(results: Mapping[str, Result], budgets: Sequence[int]) -> dict[str, Any]:
+    """What all the lines share, and under "error_models" what each has of its own."""
+    own = ("direction", "eligible_rows", "delta", "group_budgets")
+    first = next(iter(results.values())).settings
+    shared = {key: value for key, value in first.items() if key not in (*own, "method")}
+    models = {name: {key: each.settings[key] for key in own} for name, each in results.items()}
+    return with_cautions(shared | {"error_models": models}, _cautions(results, max(budgets)))
+
+
+def lines_of(curve: Curve) -> tuple[Line, ...]:
+    """For drawing."""
+    return curve._lines

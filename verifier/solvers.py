@@ -1,0 +1,140 @@
+"""Which model families, errors, questions and options go together. Every refusal of a combination comes from here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from fractions import Fraction
+from typing import Any
+
+from verifier.core.errors import Allowed, AllowedLabels
+from verifier.core.ridge.beyond_labels.solver import BeyondLabelsSolver
+from verifier.core.ridge.fit import RidgeFit
+from verifier.core.ridge.labels.rivals import RivalsSolver
+from verifier.core.ridge.labels.solver import LabelSolver
+from verifier.core.solver import Fit, Method, Solver
+from verifier.core.training import TrainingSet
+from verifier.exceptions import InputError
+from verifier.search.ridge.datasets import GreedySearch
+from verifier.search.ridge.unproved import UnprovedSolver
+from verifier.search.ridge.winners import guess_winners
+
+MOST_PRECISE_COLUMNS = 300
+
+_ONE_CLASS = "Fit one class against the rest, as in y == 'A', and ask about that model."
+_LABELS_ALONE = "It is for label errors alone: give one LabelErrors, or --budget in place of --errors."
+
+
+class Use(Enum):
+    """A question or an option that only some solvers serve: what to call it, and the remedy where it is refused."""
+
+    SIGNS = "A coefficient, a contrast or a gap", f"Each class has coefficients of its own. {_ONE_CLASS}"
+    THRESHOLD = "A threshold", "It needs two classes, or amounts. Leave it out."
+    DIRECTION = "The direction promote or demote", "It needs two classes, or amounts. Use both."
+    BEST_CASE = "The remedy best-case", "It needs two classes, or amounts. Use abstain."
+    UPPER_WITNESS = "A witness for the upper end", "That end is only a bound. Ask for lower."
+    BOX = "The box", "Leave the method out."
+    FLOAT = "Float arithmetic", "Choose auto or interval."
+    RATIONAL = "Rational arithmetic", "Choose auto or interval."
+    PRECISION = "A precision", "Leave it out."
+    CLUSTER = "A cluster", "Leave out client= (--scheduler)."
+    PREPROCESSING = (
+        "A pipeline with preprocessing",
+        "Changed rows would also change what its steps learned, which no verdict covers. Fit with verifier.fit.",
+    )
+    CURVE = "A curve", _LABELS_ALONE
+    TUNE = "Tuning", _LABELS_ALONE
+    RECHECK = "Rechecking", _LABELS_ALONE
+    SIMULATE = "A random estimate", _LABELS_ALONE
+    EXPIRY = "The expiry of decisions", _LABELS_ALONE
+
+
+@dataclass(frozen=True)
+class Entry:
+    title: str
+    family: str
+    kinds: Collection[str]
+    """Of error, in any mixture."""
+    several_classes: bool
+    uses: Collection[Use]
+    is_exact: bool
+    """Whether the proved range is attained and the bracket closed, so that the two need not be shown apart."""
+    prepare: Callable[[Any, Any, Method], Solver]
+
+    def require(self, *uses: Use) -> None:
+        for use in uses:
+            if use not in self.uses:
+                raise InputError(f"{use.value[0]} does not go with {self.title}. {use.value[1]}")
+
+
+def _label_solver(fit: RidgeFit, method: Method) -> type[LabelSolver]:
+    if method.precision is not None and len(fit.basis) > MOST_PRECISE_COLUMNS:
+        raise InputError(
+            f"The model has {len(fit.basis):,} columns, and the limit with a precision is {MOST_PRECISE_COLUMNS}. "
+            "Drop the precision, or use auto arithmetic."
+        )
+    return UnprovedSolver if method.arithmetic == "float" else LabelSolver
+
+
+FAMILIES: dict[str, Callable[[TrainingSet, Fraction], Fit]] = {"ridge": RidgeFit}
+
+_ONE_SCORE = {Use.SIGNS, Use.THRESHOLD, Use.DIRECTION, Use.BEST_CASE, Use.UPPER_WITNESS}
+
+TABLE = (
+    Entry(
+        title="ridge regression under label errors",
+        family="ridge",
+        kinds={"labels"},
+        several_classes=False,
+        uses=set(Use),
+        is_exact=True,
+        prepare=lambda fit, errors, method: _label_solver(fit, method)(fit, errors, method),
+    ),
+    Entry(
+        title="more than two classes",
+        family="ridge",
+        kinds={"labels"},
+        several_classes=True,
+        uses=set(Use) - _ONE_SCORE,
+        is_exact=True,
+        prepare=lambda fit, errors, method: RivalsSolver(
+            fit, errors, method, _label_solver(fit, method), guess_winners
+        ),
+    ),
+    Entry(
+        title="errors beyond labels",
+        family="ridge",
+        kinds={"labels", "features", "missing", "spurious"},
+        several_classes=False,
+        uses=_ONE_SCORE,
+        is_exact=False,
+        prepare=lambda fit, errors, method: BeyondLabelsSolver(fit, errors, method, GreedySearch),
+    ),
+)
+
+
+def entry_for(fit: Fit, kinds: Collection[str] = ("labels",)) -> Entry:
+    """The first line of the table that takes this fit and these kinds of error."""
+    classes = fit.training.labels.classes
+    for entry in TABLE:
+        if (entry.family, entry.several_classes) == (fit.family, classes > 2) and set(kinds) <= set(entry.kinds):
+            return entry
+    raise InputError(
+        f"Errors beyond labels need two classes or amounts, and this model has {classes} classes. "
+        "Fit one class against the rest, or use label errors alone."
+    )
+
+
+def prepare(fit: Fit, errors: Sequence[Allowed], method: Method, *uses: Use) -> Solver:
+    """A solver for these errors and this method, which must also serve `uses`."""
+    implied = {
+        Use.DIRECTION: any(isinstance(each, AllowedLabels) and each.direction != "both" for each in errors),
+        Use.BOX: method.name == "box",
+        Use.FLOAT: method.arithmetic == "float",
+        Use.RATIONAL: method.arithmetic == "rational",
+        Use.PRECISION: method.precision is not None,
+    }
+    entry = entry_for(fit, [each.kind for each in errors])
+    entry.require(*uses, *(use for use, is_implied in implied.items() if is_implied))
+    return entry.prepare(fit, errors, method)
