@@ -23,7 +23,7 @@ def main() -> int:
         studies, states, amounts = _load(options.data, options.folktables, options.folds)
         options.out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        print(f"Error: {error}. See docs/reproduction.md for the files that are needed.", file=sys.stderr)
+        print(f"Error: {error}. See docs/proofs/reproduction.md for the files that are needed.", file=sys.stderr)
         return 2
 
     def show(name: str, heading: str, table: pd.DataFrame) -> None:

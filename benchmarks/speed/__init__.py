@@ -1,1 +1,1 @@
-"""`make bench`: run times side by side. docs/performance.md has the method and the figures."""
+"""`make bench`: run times side by side. docs/reference/performance.md has the method and the figures."""

@@ -25,7 +25,7 @@ def main() -> int:
         real = {name: load(arguments.data) for name, load in _LOADERS.items()} if arguments.data else {}
         arguments.out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        parser.error(f"{error}. docs/reproduction.md lists the files that --data needs.")
+        parser.error(f"{error}. docs/proofs/reproduction.md lists the files that --data needs.")
     if arguments.milp_sample < 1:
         parser.error(f"--milp-sample is {arguments.milp_sample}. Give 1 or more.")
     results = measure(real, arguments.milp_sample)

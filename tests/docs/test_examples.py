@@ -21,7 +21,7 @@ def empty_folder(tmp_path, monkeypatch):
 
 def test_each_errors_file_gives_what_the_python_before_it_gives():
     names, compared = {}, 0
-    for language, code in blocks("docs/beyond-labels.md"):
+    for language, code in blocks("docs/how-to/beyond-labels.md"):
         if language == "python":
             exec(code, names)
         elif language == "sh":
@@ -39,6 +39,6 @@ def test_each_errors_file_gives_what_the_python_before_it_gives():
 
 def test_the_python_page_runs(capsys):
     names = {}
-    for _, code in blocks("docs/python.md"):
+    for _, code in blocks("docs/reference/python.md"):
         exec(code, names)
     assert str(names["result"].witness(0)) in capsys.readouterr().out

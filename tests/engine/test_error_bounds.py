@@ -1,4 +1,4 @@
-"""Each term of docs/error-bound.md against the true error, worked out in fractions."""
+"""Each term of docs/proofs/error-bound.md against the true error, worked out in fractions."""
 
 import operator
 from fractions import Fraction

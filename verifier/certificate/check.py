@@ -5,7 +5,7 @@ printed, and 141 if the reader of a pipe has left. Under label errors, acceptanc
 Under other errors only fragile verdicts are, and the output says "accepted in part".
 
 This file needs only the standard library of Python 3.11, shares no code with the program whose claims it checks, and
-never rounds before deciding. The format is specified in verifier's docs/certificate-format.md. The argument is short:
+never rounds before deciding. The format is in verifier's docs/reference/certificate-format.md. The argument is short:
 
 1. A ridge fit is any θ with A θ = XᵀWy, where A = XᵀWX + λP. If A w = x, then x·θ = z·y for z = W X w, whatever
    the labels y are. The certificate supplies w, and `Fit.influence` confirms it.

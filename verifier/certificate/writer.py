@@ -1,4 +1,4 @@
-"""A result as a certificate (docs/certificate-format.md). The writer proposes; only the checker vouches."""
+"""A result as a certificate (docs/reference/certificate-format.md). The writer proposes; only the checker vouches."""
 
 import os
 from collections.abc import Sequence

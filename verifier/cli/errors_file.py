@@ -1,4 +1,4 @@
-"""`--errors FILE.toml`: error models in a file that users keep. docs/beyond-labels.md has the format."""
+"""`--errors FILE.toml`: error models in a file that users keep. docs/how-to/beyond-labels.md has the format."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Float64 enclosures of arrays: a midpoint and a radius. docs/error-bound.md derives each step.
+"""Float64 enclosures of arrays: a midpoint and a radius. docs/proofs/error-bound.md derives each step.
 
 Overflow gives an infinite or NaN radius. Every comparison with those is false, so callers must
 phrase a test so that *true* proves something.

@@ -1,4 +1,4 @@
-"""Enclosures of weighted sums over training rows (docs/error-bound.md, "The normal equations").
+"""Enclosures of weighted sums over training rows (docs/proofs/error-bound.md, "The normal equations").
 
 Every input is a float that stands for an exact number within half an ulp, of magnitude at most
 LIMIT. A weight may have met one more rounding, from the count of equal rows that it includes.

@@ -1,4 +1,4 @@
-"""Float64 solutions of A w = x with a proved error (docs/error-bound.md, "Solving")."""
+"""Float64 solutions of A w = x with a proved error (docs/proofs/error-bound.md, "Solving")."""
 
 from dataclasses import dataclass
 

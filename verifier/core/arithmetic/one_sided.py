@@ -1,4 +1,4 @@
-"""One-sided float64 arithmetic, for bounds that are built from other bounds (docs/beyond-labels-bounds.md, "Rounding").
+"""One-sided float64 arithmetic, for bounds built from other bounds (docs/proofs/beyond-labels-bounds.md, "Rounding").
 
 Each result is at least the exact result on the given floats. Overflow gives infinity or NaN, and `bound_or_infinity`
 turns NaN into infinity before a bound is used.

@@ -1,4 +1,4 @@
-"""The term that added rows give the bound (docs/beyond-labels-bounds.md, "Added rows")."""
+"""The term that added rows give the bound (docs/proofs/beyond-labels-bounds.md, "Added rows")."""
 
 import numpy as np
 

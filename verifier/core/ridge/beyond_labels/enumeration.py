@@ -1,4 +1,4 @@
-"""Exact ranges for small instances (docs/beyond-labels-bounds.md, "Small instances").
+"""Exact ranges for small instances (docs/proofs/beyond-labels-bounds.md, "Small instances").
 
 In a case with free numbers, det A′ and det A′·θ′ have degree at most two in each. The ratios of their Bernstein
 coefficients enclose the score, those at the corners are scores, and halving the box closes the gap between the two.

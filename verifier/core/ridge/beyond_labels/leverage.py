@@ -1,4 +1,4 @@
-"""How hard a limited set of training rows can pull on the fit (docs/beyond-labels-bounds.md, "Sets of rows")."""
+"""How hard a limited set of training rows can pull on the fit (docs/proofs/beyond-labels-bounds.md, "Sets of rows")."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The terms that feature errors add to the bound (docs/beyond-labels-bounds.md, "Noisy features")."""
+"""The terms that feature errors add to the bound (docs/proofs/beyond-labels-bounds.md, "Noisy features")."""
 
 from dataclasses import dataclass
 from itertools import product

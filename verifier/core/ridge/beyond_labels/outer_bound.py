@@ -1,4 +1,4 @@
-"""Proved bounds on how far a score can rise (docs/beyond-labels-bounds.md). A fall of x is a rise of −x."""
+"""Proved bounds on how far a score can rise (docs/proofs/beyond-labels-bounds.md). A fall of x is a rise of −x."""
 
 from collections.abc import Callable
 from functools import partial

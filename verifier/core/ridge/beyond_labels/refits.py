@@ -1,4 +1,4 @@
-"""Enclosures of the scores of many changed datasets at once (docs/beyond-labels-bounds.md, "Rounding")."""
+"""Enclosures of the scores of many changed datasets at once (docs/proofs/beyond-labels-bounds.md, "Rounding")."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""How far computed gains, and their sums, can be from the true ones (docs/error-bound.md, "Gains").
+"""How far computed gains, and their sums, can be from the true ones (docs/proofs/error-bound.md, "Gains").
 
 A *move* changes the label of training row i by a step δ. Its gain is δ·Wᵢ·xᵢ·w, computed as the dot
 product of w̃ with the floats of δ·Wᵢ·xᵢ. Steps, weights and rows are at most LIMIT in magnitude.
