@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from verifier import InputError
-from verifier.temporal.panel import Panel
+from verifier.temporal.panel import Panel, coded_panel_of
 
 DATES = ("2019-12-31", "2020-02-03", "2020-10-15")
 MONTHS = ("1993-07", "1993-10", "1994-01")
@@ -35,7 +35,11 @@ def test_spellings_of_dates(pattern):
 @pytest.mark.parametrize("pattern", ["%Y-%m", "%m/%Y", "%m.%Y", "%Y.%m", "%Y%m", "%b %Y", "%B %Y", "%b-%y", "%Ym%m"])
 def test_spellings_of_months(pattern):
     panel = panel_at([dt.date.fromisoformat(f"{month}-01").strftime(pattern) for month in MONTHS])
-    assert (ranks(panel), panel._timeline.unit, panel._timeline.clock.tolist()) == (list(MONTHS), "months", [0, 3, 6])
+    assert (ranks(panel), coded_panel_of(panel).timeline.unit, coded_panel_of(panel).timeline.clock.tolist()) == (
+        list(MONTHS),
+        "months",
+        [0, 3, 6],
+    )
 
 
 @pytest.mark.parametrize(
@@ -74,7 +78,7 @@ def test_other_times(times, expected):
     ],
 )
 def test_the_unit_of_age(times, unit, clock):
-    timeline = panel_at(times)._timeline
+    timeline = coded_panel_of(panel_at(times)).timeline
     assert (timeline.unit, timeline.clock.tolist()) == (unit, clock)
 
 

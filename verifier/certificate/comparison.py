@@ -238,8 +238,8 @@ class _Decisions(_Comparison):
 def _means(contrasts: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     """The conditions that select the rows of each mean."""
     for contrast in contrasts:
-        for side in filter(None, (contrast["plus"], contrast["minus"])):
-            yield from side.get("mean", ())
+        for term in filter(None, (contrast["plus"], contrast["minus"])):
+            yield from term.get("mean", ())
 
 
 def _numeric(conditions: Iterable[dict[str, Any]]) -> list[str]:

@@ -10,7 +10,7 @@ from verifier.tables.text import count, fold, listing, tidy
 
 HEAD_ROWS = 100
 
-Rows = Sequence[Sequence[str]]
+TextRows = Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Header:
     matches: int
 
 
-def locate_header(head: Rows, expect: Sequence[str]) -> Header | None:
+def locate_header(head: TextRows, expect: Sequence[str]) -> Header | None:
     """The first wide row with the most expected names, else the first widest row of words. None if all are blank."""
     filled = [_filled(row) for row in head]
     widest = max(map(len, filled), default=0)
@@ -37,7 +37,7 @@ def locate_header(head: Rows, expect: Sequence[str]) -> Header | None:
     return Header(wide[0] if _has_number(filled[full]) else full, 0)
 
 
-def adopt_header(source: Source, head: Rows) -> int:
+def adopt_header(source: Source, head: TextRows) -> int:
     """Records the column names in the source and returns the header's row number, or 0. `head` starts at row 1."""
     given = source.options.names
     header = locate_header(head, (*source.expect, *given))
@@ -67,7 +67,7 @@ def adopt_header(source: Source, head: Rows) -> int:
     return header.position + 1
 
 
-def _adopt_given_names(source: Source, head: Rows) -> int:
+def _adopt_given_names(source: Source, head: TextRows) -> int:
     names = source.options.names
     number, first = next((number, row) for number, row in enumerate(head, 1) if _filled(row))
     if len(first) < len(names) or any(_filled(row[len(names) :]) for row in head if len(row) == len(first)):
@@ -80,7 +80,7 @@ def _adopt_given_names(source: Source, head: Rows) -> int:
     return 0
 
 
-def _has_own_names(row: Sequence[str], below: Rows, source: Source) -> bool:
+def _has_own_names(row: Sequence[str], below: TextRows, source: Source) -> bool:
     """Whether a file has a header although names were given, as the decisions may when the training file has none."""
     given = list(map(fold, source.options.names))
     if list(map(fold, _filled(row))) == given:
@@ -91,7 +91,7 @@ def _has_own_names(row: Sequence[str], below: Rows, source: Source) -> bool:
     return bool(found.difference(given)) or (len(found) >= min(2, len(columns)) and not _has_number(row))
 
 
-def _is_a_case(row: Sequence[str], below: Rows, expect: Sequence[str]) -> bool:
+def _is_a_case(row: Sequence[str], below: TextRows, expect: Sequence[str]) -> bool:
     """Whether the supposed header is like the rows below it. Years and other whole numbers may well be names."""
     columns = _with_cells_below(row, below)
     if [cell for cell, _ in columns] == list(map(str, range(len(columns)))):
@@ -108,7 +108,7 @@ def _is_a_case(row: Sequence[str], below: Rows, expect: Sequence[str]) -> bool:
     return all(named) and ((any(repeats) and _has_number(row)) or (len(repeats) > 1 and all(repeats)))
 
 
-def _with_cells_below(row: Sequence[str], below: Rows) -> list[tuple[str, list[str]]]:
+def _with_cells_below(row: Sequence[str], below: TextRows) -> list[tuple[str, list[str]]]:
     """Each filled cell of the row, with the filled cells of its column."""
     return [
         (cell.strip(), _filled([other[position] for other in below if position < len(other)]))

@@ -129,7 +129,7 @@ def _mark_ods_row(row: ElementTree.Element, rows: range, marks: SheetMarks) -> N
     columns = range(0)
     for cell in row:
         columns = range(columns.stop, columns.stop + int(cell.get(f"{_TABLE}number-columns-repeated", 1)))
-        height, width = (int(cell.get(f"{_TABLE}number-{side}-spanned", 1)) for side in ("rows", "columns"))
+        height, width = (int(cell.get(f"{_TABLE}number-{axis}-spanned", 1)) for axis in ("rows", "columns"))
         if height * width > 1:
             marks.merged.append((range(rows.start, rows.start + height), range(columns.start, columns.start + width)))
         is_error = cell.get(f"{_CALC}value-type") == "error" or cell.get(f"{_OFFICE}value-type") == "error"

@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 
 from verifier.temporal.pairs import Share
-from verifier.temporal.panel import Panel
-from verifier.temporal.rows import Codes, Rows
+from verifier.temporal.panel import CodedPanel
+from verifier.temporal.rows import Codes, Observations
 from verifier.temporal.times import Time
 
 Among = Literal["present", "followed"]
@@ -88,40 +88,40 @@ class Reading:
         return max(self.whole, key=lambda series: series.change(0, -1).change_rate, default=None)
 
 
-def readings(panel: Panel, classes: list[int] | None, seen_twice: int) -> list[Reading]:
+def readings(panel: CodedPanel, classes: list[int] | None, seen_twice: int) -> list[Reading]:
     """The ways to compare the end points, the one with the most people first. On a balanced panel they are one."""
 
-    def read(among: Among, rows: Rows) -> Reading:
-        seen = dict(zip(panel._timeline.names, np.bincount(rows.time[rows.known]).tolist(), strict=False))
-        candidates = panel.people if among == "present" else seen_twice
-        return Reading(among, list(_series(panel, rows, classes)), panel.times, seen, panel.people, candidates)
+    def read(among: Among, rows: Observations) -> Reading:
+        seen = dict(zip(panel.timeline.names, np.bincount(rows.time[rows.known]).tolist(), strict=False))
+        candidates = panel.rows.people if among == "present" else seen_twice
+        return Reading(among, list(_series(panel, rows, classes)), panel.times, seen, panel.rows.people, candidates)
 
     followed = rows_among(panel, "followed")
     if panel.truth_source == "carry-forward":
         # A newcomer's carried label is right by construction, so the accuracy of everyone present says nothing.
         return [read("followed", followed)]
-    present = read("present", panel._rows)
-    return [present] if followed is panel._rows else [present, read("followed", followed)]
+    present = read("present", panel.rows)
+    return [present] if followed is panel.rows else [present, read("followed", followed)]
 
 
-def rows_among(panel: Panel, among: Among) -> Rows:
+def rows_among(panel: CodedPanel, among: Among) -> Observations:
     """The people followed have a known truth at both end points.
 
     Carried labels are all right at the first time, so those who leave cannot move either end point. They are kept for
     what they show of the times between.
     """
-    rows = panel._rows
+    rows = panel.rows
     if among == "present":
         return rows
     chosen = np.ones(rows.people, dtype=bool)
-    for rank in panel._ranks[[0] if panel.truth_source == "carry-forward" else [0, -1]]:
+    for rank in panel.ranks[[0] if panel.truth_source == "carry-forward" else [0, -1]]:
         chosen &= np.bincount(rows.member[(rows.time == rank) & rows.known], minlength=rows.people) > 0
     return rows if chosen.all() else rows.take(chosen[rows.member])
 
 
-def own_ends(panel: Panel, classes: list[int] | None) -> tuple[Fraction | None, int]:
+def own_ends(panel: CodedPanel, classes: list[int] | None) -> tuple[Fraction | None, int]:
     """The change rate from each person's first known truth to their last, and how many people have two."""
-    rows = panel._rows if panel._rows.known.all() else panel._rows.take(panel._rows.known)
+    rows = panel.rows if panel.rows.known.all() else panel.rows.take(panel.rows.known)
     if not len(rows):
         return None, 0
     first = np.flatnonzero(rows.is_first)
@@ -136,7 +136,7 @@ def own_ends(panel: Panel, classes: list[int] | None) -> tuple[Fraction | None, 
     return max(rates, default=None), int(twice.sum())
 
 
-def _series(panel: Panel, rows: Rows, classes: list[int] | None) -> Iterator[Series]:
+def _series(panel: CodedPanel, rows: Observations, classes: list[int] | None) -> Iterator[Series]:
     if classes is None:
         yield _count(panel, None, rows.time[rows.known], rows.time[rows.right])
         return
@@ -148,10 +148,10 @@ def _series(panel: Panel, rows: Rows, classes: list[int] | None) -> Iterator[Ser
             yield _count(panel, panel.labels[label], rows.time[own], rows.time[own[rows.right[own]]])
 
 
-def _count(panel: Panel, label: str | None, known_times: Codes, right_times: Codes) -> Series:
+def _count(panel: CodedPanel, label: str | None, known_times: Codes, right_times: Codes) -> Series:
     totals = np.bincount(known_times)
     ranks = np.flatnonzero(totals)
     right = np.bincount(right_times, minlength=len(totals))
     shares = tuple(map(Share, right[ranks].tolist(), totals[ranks].tolist()))
-    times = tuple(panel._timeline.names[rank] for rank in ranks.tolist())
+    times = tuple(panel.timeline.names[rank] for rank in ranks.tolist())
     return Series(label, times, shares, tuple(Fraction(share.count, share.total) for share in shares))

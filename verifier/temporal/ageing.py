@@ -13,8 +13,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from verifier.temporal.pairs import Share
-from verifier.temporal.rows import Codes, Rows
-from verifier.temporal.times import Timeline, plain_number
+from verifier.temporal.rows import Codes, Observations
+from verifier.temporal.times import Timeline, int_if_whole
 
 # Scattered dates give many ages with a few labels each, whose shares would be noise. They are pooled into bands.
 _MOST_THIN_AGES = 12
@@ -68,7 +68,7 @@ class Followed:
     known_at_first: NDArray[np.bool_]
 
 
-def follow_labels(rows: Rows, timeline: Timeline, max_lag: int | None) -> Followed:
+def follow_labels(rows: Observations, timeline: Timeline, max_lag: int | None) -> Followed:
     start = rows.time[rows.first]
     judged = rows.known if max_lag is None else rows.known & (rows.time - start <= min(max_lag, len(timeline.names)))
     kept = slice(None) if judged.all() else np.flatnonzero(judged)
@@ -78,7 +78,7 @@ def follow_labels(rows: Rows, timeline: Timeline, max_lag: int | None) -> Follow
     band_of = _pool(np.asarray(ages), np.bincount(codes, minlength=len(ages)))
     starts = np.flatnonzero(np.diff(band_of, prepend=-1))
     ends = np.append(starts[1:], len(ages))[: len(starts)] - 1
-    edges = zip(map(plain_number, ages[starts].tolist()), map(plain_number, ages[ends].tolist()), strict=True)
+    edges = zip(map(int_if_whole, ages[starts].tolist()), map(int_if_whole, ages[ends].tolist()), strict=True)
     wrong = rows.given[first] != rows.truth[kept]
     return Followed(
         tuple(edges), band_of[codes], rows.member[kept], wrong, wrong & rows.right[first], rows.known[first]

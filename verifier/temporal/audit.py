@@ -3,7 +3,6 @@
 import html
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,11 +14,13 @@ from verifier.temporal.ageing import Ageing, follow_labels, measure_ageing
 from verifier.temporal.columns import column_names
 from verifier.temporal.completeness import Completeness, Declared, LabelSets, declare, judge_completeness
 from verifier.temporal.confusion import ConfusionChange
+from verifier.temporal.documents import ageing_fields, completeness_fields, count_fields, reliability_fields
 from verifier.temporal.fairness import Fairness, judge_fairness
-from verifier.temporal.pairs import Share, TemporalJoint
-from verifier.temporal.panel import Panel
+from verifier.temporal.pairs import Share, TemporalJoint, count_pairs
+from verifier.temporal.panel import CodedPanel, Panel, coded_panel_of
 from verifier.temporal.rates import to_pi, whole_number
-from verifier.temporal.reliability import FEW_PEOPLE, Reliability, metric_classes, reliability
+from verifier.temporal.reliability import FEW_PEOPLE, Reliability, judge_reliability, metric_classes
+from verifier.temporal.stored import SCHEMA, Document, fields, plain
 from verifier.temporal.times import Time
 
 if TYPE_CHECKING:
@@ -67,9 +68,22 @@ class Audit:
 
     def to_dict(self) -> dict[str, Any]:
         """What `verifier audit --format json` prints."""
-        from verifier.temporal.documents import audit_document
+        groups = [{"group": name, **_findings(group, listed=False)} for name, group in self.groups.items()]
+        header = {"schema": SCHEMA, "kind": "audit", "settings": plain(self.settings)}
+        return header | _findings(self, listed=True) | {"groups": groups, "notes": list(self.notes)}
 
-        return audit_document(self)
+
+def _findings(found: Audit, *, listed: bool) -> Document:
+    joint, fair = found.temporal_joint, found.fairness
+    summary = fields(found, "rows", "people", "times") | fields(joint, "pairs") | fields(found, "unknown_truth")
+    return {
+        "summary": summary,
+        "completeness": completeness_fields(found.completeness, listed=listed),
+        "reliability": reliability_fields(found.reliability),
+        "fairness": fields(fair, "verdict", "reason") | fields(fair.evidence, "biases") | fields(fair, "rests_on"),
+        **count_fields(joint, found.end_points),
+        "estimates": ageing_fields(found.ageing) | {"intervals": plain(found.uncertainty)},
+    }
 
 
 def audit(
@@ -90,26 +104,25 @@ def audit(
     cross. `resamples` draws of people give the intervals, and 0 skips them. `progress(done, total)` is called as they
     are drawn.
     """
-    if not isinstance(panel, Panel):
-        raise InputError(f"panel is a {type(panel).__name__}. Make one with verifier.Panel(frame, id=..., time=...).")
+    coded = coded_panel_of(panel)
     settings: dict[str, Any] = {
-        **{role: str(name) for role, name in panel._columns.items()},
+        **{role: str(name) for role, name in coded.columns.items()},
         "truth_source": panel.truth_source,
         "pi": to_pi(pi),
-        "metric": metric_classes(panel, metric)[0],
+        "metric": metric_classes(coded, metric)[0],
         "max_lag": None if max_lag is None else whole_number(max_lag, "max_lag", 1),
         "by": None if by is None else " / ".join(column_names(by, "by")),
         "resamples": whole_number(resamples, "resamples", 0, MAX_RESAMPLES),
         "seed": whole_number(seed, "seed", 0),
     }
-    declared = declare(panel, label_sets)
-    parts, group_notes = ({}, ()) if by is None else panel._split(column_names(by, "by"))
+    declared = declare(coded, label_sets)
+    parts, group_notes = ({}, ()) if by is None else coded.split(column_names(by, "by"))
     if len(parts) * len(panel.labels) ** 2 > _MAX_GROUP_CELLS:
         raise InputError(
             f"{len(parts):,} groups with {len(panel.labels):,} labels make more than {_MAX_GROUP_CELLS:,} cells of "
             "temporal joints. Use fewer groups, or join rare labels."
         )
-    done, total = 0, settings["resamples"] * (panel.people + sum(part.people for part in parts.values()))
+    done, total = 0, settings["resamples"] * (panel.people + sum(part.rows.people for part in parts.values()))
 
     def advance(people_drawn: int) -> None:
         nonlocal done
@@ -117,23 +130,23 @@ def audit(
         if progress is not None:
             progress(done, total)
 
-    whole = _audit(panel, declared, settings, advance)
+    whole = _audit(coded, declared, settings, advance)
     groups = {name: _audit(part, declared, settings, advance) for name, part in parts.items()}
     return replace(whole, groups=groups, notes=(*panel.notes, *group_notes, *_cautions(whole, groups)))
 
 
-def _audit(panel: Panel, declared: Declared | None, settings: dict[str, Any], advance: Callable[[int], None]) -> Audit:
-    pi: Fraction = settings["pi"]
-    rows, metric, max_lag = panel._rows, settings["metric"], settings["max_lag"]
-    complete, reliable = judge_completeness(panel, declared), reliability(panel, pi, metric)
-    followed = follow_labels(rows, panel._timeline, max_lag)
-    first, last = panel._ranks[[0, -1]].tolist()
+def _audit(
+    panel: CodedPanel, declared: Declared | None, settings: dict[str, Any], advance: Callable[[int], None]
+) -> Audit:
+    rows, pi, max_lag = panel.rows, settings["pi"], settings["max_lag"]
+    complete, reliable = judge_completeness(panel, declared), judge_reliability(panel, pi, settings["metric"])
+    followed = follow_labels(rows, panel.timeline, max_lag)
+    first, last = panel.ranks[[0, -1]].tolist()
     uncertainty = None
     if settings["resamples"] and rows.people > 1:
         from verifier.temporal.resampling import resample  # SciPy is slow to import.
 
-        among, draws = reliable.evidence.among, settings["resamples"]
-        uncertainty = resample(panel, followed, pi, metric, among, max_lag, draws, settings["seed"], advance)
+        uncertainty = resample(panel, followed, reliable.evidence.among, settings, advance)
     return Audit(
         settings=settings,
         rows=len(rows),
@@ -142,10 +155,10 @@ def _audit(panel: Panel, declared: Declared | None, settings: dict[str, Any], ad
         unknown_truth=Share(len(rows) - int(np.count_nonzero(rows.known)), len(rows)),
         completeness=complete,
         reliability=reliable,
-        fairness=judge_fairness(panel, complete, reliable),
-        temporal_joint=panel.temporal_joint(max_lag),
-        end_points=panel._confusion(first).compare(panel._confusion(last)) if first < last else None,
-        ageing=measure_ageing(followed, panel._timeline.unit, pi),
+        fairness=judge_fairness(complete, reliable, panel.times[0]),
+        temporal_joint=count_pairs(rows, panel.labels, max_lag),
+        end_points=panel.confusion(first).compare(panel.confusion(last)) if first < last else None,
+        ageing=measure_ageing(followed, panel.timeline.unit, pi),
         uncertainty=uncertainty,
     )
 

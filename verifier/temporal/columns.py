@@ -15,13 +15,13 @@ from verifier.tables.categories import merge, plain_number, sort_key, value_key,
 from verifier.tables.classes import MAX_CLASSES
 from verifier.tables.text import fold, listing, quote
 from verifier.temporal.rows import UNKNOWN, Codes
-from verifier.temporal.sources import Source
+from verifier.temporal.sources import ColumnSource
 
 _BOOLEAN_CODES = {"false": "0", "true": "1"}
 _LIKE_MISSING = {"na", "n/a", "nan", "null", "<na>", ".", "-", "?"}
 
 
-def read_people(source: Source, name: object) -> tuple[Codes, "pd.Series[str]", tuple[str, ...]]:
+def read_people(source: ColumnSource, name: object) -> tuple[Codes, "pd.Series[str]", tuple[str, ...]]:
     """Each row's person, each person's id as text, and notes. The numbering does not depend on the rows' order."""
     codes, values = source.distinct(name)
     ids = (values.map(value_text) if values.dtype.kind == "f" else values).astype(str).str.strip()

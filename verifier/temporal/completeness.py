@@ -1,6 +1,6 @@
 """Definition 1: was there a fitting label for everyone, at every time?"""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from verifier.exceptions import InputError
 from verifier.tables.categories import value_key
 from verifier.tables.text import count, listing, quote
-from verifier.temporal.panel import Panel
-from verifier.temporal.rows import Codes
-from verifier.temporal.sources import FrameSource, Source, to_source
+from verifier.temporal.panel import CodedPanel, Panel, coded_panel_of
+from verifier.temporal.rows import Codes, Observations
+from verifier.temporal.sources import ColumnSource, FrameSource, to_source
 from verifier.temporal.times import Time
 
 Verdict = Literal["holds", "fails", "unknown"]
-LabelSets: TypeAlias = "Mapping[Any, Iterable[Any]] | pd.DataFrame | Source | None"
+LabelSets: TypeAlias = "Mapping[Any, Iterable[Any]] | pd.DataFrame | ColumnSource | None"
 
 
 @dataclass(frozen=True)
@@ -71,10 +71,11 @@ def completeness(panel: Panel, label_sets: LabelSets = None) -> Completeness:
     `label_sets` maps a time to its labels, or is a frame with the columns time and label. A set holds until the next.
     One violation makes the verdict "fails". "holds" needs every row's truth and label set to be known.
     """
-    return judge_completeness(panel, declare(panel, label_sets))
+    coded = coded_panel_of(panel)
+    return judge_completeness(coded, declare(coded, label_sets))
 
 
-def declare(panel: Panel, label_sets: LabelSets) -> Declared | None:
+def declare(panel: CodedPanel, label_sets: LabelSets) -> Declared | None:
     """The label sets in the panel's codes. A given label outside its set is an error."""
     if label_sets is None:
         return None
@@ -83,12 +84,10 @@ def declare(panel: Panel, label_sets: LabelSets) -> Declared | None:
     label_codes, labels = source.distinct("label")
     if not len(times):
         raise InputError(f"{source.name} declares no labels. Give one row for each time and label.")
-    instants = panel._timeline.place_starts(
-        times.tolist(), lambda code: source.place(int((time_codes == code).argmax()))
-    )
+    instants = panel.timeline.place_starts(times.tolist(), source.first_place(time_codes))
     starts, set_of = np.unique(instants, return_inverse=True)
     code_of = {value_key(name): code for code, name in enumerate(panel.labels)}
-    codes = [code_of.get(value_key(panel._renames.get(value_key(label), label)), -1) for label in labels]
+    codes = [code_of.get(value_key(panel.renames.get(value_key(label), label)), -1) for label in labels]
     # The extra column takes the declared labels that the panel never uses.
     allowed = np.zeros((len(starts) + 1, len(panel.labels) + 1), dtype=bool)
     allowed[0] = True
@@ -97,14 +96,14 @@ def declare(panel: Panel, label_sets: LabelSets) -> Declared | None:
     names: list[list[str]] = [[] for _ in allowed]
     for index, label in zip(sets.tolist(), labels.to_numpy()[label_codes].tolist(), strict=True):
         names[index].append(str(label))
-    in_force = np.searchsorted(starts, panel._timeline.instants, side="right")
+    in_force = np.searchsorted(starts, panel.timeline.instants, side="right")
     declared = Declared(allowed[:, :-1], in_force, tuple(map(tuple, names)))
     _check_given(panel, declared)
     return declared
 
 
-def judge_completeness(panel: Panel, declared: Declared | None) -> Completeness:
-    rows = panel._rows
+def judge_completeness(panel: CodedPanel, declared: Declared | None) -> Completeness:
+    rows = panel.rows
     outside = np.empty(0, dtype=np.intp)
     end_sets: Verdict = "unknown"
     unknown = len(rows) - np.count_nonzero(rows.known)
@@ -119,7 +118,7 @@ def judge_completeness(panel: Panel, declared: Declared | None) -> Completeness:
     else:
         outside = np.flatnonzero(rows.known & ~declared.allowed[declared.in_force[rows.time], rows.truth])
         judged = len(np.flatnonzero(np.bincount(rows.member[rows.known & (declared.in_force[rows.time] > 0)])))
-        first, last = declared.in_force[panel._ranks[[0, -1]]]
+        first, last = declared.in_force[panel.ranks[[0, -1]]]
         if first == 0:
             doubt = f"no label set was declared for {panel.times[0]}"
         elif (rows.known & ~(declared.allowed[first] | declared.allowed[last])[rows.truth]).any():
@@ -127,25 +126,20 @@ def judge_completeness(panel: Panel, declared: Declared | None) -> Completeness:
         elif doubt is None:
             end_sets = "holds"
 
-    outside = outside[np.argsort(rows.time[outside], kind="stable")]
-    violations = pd.DataFrame(
-        {
-            "id": panel._ids.array.take(rows.person[outside]),
-            "time": pd.Series(panel._timeline.names).array.take(rows.time[outside]),
-            "label": pd.Series(panel.labels).array.take(rows.truth[outside]),
-        }
-    )
-    people = len(pd.unique(rows.person[outside]))
-    evidence = CompletenessEvidence(violations, people, _missing_labels(panel, outside), end_sets, _first_seen(panel))
+    unfit = rows.take(outside)
+    violations = panel.who_and_when(unfit).assign(label=pd.Series(panel.labels).array.take(unfit.truth))
+    violations, people = violations.take(np.argsort(unfit.time, kind="stable")).reset_index(drop=True), unfit.people
+    missing = tuple(_missing_labels(panel, unfit))
+    evidence = CompletenessEvidence(violations, people, missing, end_sets, _first_seen(panel))
     if len(outside):
-        who = "1 person" if people == 1 else f"{people:,} people"
-        return Completeness("fails", f"{who} had no fitting label, in {count(len(outside), 'row')}", evidence, judged)
+        reason = f"{count(people, 'person', 'people')} had no fitting label, in {count(len(outside), 'row')}"
+        return Completeness("fails", reason, evidence, judged)
     if doubt is not None:
         return Completeness("unknown", doubt, evidence, judged)
     return Completeness("holds", "everyone had a fitting label at every time", evidence, judged)
 
 
-def _as_source(label_sets: object) -> Source:
+def _as_source(label_sets: object) -> ColumnSource:
     if not isinstance(label_sets, Mapping):
         if isinstance(label_sets, list | tuple | set | str):
             raise InputError("label_sets has no times. Give a mapping such as {2020: ['a', 'b']}, or a data frame.")
@@ -159,34 +153,30 @@ def _as_source(label_sets: object) -> Source:
     return FrameSource(pd.DataFrame(cells, columns=["time", "label"]), "label_sets")
 
 
-def _check_given(panel: Panel, declared: Declared) -> None:
-    rows = panel._rows
+def _check_given(panel: CodedPanel, declared: Declared) -> None:
+    rows = panel.rows
     if panel.truth_source == "carry-forward":
         rows = rows.take(rows.is_first)  # A carried label was given once, and may outlive its place in the set.
     outside = np.flatnonzero(~declared.allowed[declared.in_force[rows.time], rows.given])
     if len(outside):
         row = outside[rows.position[outside].argmin()]
         raise InputError(
-            f"{panel._source.place(int(rows.position[row]), panel._columns['label'])}: the given label "
+            f"{panel.source.place(int(rows.position[row]), panel.columns['label'])}: the given label "
             f"{quote(panel.labels[rows.given[row]])} is not in the label set declared for "
-            f"{panel._timeline.names[rows.time[row]]} ({listing(declared.names[declared.in_force[rows.time[row]]])}). "
+            f"{panel.timeline.names[rows.time[row]]} ({listing(declared.names[declared.in_force[rows.time[row]]])}). "
             "Correct the label, add it to the set, or give its other name with --rename."
         )
 
 
-def _missing_labels(panel: Panel, outside: Codes) -> tuple[MissingLabel, ...]:
-    rows, times = panel._rows, panel._timeline.names
-    cases = pd.DataFrame({"person": rows.person[outside], "time": rows.time[outside]}).groupby(rows.truth[outside])
-    return tuple(
-        MissingLabel(
-            panel.labels[label], len(own), own["person"].nunique(), times[own["time"].min()], times[own["time"].max()]
-        )
-        for label, (_, own) in zip(np.unique(rows.truth[outside]).tolist(), cases, strict=True)
-    )
+def _missing_labels(panel: CodedPanel, unfit: Observations) -> Iterator[MissingLabel]:
+    times = panel.timeline.names
+    for label in np.unique(unfit.truth).tolist():
+        own = unfit.take(unfit.truth == label)
+        yield MissingLabel(panel.labels[label], len(own), own.people, times[own.time.min()], times[own.time.max()])
 
 
-def _first_seen(panel: Panel) -> dict[str, Time]:
-    rows, times = panel._rows, panel._timeline.names
+def _first_seen(panel: CodedPanel) -> dict[str, Time]:
+    rows, times = panel.rows, panel.timeline.names
     first = np.full(len(panel.labels) + 1, len(times))  # The extra entry takes the unknown truths.
     np.minimum.at(first, rows.given, rows.time)
     np.minimum.at(first, rows.truth, rows.time)

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from verifier.exceptions import InputError
-from verifier.temporal.names import find_label
+from verifier.tables.categories import value_key
+from verifier.tables.text import listing, quote
 from verifier.temporal.rates import rate
 
 
@@ -90,6 +91,13 @@ class ConfusionChange:
             return None
         least, most = max(0, given_later + true_earlier - people), min(given_later, true_earlier)
         return Fraction(least, true_earlier), Fraction(most, true_earlier)
+
+
+def find_label(labels: Sequence[str], label: object) -> int:
+    keys = [value_key(name) for name in labels]
+    if value_key(label) not in keys:
+        raise InputError(f"There is no label {quote(label)}. Name one of {listing(labels)}.")
+    return keys.index(value_key(label))
 
 
 def _minus(first: Fraction | None, second: Fraction | None) -> Fraction | None:

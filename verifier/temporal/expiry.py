@@ -1,4 +1,4 @@
-"""The bridge to certification: at what label age are enough labels expected to be stale to change a decision?"""
+"""When decisions expire: at what label age are enough labels expected to be stale to change a decision?"""
 
 import math
 from collections.abc import Mapping

@@ -6,6 +6,7 @@ from typing import Literal
 from verifier.temporal.completeness import Completeness, LabelSets, completeness
 from verifier.temporal.panel import Panel
 from verifier.temporal.reliability import Reliability, reliability
+from verifier.temporal.times import Time
 
 FairnessVerdict = Literal["necessary conditions hold", "fails", "unknown"]
 
@@ -52,14 +53,14 @@ _CHRONOLOGICAL = Bias(
 
 def fairness(panel: Panel, label_sets: LabelSets, pi: object, metric: str = "overall") -> Fairness:
     """Whether the necessary conditions of fairness fail or hold. No verdict says that they are enough."""
-    return judge_fairness(panel, completeness(panel, label_sets), reliability(panel, pi, metric))
+    return judge_fairness(completeness(panel, label_sets), reliability(panel, pi, metric), panel.times[0])
 
 
-def judge_fairness(panel: Panel, complete: Completeness, reliable: Reliability) -> Fairness:
+def judge_fairness(complete: Completeness, reliable: Reliability, start: Time) -> Fairness:
     biases = []
     if complete.verdict == "fails":
         biases.append(_EXCLUSION)
-        start, first_seen = panel.times[0], complete.evidence.first_seen
+        first_seen = complete.evidence.first_seen
         if any(first_seen[missing.label] != start for missing in complete.evidence.missing_labels):
             biases.append(_EMERGENT)
     if reliable.verdict == "fails":

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verifier.temporal.rates import rate
-from verifier.temporal.rows import Codes, Rows
+from verifier.temporal.rows import Codes, Observations
 
 Counts = NDArray[np.int64]
 _STATES = ("right", "wrong")
@@ -64,7 +64,7 @@ class History:
     """For one label, and each of `rows`: how many earlier rows in reach had it as the truth, or gave it wrongly."""
 
     label: int
-    rows: Rows
+    rows: Observations
     was_true: Counts
     was_wrong: Counts
 
@@ -77,7 +77,7 @@ class History:
         return self.was_wrong * (self.rows.truth == self.label), self.was_wrong * self.rows.known
 
 
-def count_pairs(rows: Rows, labels: tuple[str, ...], max_lag: int | None) -> TemporalJoint:
+def count_pairs(rows: Observations, labels: tuple[str, ...], max_lag: int | None) -> TemporalJoint:
     size = len(labels)
     counts = np.zeros((size, size), dtype=np.int64)
     stale, moved, recovered = (dict.fromkeys(labels, Share(0, 0)) for _ in range(3))
@@ -99,7 +99,7 @@ def count_pairs(rows: Rows, labels: tuple[str, ...], max_lag: int | None) -> Tem
     return TemporalJoint(labels, pairs, counts, stale, moved, recovered, transitions)
 
 
-def histories(rows: Rows, size: int, max_lag: int | None) -> Iterator[History]:
+def histories(rows: Observations, size: int, max_lag: int | None) -> Iterator[History]:
     """The history of each label in use. A rare label's covers only the people who ever had it."""
     reach = _reach(rows, max_lag)
     wrongly_given = rows.known & ~rows.right
@@ -119,7 +119,7 @@ def histories(rows: Rows, size: int, max_lag: int | None) -> Iterator[History]:
             )
 
 
-def _reach(rows: Rows, max_lag: int | None) -> Codes:
+def _reach(rows: Observations, max_lag: int | None) -> Codes:
     """For each row, the index of the earliest row that it pairs with; its own index if there is none."""
     span = int(rows.time.max(initial=0)) + 1
     if max_lag is None or max_lag >= span:

@@ -1,7 +1,7 @@
 """Records on the same people at several times."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,14 +18,71 @@ from verifier.temporal.confusion import Confusion
 from verifier.temporal.pairs import TemporalJoint, count_pairs
 from verifier.temporal.probabilities import by_label, read_probabilities
 from verifier.temporal.rates import whole_number
-from verifier.temporal.rows import UNKNOWN, Codes, Rows, count_cells
-from verifier.temporal.sources import Source, to_source
-from verifier.temporal.times import Time, to_timeline
+from verifier.temporal.rows import UNKNOWN, Codes, Observations, count_cells
+from verifier.temporal.sources import ColumnSource, to_source
+from verifier.temporal.times import Time, Timeline, to_timeline
 from verifier.temporal.wide import WaveColumns, WideSource
 
 # Keeps counts of pairs below 2**53, and lets two accuracies be told apart as floats.
 MAX_ROWS = 50_000_000
 BLANK_GROUP = "(blank)"
+
+
+@dataclass(frozen=True, eq=False)
+class CodedPanel:
+    """What a `Panel` holds: its rows as codes, what the codes stand for, and the table that they were read from."""
+
+    rows: Observations
+    ids: "pd.Series[str]"
+    timeline: Timeline
+    labels: tuple[str, ...]
+    truth_source: str
+    left_out: int
+    source: ColumnSource
+    columns: dict[str, str]  # by role: id, time, label and perhaps truth
+    renames: dict[str, object]
+
+    @cached_property
+    def ranks(self) -> Codes:
+        """The times in use. A group keeps the whole panel's timeline, so that a lag means the same in both."""
+        return np.flatnonzero(np.bincount(self.rows.time))
+
+    @property
+    def times(self) -> tuple[Time, ...]:
+        return tuple(self.timeline.names[rank] for rank in self.ranks.tolist())
+
+    def who_and_when(self, rows: Observations) -> pd.DataFrame:
+        times = pd.Series(self.timeline.names).array.take(rows.time)
+        return pd.DataFrame({"id": self.ids.array.take(rows.person), "time": times})
+
+    def confusion(self, rank: int) -> Confusion:
+        rows, size = self.rows, len(self.labels)
+        chosen = np.flatnonzero((rows.time == rank) & rows.known)
+        return Confusion(count_cells(rows.given[chosen], rows.truth[chosen], (size, size)), self.labels)
+
+    def split(self, by: Sequence[str]) -> tuple[dict[str, "CodedPanel"], tuple[str, ...]]:
+        """One panel a group, and notes. A person stays in the group of their first row, so that no history is cut."""
+        rows, columns = self.rows, []
+        notes: tuple[str, ...] = ()
+        for name in by:
+            codes, values = self.source.distinct(name, blanks=True)
+            coded = share_names([(codes, values.tolist())], f"{self.source.name}, column {quote(name)}")
+            levels = pd.Series([*coded.names, BLANK_GROUP if BLANK_GROUP not in coded.names else ""], dtype=str)
+            own = coded.columns[0][rows.position] % len(levels)
+            columns.append((own[rows.first], levels))
+            notes += coded.notes
+            if movers := len(np.unique(rows.member[own != own[rows.first]])):
+                notes += (
+                    f"{quote(name)} changes over time for {movers:,} of the people. Each stays in their first group.",
+                )
+        group, names = combine(columns)
+        if len(names) > MAX_CLASSES + 1:
+            raise InputError(f"{listing(by)} make {len(names):,} groups, and the limit is {MAX_CLASSES:,}. Use fewer.")
+        order = np.argsort(group.astype(np.int16), kind="stable")
+        parts = np.split(order, np.cumsum(np.bincount(group, minlength=len(names)))[:-1])
+        return {
+            name: replace(self, rows=rows.take(part)) for name, part in zip(names, parts, strict=True) if len(part)
+        }, notes
 
 
 class Panel:
@@ -47,7 +104,7 @@ class Panel:
 
     def __init__(
         self,
-        frame: pd.DataFrame | Source,
+        frame: pd.DataFrame | ColumnSource,
         *,
         id: str | Sequence[str],
         time: str,
@@ -61,46 +118,48 @@ class Panel:
         waves_at: Iterable[object] | None = None,
         keep_visit: str | None = None,
     ) -> None:
-        source = self._source = to_source(frame, "the panel")
-        ids, others = (
-            column_names(id, "id"),
-            {"time": time, "label": label} | ({} if truth is None else {"truth": truth}),
-        )
-        self._columns = {"id": " / ".join(ids)} | others
+        source = to_source(frame, "the panel")
+        id_columns = column_names(id, "id")
+        others = {"time": time, "label": label} | ({} if truth is None else {"truth": truth})
         self.truth_source = truth_source(truth, probabilities, carry_forward)
-        used = _check_table(source, [*(("id", name) for name in ids), *others.items()])
-        self._renames = _follow_renames(renames or {})
-        parts = [read_people(source, name) for name in ids]
-        person, self._ids = combine([(codes, names) for codes, names, _ in parts])
+        used = _check_table(source, [*(("id", name) for name in id_columns), *others.items()])
+        last_names = _follow_renames(renames or {})
+        parts = [read_people(source, name) for name in id_columns]
+        person, ids = combine([(codes, names) for codes, names, _ in parts])
         codes, values = source.distinct(time)
-
-        def where(code: int) -> str:
-            return source.place(int((codes == code).argmax()), time)
-
+        where = source.first_place(codes, time)
         timeline, ranks = to_timeline(values, where, date_order, period, waves_at, str(time))
         rank = ranks[codes]
         if keep_visit is None:
-            order = self._sort(person, rank, timeline.names, gathered=bool(timeline.waves))
+            order = _sort(source, ids, person, rank, timeline.names, gathered=bool(timeline.waves))
         elif keep_visit in ("first", "last") and timeline.visits is not None:
             _, spelling, visit = np.unique(timeline.visits, return_index=True, return_inverse=True)
-            by_visit = self._sort(person, visit[codes], values.iloc[spelling].tolist(), gathered=False)
+            by_visit = _sort(source, ids, person, visit[codes], values.iloc[spelling].tolist(), gathered=False)
             order = _one_visit_a_wave(by_visit, person, rank, keep_visit)
         else:
             raise InputError(f"--keep-visit is {keep_visit!r}. Choose first or last, with --period or --waves-at.")
-        self.labels, given, true, label_notes = self._read_labels(probabilities, rank, used)
-        rows = Rows(person, rank, given, true, np.arange(len(person))).take(order)
+        self.labels, given, true, label_notes = _read_labels(source, others, probabilities, last_names, rank, used)
+        rows = Observations(person, rank, given, true, np.arange(len(person))).take(order)
         self.notes = (*source.notes, *(note for *_, notes in parts for note in notes), *timeline.notes, *label_notes)
         if extra := len(person) - len(rows):
             self.notes += (f"Left out {count(extra, 'visit')}, keeping each person's {keep_visit} in each wave.",)
-        self._timeline = timeline
-        self._rows = self._carry_forward(rows) if carry_forward else rows
-        self.left_out = source.left_out + len(person) - len(self._rows)
+        if carry_forward:
+            visits, rows = len(rows), _carry_forward(rows)
+            if not len(rows):
+                raise InputError(f"{source.name}, column {quote(label)}: every cell is empty.")
+            if early := visits - len(rows):
+                self.notes += (f"Left out {count(early, 'row')} with no answer and no earlier answer to carry.",)
+        self.left_out = source.left_out + len(person) - len(rows)
         """How many rows of the table are not counted."""
+        columns = {"id": " / ".join(id_columns)} | others
+        self._coded = CodedPanel(
+            rows, ids, timeline, self.labels, self.truth_source, self.left_out, source, columns, last_names
+        )
 
     @classmethod
     def from_wide(
         cls,
-        frame: pd.DataFrame | Source,
+        frame: pd.DataFrame | ColumnSource,
         *,
         id: str | Sequence[str],
         wave_columns: WaveColumns,
@@ -137,27 +196,27 @@ class Panel:
         )
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._coded.rows)
 
     def __repr__(self) -> str:
         return f"<Panel: {len(self):,} rows, {self.people:,} people, {len(self.times):,} times>"
 
     @property
     def people(self) -> int:
-        return self._rows.people
+        return self._coded.rows.people
 
     @property
     def times(self) -> tuple[Time, ...]:
         """The distinct times in order: numbers as numbers, and dates as ISO text."""
-        return tuple(self._timeline.names[rank] for rank in self._ranks.tolist())
+        return self._coded.times
 
     def confusion(self, time: object) -> Confusion:
         """The given labels against the known truths at one time."""
-        return self._confusion(self._rank(time))
+        return self._coded.confusion(self._rank(time))
 
     def temporal_joint(self, max_lag: int | None = None, *, between: tuple[Any, Any] | None = None) -> TemporalJoint:
         """Counts over all pairs of one person's rows: at most `max_lag` time points apart, or `between` two times."""
-        rows = self._rows
+        rows = self._coded.rows
         if between is not None:
             earlier, later = map(self._rank, between)
             if earlier >= later:
@@ -167,115 +226,80 @@ class Panel:
 
     def to_frame(self) -> pd.DataFrame:
         """The rows as they are counted, with the columns id, time, given and truth (missing where unknown)."""
-        rows, labels = self._rows, np.array([*self.labels, None], dtype=object)
-        return pd.DataFrame(
-            {
-                "id": self._ids.array.take(rows.person),
-                "time": pd.Series(self._timeline.names).array.take(rows.time),
-                "given": labels[rows.given],
-                "truth": labels[rows.truth],
-            }
-        )
-
-    @cached_property
-    def _ranks(self) -> Codes:
-        """The times in use. A group keeps the whole panel's timeline, so that a lag means the same in both."""
-        return np.flatnonzero(np.bincount(self._rows.time))
+        rows, labels = self._coded.rows, np.array([*self.labels, None], dtype=object)
+        return self._coded.who_and_when(rows).assign(given=labels[rows.given], truth=labels[rows.truth])
 
     def _rank(self, time: object) -> int:
-        instant = self._timeline.place([time], lambda _: "time")[0]
-        found = np.flatnonzero(self._timeline.instants == instant)
+        timeline = self._coded.timeline
+        found = np.flatnonzero(timeline.instants == timeline.place([time], lambda _: "time")[0])
         if not len(found):
             raise InputError(f"The panel has no time {quote(time)}. It has {listing(self.times)}.")
         return int(found[0])
 
-    def _confusion(self, rank: int) -> Confusion:
-        rows, size = self._rows, len(self.labels)
-        chosen = np.flatnonzero((rows.time == rank) & rows.known)
-        return Confusion(count_cells(rows.given[chosen], rows.truth[chosen], (size, size)), self.labels)
 
-    def _split(self, by: Sequence[str]) -> tuple[dict[str, "Panel"], tuple[str, ...]]:
-        """One panel a group, and notes. A person stays in the group of their first row, so that no history is cut."""
-        rows, columns = self._rows, []
-        notes: tuple[str, ...] = ()
-        for name in by:
-            codes, values = self._source.distinct(name, blanks=True)
-            coded = share_names([(codes, values.tolist())], f"{self._source.name}, column {quote(name)}")
-            levels = pd.Series([*coded.names, BLANK_GROUP if BLANK_GROUP not in coded.names else ""], dtype=str)
-            own = coded.columns[0][rows.position] % len(levels)
-            columns.append((own[rows.first], levels))
-            notes += coded.notes
-            if movers := len(np.unique(rows.member[own != own[rows.first]])):
-                notes += (
-                    f"{quote(name)} changes over time for {movers:,} of the people. Each stays in their first group.",
-                )
-        group, names = combine(columns)
-        if len(names) > MAX_CLASSES + 1:
-            raise InputError(f"{listing(by)} make {len(names):,} groups, and the limit is {MAX_CLASSES:,}. Use fewer.")
-        order = np.argsort(group.astype(np.int16), kind="stable")
-        parts = np.split(order, np.cumsum(np.bincount(group, minlength=len(names)))[:-1])
-        return {name: self._part(part) for name, part in zip(names, parts, strict=True) if len(part)}, notes
+def coded_panel_of(panel: object) -> CodedPanel:
+    """The one way in for the rest of the package."""
+    if not isinstance(panel, Panel):
+        raise InputError(f"panel is a {type(panel).__name__}. Make one with verifier.Panel(frame, id=..., time=...).")
+    return panel._coded
 
-    def _part(self, which: Codes) -> "Panel":
-        part = copy(self)
-        part._rows = self._rows.take(which)
-        vars(part).pop("_ranks", None)
-        return part
 
-    def _sort(self, person: Codes, rank: Codes, times: Sequence[object], *, gathered: bool) -> Codes:
-        key = person * len(times) + rank
-        order = np.argsort(key)
-        ordered = key[order]
-        if (repeated := ordered[1:] == ordered[:-1]).any():
-            first, second = np.flatnonzero(key == ordered[repeated.argmax()])[:2].tolist()
-            remedy = "or repeat --id if several columns together tell people apart"
-            if gathered:
-                remedy = "make the waves shorter, or pass --keep-visit first or last"
-            raise InputError(
-                f"{self._source.place(second)}: a duplicate of {self._source.row_name(first)}. The id "
-                f"{quote(self._ids.iloc[person[first]])} appears twice at the time {times[rank[first]]}. "
-                f"Keep one row for each person and time, {remedy}."
-            )
-        return order
+def _sort(
+    source: ColumnSource, ids: "pd.Series[str]", person: Codes, rank: Codes, times: Sequence[object], *, gathered: bool
+) -> Codes:
+    key = person * len(times) + rank
+    order = np.argsort(key)
+    ordered = key[order]
+    if (repeated := ordered[1:] == ordered[:-1]).any():
+        first, second = np.flatnonzero(key == ordered[repeated.argmax()])[:2].tolist()
+        remedy = "or repeat --id if several columns together tell people apart"
+        if gathered:
+            remedy = "make the waves shorter, or pass --keep-visit first or last"
+        raise InputError(
+            f"{source.place(second)}: a duplicate of {source.row_name(first)}. The id "
+            f"{quote(ids.iloc[person[first]])} appears twice at the time {times[rank[first]]}. "
+            f"Keep one row for each person and time, {remedy}."
+        )
+    return order
 
-    def _read_labels(
-        self, prefix: str | None, rank: Codes, used: set[str]
-    ) -> tuple[tuple[str, ...], Codes, Codes, tuple[str, ...]]:
-        """The labels, each row's given and true label, and notes."""
-        source, names = self._source, self._columns
-        codes, values = source.distinct(names["label"], blanks=self.truth_source == "carry-forward")
-        columns = [(codes, values.tolist())]
-        what = f"{source.name}, column {quote(names['label'])}"
-        if prefix is not None:
-            found = probability_columns([name for name in source.names if name not in used], prefix, source.name)
-            coded = share_names([*columns, (np.arange(len(found)), list(found))], what, self._renames)
-            given, column_labels = coded.columns
-            matrix = by_label(
-                read_probabilities(source, list(found.values())), column_labels, given, coded.names, source
-            )
-            return coded.names, given, confident_labels(given, matrix, rank), coded.notes
-        if "truth" in names:
-            codes, values = source.distinct(names["truth"], blanks=True)
-            columns.append((codes, values.tolist()))
-            what = f"{source.name}, columns {quote(names['label'])} and {quote(names['truth'])}"
-        coded = share_names(columns, what, self._renames)
-        given, true = coded.columns[0], coded.columns[-1]
-        notes = coded.notes
-        if true.max() > UNKNOWN and not np.isin(true, np.flatnonzero(np.bincount(given + 1)) - 1).any():
-            notes += (f"{what} have no label in common. If they spell labels differently, join them with --rename.",)
-        return coded.names, given, true, notes
 
-    def _carry_forward(self, rows: Rows) -> Rows:
-        """A blank answer is an unknown truth. Before a person's first answer there is no label to carry."""
-        if not rows.known.all():
-            answers = np.cumsum(rows.known)
-            started = answers - answers[rows.first] + rows.known[rows.first] > 0
-            if not started.any():
-                raise InputError(f"{self._source.name}, column {quote(self._columns['label'])}: every cell is empty.")
-            if early := len(rows) - int(started.sum()):
-                self.notes += (f"Left out {count(early, 'row')} with no answer and no earlier answer to carry.",)
-            rows = rows.take(started)
-        return Rows(rows.person, rows.time, rows.truth[rows.first], rows.truth, rows.position)
+def _read_labels(
+    source: ColumnSource,
+    names: dict[str, str],
+    prefix: str | None,
+    renames: dict[str, object],
+    rank: Codes,
+    used: set[str],
+) -> tuple[tuple[str, ...], Codes, Codes, tuple[str, ...]]:
+    """The labels, each row's given and true label, and notes."""
+    is_carried = prefix is None and "truth" not in names
+    codes, values = source.distinct(names["label"], blanks=is_carried)
+    columns = [(codes, values.tolist())]
+    what = f"{source.name}, column {quote(names['label'])}"
+    if prefix is not None:
+        found = probability_columns([name for name in source.names if name not in used], prefix, source.name)
+        coded = share_names([*columns, (np.arange(len(found)), list(found))], what, renames)
+        given, column_labels = coded.columns
+        matrix = by_label(read_probabilities(source, list(found.values())), column_labels, given, coded.names, source)
+        return coded.names, given, confident_labels(given, matrix, rank), coded.notes
+    if "truth" in names:
+        codes, values = source.distinct(names["truth"], blanks=True)
+        columns.append((codes, values.tolist()))
+        what = f"{source.name}, columns {quote(names['label'])} and {quote(names['truth'])}"
+    coded = share_names(columns, what, renames)
+    given, true = coded.columns[0], coded.columns[-1]
+    notes = coded.notes
+    if true.max() > UNKNOWN and not np.isin(true, np.flatnonzero(np.bincount(given + 1)) - 1).any():
+        notes += (f"{what} have no label in common. If they spell labels differently, join them with --rename.",)
+    return coded.names, given, true, notes
+
+
+def _carry_forward(rows: Observations) -> Observations:
+    """A blank answer is an unknown truth. Before a person's first answer there is no label to carry."""
+    if not rows.known.all():
+        answers = np.cumsum(rows.known)
+        rows = rows.take(answers - answers[rows.first] + rows.known[rows.first] > 0)
+    return Observations(rows.person, rows.time, rows.truth[rows.first], rows.truth, rows.position)
 
 
 def truth_source(truth: str | None, probabilities: str | None, carry_forward: bool) -> str:
@@ -313,7 +337,7 @@ def _one_visit_a_wave(order: Codes, person: Codes, wave: Codes, keep: str) -> Co
     return np.compress(np.append(True, differs) if keep == "first" else np.append(differs, True), order)
 
 
-def _check_table(source: Source, columns: list[tuple[str, str]]) -> set[str]:
+def _check_table(source: ColumnSource, columns: list[tuple[str, str]]) -> set[str]:
     """`columns` has each role and its column. Returns the columns as the table spells them."""
     if not 0 < len(source) <= MAX_ROWS:
         raise InputError(f"{source.name} has {len(source):,} rows. An audit takes from 1 to {MAX_ROWS:,}.")

@@ -8,7 +8,7 @@ from verifier.exceptions import InputError
 from verifier.tables.text import listing, quote
 from verifier.temporal.confident import Floats
 from verifier.temporal.rows import Codes
-from verifier.temporal.sources import Source
+from verifier.temporal.sources import ColumnSource
 
 SUM_TOLERANCE = 1e-3
 """Allowed whatever the digits. Probabilities that were rounded more coarsely may miss 1 by more."""
@@ -18,7 +18,7 @@ _MOST_DIGITS = 6
 _FLOAT32_ERROR = 2.0**-23
 
 
-def read_probabilities(source: Source, columns: Sequence[str]) -> Floats:
+def read_probabilities(source: ColumnSource, columns: Sequence[str]) -> Floats:
     """The named columns as a checked matrix, stored column by column."""
     matrix = np.empty((len(source), len(columns)), order="F")
     for index, name in enumerate(columns):
@@ -27,7 +27,7 @@ def read_probabilities(source: Source, columns: Sequence[str]) -> Floats:
     return matrix
 
 
-def by_label(matrix: Floats, column_labels: Codes, given: Codes, labels: Sequence[str], source: Source) -> Floats:
+def by_label(matrix: Floats, column_labels: Codes, given: Codes, labels: Sequence[str], source: ColumnSource) -> Floats:
     """The matrix with its columns in the order of `labels`, each of which must have exactly one."""
     times = np.bincount(column_labels, minlength=len(labels))
     if (times > 1).any():

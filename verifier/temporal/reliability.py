@@ -8,9 +8,9 @@ from verifier.exceptions import InputError
 from verifier.tables.text import count, quote
 from verifier.temporal.accuracy import Among, Change, Reading, Series, own_ends, readings
 from verifier.temporal.completeness import Verdict
-from verifier.temporal.names import find_label
+from verifier.temporal.confusion import find_label
 from verifier.temporal.pairs import Share
-from verifier.temporal.panel import Panel
+from verifier.temporal.panel import CodedPanel, Panel, coded_panel_of
 from verifier.temporal.rates import to_pi
 from verifier.temporal.times import Time
 
@@ -66,10 +66,14 @@ def reliability(panel: Panel, pi: object, metric: str = "overall") -> Reliabilit
     accuracy changes most. The verdict is "unknown" with one time, if accuracy is undefined at an end point, or if too
     few of the panel's people were seen there. If everyone has a known truth at every time, nobody is too few.
     """
-    limit, times = to_pi(pi), panel.times
+    return judge_reliability(coded_panel_of(panel), to_pi(pi), metric)
+
+
+def judge_reliability(panel: CodedPanel, pi: Fraction, metric: str) -> Reliability:
+    times = panel.times
     metric, classes = metric_classes(panel, metric)
     own_rate, seen_twice = own_ends(panel, classes)
-    reading, verdict = _decide(readings(panel, classes, seen_twice), limit)
+    reading, verdict = _decide(readings(panel, classes, seen_twice), pi)
     deciding = reading.deciding
     ends = None if deciding is None else deciding.change(0, -1)
     rests_on = 0 if deciding is None else min(share.total for share in deciding.ends().shares)
@@ -83,13 +87,13 @@ def reliability(panel: Panel, pi: object, metric: str = "overall") -> Reliabilit
         reason = f"no accuracy is defined at both {times[0]} and {times[-1]}"
     elif verdict == "unknown":
         who = f"the people who can be compared {span}"
-        if metric == "worst-class" and ends.change_rate < limit:
+        if metric == "worst-class" and ends.change_rate < pi:
             reason = f"in some class, {who} are too few to stand for the others"
         else:
-            reason = f"{who}, {rests_on:,} of {panel.people:,}, are too few to stand for the others"
+            reason = f"{who}, {rests_on:,} of {panel.rows.people:,}, are too few to stand for the others"
     elif verdict == "fails":
         reason = f"accuracy {'rose' if ends.drift < 0 else 'fell'} by π or more {span}"
-    elif own_rate is not None and own_rate >= limit:
+    elif own_rate is not None and own_rate >= pi:
         verdict = "unknown"
         reason = (
             f"accuracy changed by less than π {span}, but by π or more between the own first and last times of the "
@@ -105,11 +109,11 @@ def reliability(panel: Panel, pi: object, metric: str = "overall") -> Reliabilit
     compared = {series.label for series in reading.whole}
     last = known[times[-1]] if ends and classes is None and panel.truth_source == "carry-forward" else None
     evidence = ReliabilityEvidence(
-        pi=limit,
+        pi=pi,
         metric=metric,
         end_points=ends,
         widest=max((series.widest() for series in changing), key=lambda change: change.change_rate, default=None),
-        every_pair_verdict=_every_pair(reading, verdict, limit),
+        every_pair_verdict=_every_pair(reading, verdict, pi),
         largest_fall=fall if fall is not None and fall.drift > 0 else None,
         accuracy={time: known.get(time, Share(0, 0)) for time in times},
         not_compared=tuple(str(s.label) for s in reading.series if metric == "worst-class" and s.label not in compared),
@@ -120,7 +124,7 @@ def reliability(panel: Panel, pi: object, metric: str = "overall") -> Reliabilit
     return Reliability(verdict, reason, evidence, rests_on)
 
 
-def metric_classes(panel: Panel, metric: object) -> tuple[str, list[int] | None]:
+def metric_classes(panel: CodedPanel, metric: object) -> tuple[str, list[int] | None]:
     """The metric's proper spelling, and the true labels whose accuracies it watches; None for all rows together."""
     kind, colon, name = str(metric).partition(":")
     kind = kind.strip().lower().replace("_", "-") + colon

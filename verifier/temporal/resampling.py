@@ -17,7 +17,7 @@ from verifier.temporal.accuracy import Among, rows_among
 from verifier.temporal.ageing import Age, Followed
 from verifier.temporal.confident import Floats
 from verifier.temporal.pairs import histories
-from verifier.temporal.panel import Panel
+from verifier.temporal.panel import CodedPanel
 from verifier.temporal.reliability import metric_classes
 from verifier.temporal.rows import Codes
 
@@ -73,37 +73,30 @@ class _Tallies:
 
 
 def resample(
-    panel: Panel,
-    followed: Followed,
-    pi: Fraction,
-    metric: str,
-    among: Among,
-    max_lag: int | None,
-    resamples: int,
-    seed: int,
-    advance: Callable[[int], None],
+    panel: CodedPanel, followed: Followed, among: Among, settings: dict[str, Any], advance: Callable[[int], None]
 ) -> Uncertainty:
     """With probabilities, the estimated truths are held fixed: their own error is not in the intervals."""
-    rows, size, bands = panel._rows, len(panel.labels), len(followed.edges)
+    rows, size, bands = panel.rows, len(panel.labels), len(followed.edges)
+    pi, resamples, seed = settings["pi"], settings["resamples"], settings["seed"]
     tallies = _Tallies(rows.people)
-    _, classes = metric_classes(panel, metric)
+    _, classes = metric_classes(panel, settings["metric"])
     compared, ends = rows_among(panel, among), []
     watched = compared.known if classes is None else np.isin(compared.truth, classes)
-    for rank in panel._ranks[[0, -1]]:
+    for rank in panel.ranks[[0, -1]]:
         own = compared.take((compared.time == rank) & watched)
         member = np.searchsorted(rows.person[rows.is_first], own.person)
         cell = 0 if classes is None else own.truth
         ends += [tallies.add(size, cell, member, amount) for amount in (own.right, own.known)]
     aged = [tallies.add(bands, followed.band, followed.member, a) for a in (followed.stale, followed.known_at_first)]
-    paired = _tally_pairs(tallies, panel, max_lag)
+    paired = _tally_pairs(tallies, panel, settings["max_lag"])
 
     sums = tallies.draw(resamples, seed, advance)
-    change, reliable = _change_rates([sums[place] for place in ends], pi, len(panel._ranks))
+    change, reliable = _change_rates([sums[place] for place in ends], pi, len(panel.ranks))
     stale, judged = (sums[place] for place in aged)
-    by_label: list[dict[str, Interval]] = [dict.fromkeys(panel.labels), dict.fromkeys(panel.labels)]
+    stale_rates, recovered_rates = dict.fromkeys(panel.labels), dict.fromkeys(panel.labels)
     for label, places in paired.items():
-        for intervals, (count, total) in zip(by_label, places, strict=True):
-            intervals[label] = _interval(_ratio(sums[count], sums[total])[0])
+        terms = sums[[place.start for place in places]]
+        stale_rates[label], recovered_rates[label] = map(_interval, _ratio(terms[::2], terms[1::2]))
     defined = ~np.isnan(change)
     return Uncertainty(
         resamples=resamples,
@@ -112,24 +105,21 @@ def resample(
         share_reliable=float(reliable[defined].mean()) if defined.any() else None,
         shelf_life=_interval(_shelf_lives([age for _, age in followed.edges], stale, judged, pi)),
         stale_by_age=tuple(map(_interval, _ratio(stale, judged))),
-        stale=by_label[0],
-        recovered=by_label[1],
+        stale=stale_rates,
+        recovered=recovered_rates,
     )
 
 
-def _tally_pairs(tallies: _Tallies, panel: Panel, max_lag: int | None) -> dict[str, list[tuple[slice, slice]]]:
+def _tally_pairs(tallies: _Tallies, panel: CodedPanel, max_lag: int | None) -> dict[str, list[slice]]:
     """For each label, where to find the two terms of its stale rate and of its recovered rate."""
-    rows, places = panel._rows, {}
+    rows, places = panel.rows, {}
     everyone = rows.person[rows.is_first]
     for history in histories(rows, len(panel.labels), max_lag):
         later = history.rows
         starts = np.flatnonzero(later.is_first)
         member = np.searchsorted(everyone, later.person[starts])
-        terms = [
-            tallies.add(1, 0, member, np.add.reduceat(term, starts))
-            for term in (*history.stale_terms(), *history.recovered_terms())
-        ]
-        places[panel.labels[history.label]] = [(terms[0], terms[1]), (terms[2], terms[3])]
+        terms = *history.stale_terms(), *history.recovered_terms()
+        places[panel.labels[history.label]] = [tallies.add(1, 0, member, np.add.reduceat(t, starts)) for t in terms]
     return places
 
 

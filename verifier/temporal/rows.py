@@ -11,7 +11,7 @@ UNKNOWN = -1
 
 
 @dataclass(frozen=True)
-class Rows:
+class Observations:
     """One entry a row, sorted by person and then time. No person appears twice at one time."""
 
     person: Codes
@@ -23,9 +23,11 @@ class Rows:
     def __len__(self) -> int:
         return len(self.person)
 
-    def take(self, which: Codes | NDArray[np.bool_]) -> "Rows":
+    def take(self, which: Codes | NDArray[np.bool_]) -> "Observations":
         """The chosen rows, which must stay in order."""
-        return Rows(self.person[which], self.time[which], self.given[which], self.truth[which], self.position[which])
+        return Observations(
+            self.person[which], self.time[which], self.given[which], self.truth[which], self.position[which]
+        )
 
     @cached_property
     def is_first(self) -> NDArray[np.bool_]:

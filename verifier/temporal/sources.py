@@ -1,21 +1,21 @@
 """A user's table, from a data frame or from a file, behind one interface whose messages name the right row."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from verifier.exceptions import InputError
-from verifier.tables.text import fold, listing, quote, suggestion
+from verifier.tables.encoding import find_column
+from verifier.tables.numbers import Place
+from verifier.tables.table import Table
+from verifier.tables.text import quote
 from verifier.temporal.rows import UNKNOWN, Codes
 
-if TYPE_CHECKING:
-    from verifier.tables.table import Table
 
-
-class Source(ABC):
+class ColumnSource(ABC):
     name: str
     names: tuple[str, ...]
     left_out = 0  # rows of the user's table that are not here
@@ -41,6 +41,10 @@ class Source(ABC):
     def place(self, row: int, column: object = None) -> str:
         return f"{self.name}, {self.row_name(row)}" + ("" if column is None else f", column {quote(column)}")
 
+    def first_place(self, codes: Codes, column: object = None) -> Place:
+        """Names the first cell that has a given code."""
+        return lambda code: self.place(int((codes == code).argmax()), column)
+
     def distinct(self, name: object, *, blanks: bool = False) -> tuple[Codes, "pd.Series[Any]"]:
         """Each row's code and the values that the codes stand for. A blank is UNKNOWN if allowed, else an error."""
         codes, values = self._factorize(name)
@@ -53,7 +57,7 @@ class Source(ABC):
         return codes, values
 
 
-class FrameSource(Source):
+class FrameSource(ColumnSource):
     def __init__(self, frame: pd.DataFrame, name: str) -> None:
         self.name, self.names = name, tuple(map(str, frame.columns))
         self._frame = frame.copy(deep=False)
@@ -65,14 +69,7 @@ class FrameSource(Source):
         return f"row {row} (from 0)"
 
     def find(self, name: object) -> str:
-        found = [other for other in self.names if other == str(name)]
-        found = found or [other for other in self.names if fold(other) == fold(str(name))]
-        if not found:
-            hint = suggestion(str(name), self.names)
-            raise InputError(f"{self.name} has no column {quote(name)}.{hint} It has {listing(self.names)}.")
-        if len(found) > 1:
-            raise InputError(f"{self.name} has more than one column named {quote(name)}. Rename or remove the copies.")
-        return found[0]
+        return self.names[find_column(list(self.names), str(name), self.name)]
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         column = self._column(name)
@@ -96,10 +93,10 @@ class FrameSource(Source):
         return self._frame.iloc[:, self.names.index(self.find(name))]
 
 
-class FileSource(Source):
+class FileSource(ColumnSource):
     """Every cell is the text that was typed, so that an id or a date is never retyped."""
 
-    def __init__(self, table: "Table", left_out: int = 0) -> None:
+    def __init__(self, table: Table, left_out: int = 0) -> None:
         self.left_out = left_out
         self.name, self.names, self._table = table.source.name, table.names, table
 
@@ -120,9 +117,9 @@ class FileSource(Source):
         return codes, pd.Series(values, dtype=str)
 
 
-def to_source(data: object, name: str) -> Source:
+def to_source(data: object, name: str) -> ColumnSource:
     """A pandas frame, or anything that converts to one. Named index levels count as columns."""
-    if isinstance(data, Source):
+    if isinstance(data, ColumnSource):
         return data
     if not isinstance(data, pd.DataFrame) and hasattr(data, "to_pandas"):
         data = data.to_pandas()

@@ -1,16 +1,47 @@
-"""Reads back the JSON that `verifier audit` and `verifier suspects` wrote."""
+"""The JSON of `verifier audit` and `verifier suspects`: how values are written in it, and reading it back."""
 
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import is_dataclass
+from fractions import Fraction
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from verifier.exceptions import InputError
-from verifier.temporal.documents import SCHEMA
+import numpy as np
 
+from verifier.exceptions import InputError
+from verifier.temporal.accuracy import Change
+from verifier.temporal.pairs import Share
+
+SCHEMA = 1
 MAX_DOCUMENT_BYTES = 2**31
+
+Document = dict[str, Any]
+
+# Any other dataclass is written as its own fields.
+_WRITTEN_FIELDS: dict[type, tuple[str, ...]] = {
+    Share: ("count", "total", "rate"),
+    Change: ("earlier", "later", "label", "before", "after", "drift", "change_rate"),
+}
+
+
+def fields(holder: object, *names: str) -> Document:
+    return {name: plain(getattr(holder, name)) for name in names}
+
+
+def plain(value: Any) -> Any:
+    """The value as JSON data. A rate is a fraction in text, such as "3/10", or null where it is undefined."""
+    if type(value) is Fraction:
+        return str(value)
+    if isinstance(value, tuple | list):
+        return list(map(plain, value))
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if is_dataclass(value):
+        return fields(value, *_WRITTEN_FIELDS.get(type(value), vars(value)))
+    return value.tolist() if isinstance(value, np.ndarray) else value
 
 
 def load_document(source: object, kind: str) -> tuple[Mapping[str, Any], str]:

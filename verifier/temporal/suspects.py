@@ -18,10 +18,10 @@ from verifier.tables.numbers import to_array, to_vector
 from verifier.tables.text import listing, quote
 from verifier.temporal.columns import probability_columns, share_names
 from verifier.temporal.confident import FAINT, Floats, confident_labels, exact_mean, order_by_margin
-from verifier.temporal.documents import suspects_document
 from verifier.temporal.probabilities import by_label, read_probabilities
 from verifier.temporal.rows import UNKNOWN, Codes, count_cells
-from verifier.temporal.sources import FrameSource, Source
+from verifier.temporal.sources import ColumnSource, FrameSource
+from verifier.temporal.stored import SCHEMA, fields
 
 Ids = NDArray[Any] | None
 
@@ -156,10 +156,17 @@ class Suspects:
 
     def to_dict(self) -> dict[str, Any]:
         """What `verifier suspects --format json` prints."""
-        return suspects_document(self) | {"no_budget_reason": self.no_budget_reason}
-
-    def _fingerprint(self) -> str:
-        return fingerprint(self.labels, self._given)
+        return {
+            "schema": SCHEMA,
+            "kind": "suspects",
+            "rows": self.rows,
+            "labels_sha256": fingerprint(self.labels, self._given),
+            **fields(self, "labels", "unobserved"),
+            "thresholds": [None if value is None else float(value) for value in self.thresholds],
+            **fields(self, "confident_joint", "joint", "unconfident", "error_rate", "suggested_budget"),
+            "suspects": self.to_frame().to_dict("records"),
+            **fields(self, "notes", "no_budget_reason"),
+        }
 
 
 def fingerprint(labels: Sequence[str], given: Codes) -> str:
@@ -204,7 +211,7 @@ def suspects(
 
 
 def match_suspects(
-    source: Source,
+    source: ColumnSource,
     given: tuple[Codes, Sequence[object]],
     classes: Sequence[object],
     columns: Sequence[str],

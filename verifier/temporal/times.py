@@ -96,7 +96,7 @@ def to_timeline(
     kept = visits if waves else None
     if has_dates:
         return Timeline(instants, *_describe_dates(instants, period), date_order, waves, notes, kept), ranks
-    names = tuple(plain_number(value) for value in instants.tolist())
+    names = tuple(int_if_whole(value) for value in instants.tolist())
     unit = "years" if _are_years(instants) else "time units"
     if instants[0] >= _SERIAL_DATES[0] and instants[-1] < _SERIAL_DATES[1]:
         notes += (
@@ -163,7 +163,7 @@ def _refuse_short_years(
         )
 
 
-def plain_number(value: float) -> int | float:
+def int_if_whole(value: float) -> int | float:
     return int(value) if value.is_integer() else value
 
 

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from verifier.exceptions import InputError
 from verifier.tables.text import count, listing, quote
 from verifier.temporal.rows import UNKNOWN, Codes
-from verifier.temporal.sources import Source
+from verifier.temporal.sources import ColumnSource
 from verifier.temporal.times import to_timeline
 
 WaveColumns = str | Sequence[str] | Mapping[str, Any]
 _TOKEN = re.compile(r"\d+|[^\W\d_]+|.")
 
 
-class WideSource(Source):
+class WideSource(ColumnSource):
     """It has the columns `time`, `label` and, with `truth_columns`, `truth`. Any other is the wide table's own.
 
     A person is absent from a wave where their cells for it are blank.
@@ -26,7 +26,7 @@ class WideSource(Source):
 
     def __init__(
         self,
-        wide: Source,
+        wide: ColumnSource,
         columns: WaveColumns,
         truth_columns: WaveColumns | None,
         *,
@@ -90,7 +90,7 @@ class WideSource(Source):
         return np.concatenate(stacked), pd.Series(list(shared), dtype=object)
 
 
-def _waves(wide: Source, columns: WaveColumns, date_order: str | None) -> tuple[dict[str, Any], tuple[str, ...]]:
+def _waves(wide: ColumnSource, columns: WaveColumns, date_order: str | None) -> tuple[dict[str, Any], tuple[str, ...]]:
     """Each wave's column and its time, and notes."""
     notes: tuple[str, ...] = ()
     if isinstance(columns, str):
@@ -119,7 +119,7 @@ def _waves(wide: Source, columns: WaveColumns, date_order: str | None) -> tuple[
     return {name: timeline.names[rank] for name, rank in zip(names, ranks, strict=True)}, (*notes, *timeline.notes)
 
 
-def _matches(wide: Source, pattern: str) -> tuple[list[str], list[Any]]:
+def _matches(wide: ColumnSource, pattern: str) -> tuple[list[str], list[Any]]:
     """The columns that fit a pattern, and what its * stands for in each."""
     before, star, after = pattern.strip().partition("*")
     if not star:
