@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from verifier.certificate import reading
 from verifier.certificate.cells import named_cells
@@ -25,14 +24,13 @@ from verifier.certificate.originals import (
     numeric_cells,
     sha256_of,
 )
+from verifier.core.arithmetic.numbers import Indices, Mask
 from verifier.exceptions import InputError
 from verifier.tables.classes import to_classes
 from verifier.tables.features import class_labels
 from verifier.tables.reading import read_table
 from verifier.tables.table import Table
 from verifier.tables.text import count, listing, printable
-
-Places = NDArray[np.intp]
 
 
 def compare(
@@ -97,7 +95,7 @@ class _Comparison:
         if unused := [name for name in table.names if name not in used]:
             self.remarks.append(f"Columns of the file that the certificate does not hold: {listing(unused, 20)}.")
 
-    def row_list(self, places: Sequence[int] | Places) -> str:
+    def row_list(self, places: Sequence[int] | Indices) -> str:
         shown = ", ".join(str(self.whole.rows[place]) for place in places[:10])
         more = f" and {len(places) - 10:,} more" * (len(places) > 10)
         return f"row{'s' * (len(places) > 1)} {shown}{more} of the file"
@@ -201,7 +199,7 @@ class _Decisions(_Comparison):
         self.remark_on_columns(table, [*compared, *needed])
         return f"{held.rows:,} of its {count(len(self.whole), 'row')}, found by {found_by}"
 
-    def _places(self, table: Table) -> Places:
+    def _places(self, table: Table) -> Indices:
         ids = self._held.columns[self._question["id"]]
         place_of = {text: place for place, text in enumerate(table.ids(self.id))}
         for text, times in Counter(ids).items():
@@ -211,7 +209,7 @@ class _Decisions(_Comparison):
         need(is_whole, "a mean needs all of the file's rows, in order")
         return np.array([place_of[text] for text in ids], dtype=np.intp)
 
-    def _remark_on_row_numbers(self, table: Table, places: Places, expected: bool) -> None:
+    def _remark_on_row_numbers(self, table: Table, places: Indices, expected: bool) -> None:
         """A row number may also be another person's id in the file, and a reader would take the claim for theirs."""
         heading = self._question["id"]
         claimed = dict(zip(self._held.columns[heading], places.tolist(), strict=True))
@@ -250,7 +248,7 @@ def _is_mask(condition: dict[str, Any]) -> bool:
     return (condition["type"], condition["test"], condition["values"]) == ("number", "=", ["1"])
 
 
-def _by_text(table: Table, name: str, mask: NDArray[np.bool_]) -> dict[str, list[int]]:
+def _by_text(table: Table, name: str, mask: Mask) -> dict[str, list[int]]:
     """The places of these cells, by what the file has in them."""
     found: dict[str, list[int]] = {}
     places = np.flatnonzero(mask)
@@ -259,7 +257,7 @@ def _by_text(table: Table, name: str, mask: NDArray[np.bool_]) -> dict[str, list
     return found
 
 
-def _require_same(name: str, held: list[str], read: list[str], table: Table, places: Places) -> None:
+def _require_same(name: str, held: list[str], read: list[str], table: Table, places: Indices) -> None:
     for cell, place in zip(held, places.tolist(), strict=True):
         if cell != read[place]:
             raise Rejected(

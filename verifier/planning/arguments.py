@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import re
-from fractions import Fraction
-from numbers import Integral
 from typing import Any
 
 import pandas as pd
@@ -16,8 +13,8 @@ from verifier.api.result import answer_of
 from verifier.exceptions import InputError
 from verifier.parallel import Progress
 from verifier.solvers import Use, entry_for
-from verifier.tables.settings import to_fraction
-from verifier.tables.text import quote
+from verifier.tables.settings import share as share
+from verifier.tables.settings import whole_number as whole_number
 
 
 def decisions_of(result: object, purpose: str) -> Answer:
@@ -34,21 +31,6 @@ def label_errors_for(use: Use, fitted: Fitted, errors: object) -> LabelErrors:
     if not isinstance(stated[0], LabelErrors) or len(stated) > 1:
         raise InputError(f"errors has {len(stated):,} error models. Join them in one LabelErrors.")
     return stated[0]
-
-
-def whole_number(value: object, name: str, least: int, most: int) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool) or not least <= int(value) <= most:
-        raise InputError(f"{name} is {quote(value)}. Give a whole number from {least:,} to {most:,}.")
-    return int(value)
-
-
-def share(value: object, name: str) -> Fraction:
-    """A number from 0 to 1, or a percentage such as "2%"."""
-    percentage = re.fullmatch(r"(.*)%\s*", value) if isinstance(value, str) else None
-    number = to_fraction(percentage[1], name) / 100 if percentage else to_fraction(value, name)
-    if not 0 <= number <= 1:
-        raise InputError(f"{name} is {quote(value)}. Give a percentage such as '2%', or a number from 0 to 1.")
-    return number
 
 
 def stage(progress: Progress | None, place: int, stages: int) -> Progress:

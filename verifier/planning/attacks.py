@@ -154,17 +154,11 @@ def _attack(gains: Floats, limit: float, influence: ApproxInfluence, budget: int
     return Attack(candidates, gains[candidates], limit, worst - best, worst - limit)
 
 
-_LISTS = (array(int64, 1), array(int64, 1), array(float64, 1), array(int64, 1))
+_INDICES, _FLOATS, _SUMS = array(int64, 1), array(float64, 1), array(float64, 1, writable=True)
+_LISTS = (_INDICES, _INDICES, _FLOATS, _INDICES)
 
 
-@compiled(
-    *_LISTS,
-    array(int64, 1),
-    int64,
-    array(float64, 1),
-    array(float64, 1, writable=True),
-    array(float64, 2, writable=True),
-)
+@compiled(*_LISTS, _INDICES, int64, _FLOATS, _SUMS, array(float64, 2, writable=True))
 def _take_largest(
     starts: Indices,
     candidates: Indices,
@@ -197,7 +191,7 @@ def _take_largest(
             next_gains[attack, group] = max(next_gains[attack, group], next_in_all)
 
 
-@compiled(*_LISTS, array(float64, 1), array(float64, 2), array(float64, 1, writable=True))
+@compiled(*_LISTS, _FLOATS, array(float64, 2), _SUMS)
 def _add_relief(
     starts: Indices,
     candidates: Indices,

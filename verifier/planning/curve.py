@@ -70,11 +70,8 @@ class Curve:
         self, lines: Sequence[Line], budgets: tuple[int, ...], settings: dict[str, Any], notes: Iterable[str]
     ) -> None:
         self._lines = tuple(lines)
-        self.budgets, self.settings, self.notes = (
-            budgets,
-            settings,
-            tuple(dict.fromkeys([*cautions_in(settings), *notes])),
-        )
+        self.budgets, self.settings = budgets, settings
+        self.notes = tuple(dict.fromkeys([*cautions_in(settings), *notes]))
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each error model, method, group and budget.
@@ -102,10 +99,8 @@ class Curve:
 
     def _rows(self) -> Iterator[tuple[object, ...]]:
         for line in self._lines:
-            total, name = (
-                len(line.least),
-                (line.errors, line.method, "all" if line.group is None else "group", line.group),
-            )
+            total = len(line.least)
+            name = line.errors, line.method, "all" if line.group is None else "group", line.group
             counts = zip(line.robust(self.budgets).tolist(), line.fragile(self.budgets).tolist(), strict=True)
             for budget, (robust, fragile) in zip(self.budgets, counts, strict=True):
                 share, rate = budget / self.settings["training_rows"], robust / total if total else np.nan
@@ -158,17 +153,15 @@ def curve(
     }
     first = next(iter(results.values()))
     groups = _groups(by, Rows.of(X, len(first), "decisions"), notes)
-    chosen = chosen or round_budgets(
-        answer_of(first).bounds, rows, [each.settings["budget"] for each in results.values()]
-    )
+    marked = [each.settings["budget"] for each in results.values()]
+    chosen = chosen or round_budgets(answer_of(first).bounds, rows, marked)
     lines: list[Line] = []
     for place, (name, result) in enumerate(results.items()):
         notes.extend(other_notes(result.notes, result.settings))
-        lines += _by_group(
-            name, "exact", answer_of(result).bounds.fewest_lower, answer_of(result).bounds.fewest_upper, groups
-        )
+        bounds = answer_of(result).bounds
+        lines += _by_group(name, "exact", bounds.fewest_lower, bounds.fewest_upper, groups)
         if box:
-            least = _box_least(partial(boxed, name), chosen, answer_of(result).bounds)
+            least = _box_least(partial(boxed, name), chosen, bounds)
             lines += _by_group(name, "box", least, np.full(len(least), NEVER), groups)
             stage(progress, len(named), len(named) + 1)(place + 1, len(named))
     return Curve(lines, chosen, _settings(results, chosen), notes)
@@ -191,22 +184,18 @@ def curve_of(result: Result, *, by: object = None, budgets: Iterable[int | str] 
     return Curve(lines, chosen, _settings({name: result}, chosen), notes)
 
 
-def has_directions(fitted: Fitted) -> bool:
-    """Whether promote and demote mean anything for these labels."""
-    return fitted.classes is None or (len(fitted.classes.values) == 2 and fitted.classes.oriented)
-
-
 def _named(fitted: Fitted, errors: object) -> tuple[dict[str, LabelErrors], list[str]]:
     if isinstance(errors, Mapping):
         if not errors or not all(isinstance(name, str) for name in errors):
             raise InputError(f"errors is {quote(errors)}. Name each, as in {{'women': LabelErrors(0, where=mask)}}.")
         return {name: label_errors_for(Use.CURVE, fitted, each) for name, each in errors.items()}, []
     lone = label_errors_for(Use.CURVE, fitted, errors)
-    if lone.direction == "both" and has_directions(fitted):
+    if lone.direction != "both" or fitted.fit.training.labels.classes > 2:
+        return {lone.direction: lone}, []
+    if fitted.classes is None or fitted.classes.oriented:
         return {direction: replace(lone, direction=direction) for direction in DIRECTIONS}, []
-    unoriented = lone.direction == "both" and fitted.fit.training.labels.classes == 2
     hint = "Name the positive class with positive= (--positive) to see promote and demote errors as well."
-    return {lone.direction: lone}, [hint] * unoriented
+    return {lone.direction: lone}, [hint]
 
 
 def _box_least(boxed: Callable[[int], Result], budgets: Sequence[int], known: Bounds) -> Indices:

@@ -10,11 +10,10 @@ from verifier.api.answer import Answer
 from verifier.api.per_row import Rows
 from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.exceptions import InputError
-from verifier.planning.arguments import share
 from verifier.planning.influence import ApproxInfluence, ranks_in_groups
 from verifier.tables.classes import Classes
 from verifier.tables.numbers import row_place
-from verifier.tables.settings import setting_text
+from verifier.tables.settings import setting_text, share
 from verifier.tables.text import count
 
 
@@ -24,19 +23,17 @@ class RandomErrors:
     def __init__(self, answer: Answer, influence: ApproxInfluence, rate: object) -> None:
         self._labels, self._influence, rows = answer.fitted.labels, influence, answer.fitted.rows
         self._several_classes = answer.entry.several_classes
-        pool = len(influence.rows)
-        self._count = min(influence.allowed.budget, int((ranks_in_groups(influence.groups) < self._caps()).sum()))
-        self._chance: float | Floats | None
+        pool, self._caps = len(influence.rows), influence.caps[influence.groups]
+        self._count = min(influence.allowed.budget, int((ranks_in_groups(influence.groups) < self._caps).sum()))
+        self._chance: float | Floats | None = None
         self.settings: dict[str, Any] = {"model": "rate", "rate": "per row", "errors": None, "eligible_rows": pool}
         labels = f"the {count(pool, 'training label')} that may be wrong"
         beyond = "independently and whatever the budget, so a robust decision may change too."
         if rate is None:
-            self._chance = None
             self.settings |= {"model": "budget", "rate": None, "errors": self._count}
             within = " within the budgets of their groups" if influence.allowed.caps else ""
-            which = (
-                f"Of {labels}, exactly {self._count:,} {'is' if self._count == 1 else 'are'}, drawn at random{within}."
-            )
+            verb = "is" if self._count == 1 else "are"
+            which = f"Of {labels}, exactly {self._count:,} {verb}, drawn at random{within}."
         elif isinstance(rate, str) or not hasattr(rate, "__len__"):
             exact = share(rate, "The rate of random errors")
             self._chance, self.settings["rate"] = float(exact), setting_text(exact)
@@ -72,10 +69,7 @@ class RandomErrors:
         if not self._influence.allowed.caps:
             return random.choice(pool, self._count, replace=False, shuffle=False)
         order = random.permutation(pool)
-        return order[ranks_in_groups(self._influence.groups[order]) < self._caps()[order]][: self._count]
-
-    def _caps(self) -> Indices:
-        return self._influence.caps[self._influence.groups]
+        return order[ranks_in_groups(self._influence.groups[order]) < self._caps[order]][: self._count]
 
 
 def _chances(given: object, rows: Rows) -> Floats:

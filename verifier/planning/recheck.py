@@ -17,14 +17,14 @@ from verifier.api.verified import confirm_rows
 from verifier.core.arithmetic.numbers import Indices
 from verifier.core.solver import Arithmetic
 from verifier.parallel import Progress
-from verifier.planning.arguments import label_errors_for, records, stage, whole_number
+from verifier.planning.arguments import label_errors_for, records, stage
 from verifier.planning.attacks import find_attacks
 from verifier.planning.covering import choose
 from verifier.planning.influence import ApproxInfluence
 from verifier.solvers import Use
 from verifier.tables.categories import value_text
 from verifier.tables.classes import Classes
-from verifier.tables.settings import Setting
+from verifier.tables.settings import Setting, whole_number
 from verifier.tables.text import count
 
 MOST_CHECKS = 1_000_000

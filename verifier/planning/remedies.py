@@ -37,9 +37,8 @@ def remedy(result: Result, policy: Policy, *, prefer: object = None) -> pd.Serie
     frame = result.to_frame()
     robust = frame["verdict"] == "robust"
     if result.settings["epsilon"] is not None:
-        return (
-            frame["score"].where(robust, np.nan if side is None else frame[("lower", "upper")[side]]).rename("outcome")
-        )
+        granted = np.nan if side is None else frame[("lower", "upper")[side]]
+        return frame["score"].where(robust, granted).rename("outcome")
     decided = frame["decision"].to_numpy(dtype=object, copy=True)
     values: Sequence[object] = answer.question.decision_values
     decided[~robust & frame["decision"].notna()] = None if side is None else values[side]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
-from html import escape
 from typing import Any
 
 import numpy as np
@@ -13,17 +12,18 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 from verifier.api.answer import Answer
+from verifier.api.cautions import notebook_html
 from verifier.api.records import bracket_last
 from verifier.api.result import Result
 from verifier.core.arithmetic.exact import nearest_float
 from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.exceptions import InputError
 from verifier.parallel import Progress
-from verifier.planning.arguments import decisions_of, share, whole_number
+from verifier.planning.arguments import decisions_of
 from verifier.planning.influence import ApproxInfluence
 from verifier.planning.random_errors import RandomErrors
 from verifier.solvers import Use
-from verifier.tables.settings import Setting, setting_text
+from verifier.tables.settings import Setting, setting_text, share, whole_number
 from verifier.tables.text import count, quote
 
 MOST_SAMPLES = 1_000_000
@@ -57,8 +57,7 @@ class Simulation:
     def _repr_html_(self) -> str:
         frame = self.to_frame().sort_values(COLUMNS[0], ascending=False, kind="stable").head(10)
         table = frame[["id", "verdict", *COLUMNS]].to_html(float_format="{:.1%}".format, na_rep="")
-        statement = escape(self.settings["statement"])
-        return f"<div><p><b>Estimate: {self._headline()}</b></p>{table}<p><small>{statement}</small></p></div>"
+        return notebook_html({}, f"Estimate: {self._headline()}", table, [self.settings["statement"]])
 
     def _headline(self) -> str:
         total = count(len(self.result), "decision")
@@ -114,11 +113,8 @@ def checked_sampling(samples: object = 1, seed: object = 0, confidence: object =
     level = share(confidence, "The confidence")
     if not 0 < level < 1:
         raise InputError(f"The confidence is {quote(confidence)}. Give more than 0% and less than 100%, such as '95%'.")
-    return (
-        whole_number(samples, "The number of samples", 1, MOST_SAMPLES),
-        whole_number(seed, "The seed", 0, LARGEST_SEED),
-        level,
-    )
+    samples = whole_number(samples, "The number of samples", 1, MOST_SAMPLES)
+    return samples, whole_number(seed, "The seed", 0, LARGEST_SEED), level
 
 
 def _test_of_change(

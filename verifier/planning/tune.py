@@ -22,13 +22,13 @@ from verifier.core.arithmetic.exact import nearest_float
 from verifier.core.solver import Arithmetic
 from verifier.exceptions import InputError
 from verifier.parallel import Progress
-from verifier.planning.arguments import label_errors_for, records, share, stage
+from verifier.planning.arguments import label_errors_for, records, stage
 from verifier.planning.curve import Line
 from verifier.solvers import Use
 from verifier.tables.categories import distinct
 from verifier.tables.classes import class_places
 from verifier.tables.numbers import row_place, to_vector
-from verifier.tables.settings import Setting, setting_text, to_fraction
+from verifier.tables.settings import Setting, setting_text, share, to_fraction
 from verifier.tables.text import quote
 
 MOST_RIDGES = 200

@@ -13,10 +13,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from verifier.exceptions import InputError
-from verifier.tables.numbers import Place
+from verifier.tables.numbers import Place, not_finite
 from verifier.tables.text import fold, listing, quote, tidy
 
 _PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+BOOLEAN_CODES = {"false": "0", "true": "1"}
 _MOST_DIGITS = 80
 _SENTENCE_MARKS = ".,;:!。"
 _WHOLE_AS_FLOAT = re.compile(r"(-?[0-9]+)\.0+")
@@ -85,8 +86,7 @@ def distinct(
         codes, values = np.where(missing, len(values), codes), [*values, ""]
     for code, value in enumerate(values):
         if isinstance(value, float | Decimal) and not Decimal(value).is_finite():
-            row = int((codes == code).argmax())
-            raise InputError(f"{place(row)}: {value} is not a finite number. Replace it, or leave the row out.")
+            raise not_finite(place(int((codes == code).argmax())), value)
     return codes, values
 
 

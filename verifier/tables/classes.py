@@ -1,6 +1,6 @@
 """Labels as classes, and which of two is positive."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from verifier.exceptions import InputError
-from verifier.tables.categories import distinct, merge, plain_number, value_key, value_text
-from verifier.tables.numbers import row_place, to_vector
+from verifier.tables.categories import BOOLEAN_CODES, distinct, merge, plain_number, value_key, value_text
+from verifier.tables.numbers import Place, row_place, to_vector
 from verifier.tables.text import listing, quote
 
 MAX_CLASSES = 1_000
@@ -96,7 +96,7 @@ def class_position(positive: object, values: list[object], what: str) -> int:
     raise InputError(f"The positive class {quote(positive)} is not in {what}. Name one of {names}.")
 
 
-def class_places(classes: Classes, values: Sequence[object], place: Callable[[int], str]) -> NDArray[np.int64]:
+def class_places(classes: Classes, values: Sequence[object], place: Place) -> NDArray[np.int64]:
     """Each value's place among the classes, whatever its letter case or its spelling as a number."""
     by_text = {value_key(value): position for position, value in enumerate(classes.values)}
     by_number = {number: position for key, position in by_text.items() if (number := _number(key)) is not None}
@@ -111,4 +111,4 @@ def class_places(classes: Classes, values: Sequence[object], place: Callable[[in
 
 
 def _number(key: str) -> object:
-    return {"false": 0, "true": 1}.get(key, plain_number(key))
+    return plain_number(BOOLEAN_CODES.get(key, key))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from verifier.exceptions import InputError
-from verifier.tables.categories import plain_number, value_key
+from verifier.tables.categories import BOOLEAN_CODES, plain_number, value_key
 from verifier.tables.dates import Dates, read_days
 from verifier.tables.spelling import Mask
 from verifier.tables.table import Table
@@ -111,12 +111,10 @@ def rows_where(table: Table, conditions: Sequence[Condition]) -> Mask:
 
 def _same_number(table: Table, name: str, value: str) -> Mask:
     """In a column of numbers, 2.5 also matches 2.50 and 2,5, and 1 matches true."""
-    number = {"true": 1, "false": 0}.get(value_key(value), plain_number(value))
+    number = plain_number(BOOLEAN_CODES.get(value_key(value), value))
     if number is not None and table.holds_numbers(name):
-        try:
+        with suppress(InputError):  # Codes with words among them, such as 1, 2 and 3+, match as text.
             return np.asarray(table.numbers(name, allow_empty=True) == float(number))
-        except InputError:
-            pass  # Codes with words among them, such as 1, 2 and 3+, match as text.
     return np.zeros(len(table), dtype=bool)
 
 

@@ -1,6 +1,6 @@
 """The ordinary spellings of dates. A column's day and month order comes from its own values or from the user."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from verifier.exceptions import InputError
+from verifier.tables.numbers import Place
 from verifier.tables.text import quote
 
 Dates = NDArray[np.datetime64]
@@ -64,7 +65,7 @@ def undisguised(text: "pd.Series[str]") -> "pd.Series[str] | None":
     return None
 
 
-def read_days(values: Sequence[str], where: Callable[[int], str]) -> tuple[Dates, tuple[str, ...]]:
+def read_days(values: Sequence[str], where: Place) -> tuple[Dates, tuple[str, ...]]:
     """The calendar day that each value names, whatever its time of day and zone, and notes. A month is no day."""
     given = pd.Series(values, dtype=str)
     text = plain_text(given).str.replace(rf"^({_ISO_DAY})[t ]\d\d?:.*", r"\1", regex=True)
@@ -73,12 +74,7 @@ def read_days(values: Sequence[str], where: Callable[[int], str]) -> tuple[Dates
 
 
 def parse_dates(
-    text: "pd.Series[str]",
-    values: "pd.Series[Any]",
-    where: Callable[[int], str],
-    order: str | None,
-    *,
-    only_days: bool = False,
+    text: "pd.Series[str]", values: "pd.Series[Any]", where: Place, order: str | None, *, only_days: bool = False
 ) -> tuple[Dates, tuple[str, ...]]:
     """`text` is `plain_text(values)`. Returns the dates, and notes on what was assumed.
 
@@ -155,11 +151,7 @@ def _time_of_day(parts: pd.DataFrame) -> NDArray[np.timedelta64]:
 
 
 def _unreadable(
-    readings: dict[str, Dates],
-    values: "pd.Series[Any]",
-    where: Callable[[int], str],
-    order: str | None,
-    only_days: bool,
+    readings: dict[str, Dates], values: "pd.Series[Any]", where: Place, order: str | None, only_days: bool
 ) -> InputError:
     failures = {name: np.isnat(dates) for name, dates in readings.items()}
     hopeless = np.logical_and.reduce(list(failures.values()))
@@ -183,12 +175,7 @@ def _unreadable(
 
 
 def _check_short_years(
-    days: "pd.Series[str]",
-    dates: Dates,
-    values: "pd.Series[Any]",
-    where: Callable[[int], str],
-    order: str | None,
-    only_days: bool,
+    days: "pd.Series[str]", dates: Dates, values: "pd.Series[Any]", where: Place, order: str | None, only_days: bool
 ) -> tuple[str, ...]:
     short = ~days.str.contains(r"\d{4}").to_numpy(dtype=bool)
     if not short.any():

@@ -7,6 +7,7 @@ import re
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -67,7 +68,8 @@ class _Reader:
         self.stream = stream
         self.source = source
         self.separator = ","
-        self.heads: dict[str, list[list[str]]] = {}  # The first records, under each separator that was tried.
+        # The first records, under each separator that is tried.
+        self._head = cache(lambda start, separator: as_lists(parse(start, separator, 1, source)))
         self.unread = b""  # The start of a line.
         self.row = 0  # The number of the last row read.
 
@@ -113,11 +115,6 @@ class _Reader:
                 raise self.source.row_error(row, _not_text(self.source.options.encoding)) from None
         return text
 
-    def _head(self, start: bytes, separator: str) -> list[list[str]]:
-        if separator not in self.heads:
-            self.heads[separator] = as_lists(parse(start, separator, 1, self.source))
-        return self.heads[separator]
-
     def _choose(self, start: bytes) -> str:
         """The user's separator, unless another shows more of the expected names, as in a list that verifier wrote.
 
@@ -133,9 +130,8 @@ class _Reader:
             return best if width > 1 and matches > self._fit(start, given)[0] else given
         if width == 1 and not matches:
             matches, full_rows, width = self._fit(start, SPACES)
-            if (matches or width == len(options.names)) and full_rows == sum(
-                map(bool, map(bytes.strip, start.splitlines()))
-            ):
+            filled_lines = sum(bool(line.strip()) for line in start.splitlines())
+            if (matches or width == len(options.names)) and full_rows == filled_lines:
                 return SPACES
         return best
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -241,7 +240,5 @@ def _level_positions(column: _Column, feature: Feature, what: str, unseen: dict[
 def _all_fractions(values: NDArray[np.float64], exact: dict[int, NDArray[np.object_]]) -> NDArray[np.object_] | None:
     if not exact:
         return None
-    fractions = np.full(values.shape, Fraction(0), dtype=object)
-    for position in range(values.shape[1]):
-        fractions[:, position] = exact[position] if position in exact else Numbers(values[:, position]).as_fractions()
-    return fractions
+    columns = (exact[j] if j in exact else Numbers(values[:, j]).as_fractions() for j in range(values.shape[1]))
+    return np.column_stack(list(columns))

@@ -53,10 +53,7 @@ def choose_features(table: Table, reserved: Sequence[str], features: Sequence[st
 
 def complete_rows(table: Table, names: Iterable[str], *, drop: bool) -> Table:
     """The table, if no cell of these columns is missing. With `drop`, the complete rows, and a note on the rest."""
-    missing = MissingValues(names, drop=drop)
-    complete = missing.complete(table)
-    missing.finish(table)
-    return complete
+    return MissingValues(names, drop=drop).whole(table)
 
 
 def training_frame(table: Table, names: Sequence[str], categorical: Sequence[str] = ()) -> pd.DataFrame:

@@ -76,7 +76,7 @@ def array_numbers(array: NDArray[Any], place: Place) -> Numbers:
         surely_finite = math.isfinite(flat @ flat)
     if not surely_finite and not (finite := np.isfinite(flat)).all():
         position = int(finite.argmin())
-        raise _not_finite(place(position), flat[position])
+        raise not_finite(place(position), flat[position])
     if array.dtype.itemsize > 8 and (rounded := values != array).any():
         raise InputError(
             f"{place(int(rounded.argmax()))}: a float64 cannot hold this {array.dtype} value. "
@@ -116,7 +116,7 @@ def _nearest_float(cell: Any, place: Place, position: int) -> float:
     if isinstance(cell, int | np.integer) and abs(int(cell)) > LARGEST_INTEGER:
         raise _too_large(place(position), cell)
     if isinstance(cell, Decimal) and not cell.is_finite():
-        raise _not_finite(place(position), cell)
+        raise not_finite(place(position), cell)
     try:
         value = float(cell)
     except OverflowError:
@@ -124,17 +124,18 @@ def _nearest_float(cell: Any, place: Place, position: int) -> float:
     if isinstance(cell, Fraction | Decimal) and (math.isinf(value) or (value == 0 and cell != 0)):
         raise InputError(f"{place(position)}: the value is outside the range of a float64. Rescale the column.")
     if not math.isfinite(value):
-        raise _not_finite(place(position), value)
+        raise not_finite(place(position), value)
     return value
 
 
-def _not_finite(place: str, value: object) -> InputError:
+def not_finite(place: str, value: object) -> InputError:
     return InputError(f"{place}: {value} is not a finite number. Replace it, or leave the row out.")
 
 
 def _too_large(place: str, value: object) -> InputError:
-    shown = f"{Decimal(value):.20g}" if isinstance(value, int) else value
-    return InputError(
-        f"{place}: the integer {shown} is beyond 2**53, so a float64 would round it. "
-        "Rescale the column, or leave it out if it holds ids."
-    )
+    return InputError(f"{place}: {beyond_float64(f'{Decimal(value):.20g}' if isinstance(value, int) else value)}")
+
+
+def beyond_float64(integer: object) -> str:
+    remedy = "Rescale the column, or leave it out if it holds ids."
+    return f"the integer {integer} is beyond 2**53, so a float64 would round it. {remedy}"

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TextIO
 
 from verifier.exceptions import InputError
@@ -23,19 +24,11 @@ def spreadsheet_safe(text: str) -> str:
     return f"'{text}"
 
 
-class _Lines:
-    """Ends rows with a bare line feed. Told to do so itself, `csv` may leave a cell's carriage return unquoted."""
-
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-
-    def write(self, row: str) -> None:
-        self._stream.write(row.removesuffix("\r\n") + "\n")
-
-
 def write_csv(stream: TextIO, rows: Iterable[Iterable[object]]) -> None:
     """Appends rows, the header being one. Text is made safe, None is empty, and a float keeps all its digits."""
-    csv.writer(_Lines(stream), lineterminator="\r\n").writerows(
+    # Rows end with a bare line feed. Told to do so itself, `csv` may leave a cell's carriage return unquoted.
+    lines = SimpleNamespace(write=lambda row: stream.write(row.removesuffix("\r\n") + "\n"))
+    csv.writer(lines, lineterminator="\r\n").writerows(
         [spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
 

@@ -4,13 +4,14 @@ import math
 import re
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Rational
+from numbers import Integral, Rational
 
 import numpy as np
 from flint import fmpq
 
 from verifier.core.arithmetic.exact import decimal_of, nearest_float
 from verifier.exceptions import InputError
+from verifier.tables.text import quote
 
 Setting = int | float | str | Fraction | Decimal
 """A number as a user may give it, including text such as "1/3" or "1e-3"."""
@@ -33,6 +34,22 @@ def to_fraction(value: object, name: str) -> Fraction:
     if math.isinf(nearest_float(number)):
         raise InputError(f"{name} is beyond 1.8e308, the largest number supported; use larger units")
     return number
+
+
+def share(value: object, name: str) -> Fraction:
+    """A number from 0 to 1, or a percentage such as "2%"."""
+    percentage = re.fullmatch(r"(.*)%\s*", value) if isinstance(value, str) else None
+    number = to_fraction(percentage[1], name) / 100 if percentage else to_fraction(value, name)
+    if not 0 <= number <= 1:
+        raise InputError(f"{name} is {quote(value)}. Give a percentage such as '2%', or a number from 0 to 1.")
+    return number
+
+
+def whole_number(value: object, what: str, least: int, most: float = math.inf) -> int:
+    if isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most:
+        return int(value)
+    span = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
+    raise InputError(f"{what} is {value!r}. Give a whole number {span}.")
 
 
 def fraction_text(value: Fraction) -> str:

@@ -154,7 +154,6 @@ def arff_blocks(path: Path, source: Source) -> Iterator[Block]:
             array = pa.array([None if value == b"?" else value for value in values.tolist()], pa.binary())
             columns.append(replace(arrow_column(array), kind="category"))
         else:
-            columns.append(
-                arrow_column(pa.array(values.astype("M8[s]") if kind == "date" else values, from_pandas=True))
-            )
+            values = values.astype("M8[s]") if kind == "date" else values
+            columns.append(arrow_column(pa.array(values, from_pandas=True)))
     yield Block(columns, np.arange(1, len(data) + 1))

@@ -5,7 +5,6 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -31,16 +30,13 @@ def refuse_stray_rows(table: Table) -> None:
         return
     first = named[0][1].cells
     if len(named) > 1:
-        for place in np.flatnonzero(flags(_is_name(first, named[0][0])))[:_LAST_ROWS].tolist():
+        is_name = flags(pc.equal(pc.utf8_lower(first), pc.utf8_lower(named[0][0])))
+        for place in np.flatnonzero(is_name)[:_LAST_ROWS].tolist():
             if all(fold(column.cells[place].as_py()) == fold(name) for name, column in named):
                 raise table.source.row_error(table.rows[place], "the column names are repeated. Remove the row.")
     if may_hold(first, "tT") and (subtotal := flags(pc.match_substring_regex(first, _SUBTOTAL))).any():
         place = int(subtotal.argmax())
         raise _totals_error(table, place, f"it starts with {quote(first[place].as_py())}")
-
-
-def _is_name(cells: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
-    return pc.equal(pc.utf8_lower(cells), pc.utf8_lower(name))
 
 
 class Sums:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from verifier.exceptions import InputError
 from verifier.tables.categories import Categories, merge, mostly_numbers
 from verifier.tables.cell_errors import MERGED_ACROSS, UNSAVED_FORMULA, cell_problem, is_cell_error
-from verifier.tables.numbers import LARGEST_INTEGER
+from verifier.tables.numbers import LARGEST_INTEGER, beyond_float64
 from verifier.tables.source import Column, DecimalMark, Source
 from verifier.tables.spelling import Mask, Spelling, flags, may_hold, plain_floats, undecorate
 from verifier.tables.text import count, fold, listing, quote, suggestion
@@ -229,12 +228,7 @@ class Table:
             if not np.isfinite(values[place]):
                 raise self._not_a_number(place, name, "")
             if not _NOT_WHOLE.search(text) and Decimal(re.sub(r"\D", "", text)) > LARGEST_INTEGER:
-                raise self.error(
-                    place,
-                    name,
-                    f"the integer {quote(text)} is beyond 2**53, so a float64 would round it. "
-                    "Rescale the column, or leave it out if it holds ids.",
-                )
+                raise self.error(place, name, beyond_float64(quote(text)))
         return values
 
     def _plain_numbers(self, name: str) -> NDArray[np.float64] | None:
@@ -244,7 +238,7 @@ class Table:
         if all_stored or not may_hold(column.cells, ".,"):
             return plain_floats(column.cells)
         mark = self._settled_mark(name)
-        if mark is None and len(evidence := self._sample(name).evidence()) == 1:
+        if mark is None and len(evidence := self._sample(self._position(name)).evidence()) == 1:
             (mark,) = evidence
             self.source.marks[self.find(name)] = mark
         if mark == "comma" and not may_hold(column.cells, "."):
@@ -254,13 +248,10 @@ class Table:
     def _settled_mark(self, name: str) -> DecimalMark | None:
         return self.source.options.decimal or self.source.marks.get(self.find(name))
 
-    def _sample(self, name: str) -> Spelling:
-        return self._sample_at(self._position(name))
-
-    def _sample_at(self, position: int) -> Spelling:
+    def _sample(self, position: int) -> Spelling:
         column = self.columns[position]
         stored = None if column.stored is None else column.stored[:_SAMPLE]
-        return Spelling.of(replace(column, cells=column.cells.slice(0, _SAMPLE), stored=stored))
+        return Spelling.of(Column(column.cells.slice(0, _SAMPLE), stored))
 
     def _spelled_numbers(self, name: str, remedy: str) -> NDArray[np.float64]:
         spelling = Spelling.of(self.column(name))
@@ -314,7 +305,7 @@ class Table:
 
     @cached_property
     def _marks_in_file(self) -> set[DecimalMark]:
-        samples = map(self._sample_at, range(len(self.columns)))
+        samples = map(self._sample, range(len(self.columns)))
         return {
             mark for sample in samples if 2 * sample.is_number.sum() > len(sample.digits) for mark in sample.evidence()
         }

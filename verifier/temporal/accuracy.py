@@ -122,10 +122,7 @@ def rows_among(panel: CodedPanel, among: Among) -> Observations:
 def own_ends(panel: CodedPanel, classes: list[int] | None) -> tuple[Fraction | None, int]:
     """The change rate from each person's first known truth to their last, and how many people have two."""
     rows = panel.rows if panel.rows.known.all() else panel.rows.take(panel.rows.known)
-    if not len(rows):
-        return None, 0
-    first = np.flatnonzero(rows.is_first)
-    last = np.append(first[1:], len(rows)) - 1
+    first, last = np.flatnonzero(rows.is_first), np.flatnonzero(np.roll(rows.is_first, -1))
     twice = first < last
     size, ends = len(panel.labels), []
     for end in (first[twice], last[twice]):

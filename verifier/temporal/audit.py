@@ -3,12 +3,13 @@
 import html
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from verifier.exceptions import InputError
+from verifier.tables.settings import whole_number
 from verifier.tables.text import listing
 from verifier.temporal.ageing import Ageing, follow_labels, measure_ageing
 from verifier.temporal.columns import column_names
@@ -18,13 +19,11 @@ from verifier.temporal.documents import ageing_fields, completeness_fields, coun
 from verifier.temporal.fairness import Fairness, judge_fairness
 from verifier.temporal.pairs import Share, TemporalJoint, count_pairs
 from verifier.temporal.panel import CodedPanel, Panel, coded_panel_of
-from verifier.temporal.rates import to_pi, whole_number
+from verifier.temporal.rates import to_pi
 from verifier.temporal.reliability import FEW_PEOPLE, Reliability, judge_reliability, metric_classes
+from verifier.temporal.resampling import Uncertainty, resample
 from verifier.temporal.stored import SCHEMA, Document, fields, plain
 from verifier.temporal.times import Time
-
-if TYPE_CHECKING:
-    from verifier.temporal.resampling import Uncertainty
 
 DEFAULT_RESAMPLES = 1_000
 MAX_RESAMPLES = 100_000
@@ -47,7 +46,7 @@ class Audit:
     end_points: ConfusionChange | None
     """The confusion matrices at the first and the last time; None with one time."""
     ageing: Ageing
-    uncertainty: "Uncertainty | None"
+    uncertainty: Uncertainty | None
     groups: dict[str, "Audit"] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
@@ -60,11 +59,9 @@ class Audit:
 
     def _repr_html_(self) -> str:
         parts = {name: getattr(self, name) for name in ("completeness", "reliability", "fairness")}
-        rows = {
-            name: {"verdict": part.verdict, "reason": part.reason, "people": part.rests_on}
-            for name, part in parts.items()
-        }
-        return pd.DataFrame(rows).T.to_html() + "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
+        rows = {name: (part.verdict, part.reason, part.rests_on) for name, part in parts.items()}
+        table = pd.DataFrame(rows, index=["verdict", "reason", "people"]).T.to_html()
+        return table + "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
 
     def to_dict(self) -> dict[str, Any]:
         """What `verifier audit --format json` prints."""
@@ -144,8 +141,6 @@ def _audit(
     first, last = panel.ranks[[0, -1]].tolist()
     uncertainty = None
     if settings["resamples"] and rows.people > 1:
-        from verifier.temporal.resampling import resample  # SciPy is slow to import.
-
         uncertainty = resample(panel, followed, reliable.evidence.among, settings, advance)
     return Audit(
         settings=settings,

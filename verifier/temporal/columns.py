@@ -11,13 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from verifier.exceptions import InputError
-from verifier.tables.categories import merge, plain_number, sort_key, value_key, value_text
+from verifier.tables.categories import BOOLEAN_CODES, merge, plain_number, sort_key, value_key, value_text
 from verifier.tables.classes import MAX_CLASSES
 from verifier.tables.text import fold, listing, quote
 from verifier.temporal.rows import UNKNOWN, Codes
 from verifier.temporal.sources import ColumnSource
 
-_BOOLEAN_CODES = {"false": "0", "true": "1"}
 _LIKE_MISSING = {"na", "n/a", "nan", "null", "<na>", ".", "-", "?"}
 
 
@@ -89,8 +88,8 @@ def share_names(
     values = [(renames or {}).get(value_key(value), value) for _, own in columns for value in own]
     texts = [value if isinstance(value, str) else value_text(value) for value in values]
     keys = set(map(value_key, texts))
-    if keys <= {*_BOOLEAN_CODES, "0", "1"} and not keys <= set(_BOOLEAN_CODES):
-        texts = [_BOOLEAN_CODES.get(value_key(text), text) for text in texts]
+    if keys <= {*BOOLEAN_CODES, "0", "1"} and not keys <= set(BOOLEAN_CODES):
+        texts = [BOOLEAN_CODES.get(value_key(text), text) for text in texts]
     # Equal values are joined first, so that the notes speak only of different spellings.
     slots = {text: slot for slot, text in enumerate(dict.fromkeys(texts))}
     counts = np.concatenate([np.bincount(codes + 1, minlength=len(own) + 1)[1:] for codes, own in columns])
@@ -101,10 +100,8 @@ def share_names(
     _check_count(len(found.names), what)
     _refuse_twins(found.names, what)
     label_of = found.index[np.argsort(order)][slot_of]
-    recoded, start = [], 0
-    for codes, own in columns:
-        recoded.append(np.append(label_of[start : start + len(own)], UNKNOWN)[codes])
-        start += len(own)
+    parts = np.split(label_of, np.cumsum([len(own) for _, own in columns])[:-1])
+    recoded = [np.append(part, UNKNOWN)[codes] for part, (codes, _) in zip(parts, columns, strict=True)]
     doubts = (
         f"{what}: {quote(name)} counts as a value of its own. If it marks a missing value, use --na {quote(name)}."
         for name in found.names

@@ -10,9 +10,8 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from verifier.core.arithmetic.numbers import Floats
 from verifier.temporal.rows import UNKNOWN, Codes
-
-Floats = NDArray[np.float64]
 
 # The digits of a sum of probabilities span fewer than 400 places, so nothing is rounded; the trap would say otherwise.
 _EXACT = Context(prec=400, traps=[Inexact])

@@ -15,6 +15,7 @@ from verifier.api.result import Result, answer_of
 from verifier.exceptions import InputError
 from verifier.solvers import Use
 from verifier.temporal.audit import Audit
+from verifier.temporal.pairs import Share
 from verifier.temporal.stored import fields_of, load_document
 
 
@@ -70,17 +71,15 @@ def stale_curve(audit: Audit | Mapping[str, Any] | str | PathLike[str]) -> Stale
         bands = [(_age(band["age"]), _share(band["stale"]), _share(band["wrong"])) for band in estimates["by_age"]]
         if [age for age, _, _ in bands] != sorted({age for age, _, _ in bands}):
             raise ValueError("the ages do not rise")
-        totals = [band["stale"]["total"] for band in estimates["by_age"] if band["age"] > 0]
         label, unit = str(document["settings"]["label"]), str(estimates["age_unit"])
-    points = [(age, stale) for age, stale, _ in bands if age > 0 and stale is not None]
+    points = [(age, stale.rate, stale.total) for age, stale, _ in bands if age > 0 and stale.total]
     if not points:
         raise InputError(
             f"{name} follows no label to a later time, so it says nothing of ageing. Audit a longer panel."
         )
-    ages, shares = zip(*points, strict=True)
-    return StaleCurve(
-        label, unit, ages, shares, (bands[0][0] == 0 and bands[0][2]) or Fraction(0), min(filter(None, totals))
-    )
+    ages, shares, totals = zip(*points, strict=True)
+    wrong_at_first = (bands[0][0] == 0 and bands[0][2].rate) or Fraction(0)
+    return StaleCurve(label, unit, ages, shares, wrong_at_first, min(totals))
 
 
 def _age(age: Any) -> int | float:
@@ -89,8 +88,8 @@ def _age(age: Any) -> int | float:
     return age
 
 
-def _share(share: Any) -> Fraction | None:
+def _share(share: Any) -> Share:
     count, total = share["count"], share["total"]
     if type(count) is not int or type(total) is not int or not 0 <= count <= total:
         raise ValueError("a count is not a whole number within its total")
-    return Fraction(count, total) if total else None
+    return Share(count, total)

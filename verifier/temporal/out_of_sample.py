@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from verifier.core.arithmetic.numbers import Floats
 from verifier.exceptions import InputError
-from verifier.temporal.confident import Floats
-from verifier.temporal.rates import whole_number
+from verifier.tables.settings import whole_number
 from verifier.temporal.rows import Codes
 
 MODELS = ("logistic", "boosting")

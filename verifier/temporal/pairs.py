@@ -114,9 +114,7 @@ def histories(rows: Observations, size: int, max_lag: int | None) -> Iterator[Hi
             kept = np.flatnonzero(concerned[rows.member])
             # Whole people are kept, so each row stays the same distance from the start of its reach.
             near = np.arange(len(kept)) - (kept - reach[kept])
-            yield History(
-                label, rows.take(kept), _count_before(is_true[kept], near), _count_before(is_wrong[kept], near)
-            )
+            yield History(label, rows.take(kept), *(_count_before(mask[kept], near) for mask in (is_true, is_wrong)))
 
 
 def _reach(rows: Observations, max_lag: int | None) -> Codes:

@@ -11,13 +11,13 @@ import pandas as pd
 from verifier.exceptions import InputError
 from verifier.tables.categories import value_key
 from verifier.tables.classes import MAX_CLASSES
+from verifier.tables.settings import whole_number
 from verifier.tables.text import count, fold, listing, quote
 from verifier.temporal.columns import column_names, combine, probability_columns, read_people, share_names
 from verifier.temporal.confident import confident_labels
 from verifier.temporal.confusion import Confusion
 from verifier.temporal.pairs import TemporalJoint, count_pairs
-from verifier.temporal.probabilities import by_label, read_probabilities
-from verifier.temporal.rates import whole_number
+from verifier.temporal.probabilities import by_label
 from verifier.temporal.rows import UNKNOWN, Codes, Observations, count_cells
 from verifier.temporal.sources import ColumnSource, to_source
 from verifier.temporal.times import Time, Timeline, to_timeline
@@ -178,18 +178,19 @@ class Panel:
         wide = to_source(frame, "the panel")
         if (truth_columns is None) != bool(carry_forward):
             raise InputError("With wave columns, give exactly one source of truth: --truth-columns or --carry-forward.")
-        taken = set(map(fold, wide.names))
-        names = {"time": "wave", "label": label, "truth": f"true {label}"}
-        for role in names:
-            while fold(names[role]) in taken:
-                names[role] += "*"
-            taken.add(fold(names[role]))
+        taken, names = set(map(fold, wide.names)), []
+        for name in ("wave", label, f"true {label}"):
+            while fold(name) in taken:
+                name += "*"
+            taken.add(fold(name))
+            names.append(name)
+        time, label, truth = names
         return cls(
-            WideSource(wide, wave_columns, truth_columns, **names, date_order=date_order),
+            WideSource(wide, wave_columns, truth_columns, names, date_order),
             id=id,
-            time=names["time"],
-            label=names["label"],
-            truth=None if carry_forward else names["truth"],
+            time=time,
+            label=label,
+            truth=None if carry_forward else truth,
             carry_forward=carry_forward,
             renames=renames,
             date_order=date_order,
@@ -231,7 +232,7 @@ class Panel:
 
     def _rank(self, time: object) -> int:
         timeline = self._coded.timeline
-        found = np.flatnonzero(timeline.instants == timeline.place([time], lambda _: "time")[0])
+        found = np.flatnonzero(timeline.instants == timeline.waves.gather(timeline.place([time], lambda _: "time")))
         if not len(found):
             raise InputError(f"The panel has no time {quote(time)}. It has {listing(self.times)}.")
         return int(found[0])
@@ -279,8 +280,7 @@ def _read_labels(
     if prefix is not None:
         found = probability_columns([name for name in source.names if name not in used], prefix, source.name)
         coded = share_names([*columns, (np.arange(len(found)), list(found))], what, renames)
-        given, column_labels = coded.columns
-        matrix = by_label(read_probabilities(source, list(found.values())), column_labels, given, coded.names, source)
+        given, matrix = coded.columns[0], by_label(source, list(found.values()), coded)
         return coded.names, given, confident_labels(given, matrix, rank), coded.notes
     if "truth" in names:
         codes, values = source.distinct(names["truth"], blanks=True)

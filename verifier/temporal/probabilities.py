@@ -1,13 +1,13 @@
 """Columns of predicted probabilities, matched to labels by name and checked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from verifier.core.arithmetic.numbers import Floats
 from verifier.exceptions import InputError
 from verifier.tables.text import listing, quote
-from verifier.temporal.confident import Floats
-from verifier.temporal.rows import Codes
+from verifier.temporal.columns import Coded
 from verifier.temporal.sources import ColumnSource
 
 SUM_TOLERANCE = 1e-3
@@ -23,12 +23,31 @@ def read_probabilities(source: ColumnSource, columns: Sequence[str]) -> Floats:
     matrix = np.empty((len(source), len(columns)), order="F")
     for index, name in enumerate(columns):
         matrix[:, index] = source.numbers(name)
-    _check(matrix, columns, source.place)
+    outside = ~((matrix >= 0) & (matrix <= 1 + SUM_TOLERANCE))
+    if outside.any():
+        row, index = np.argwhere(outside)[0].tolist()
+        value = matrix[row, index]
+        problem = "the probability is missing" if np.isnan(value) else f"{value:g} is not a probability"
+        place = source.place(row, columns[index])
+        raise InputError(f"{place}: {problem}. Give a number from 0 to 1, or leave the row out.")
+    sums = matrix.sum(axis=1)
+    # The extra room admits three times 0.333, which is within the tolerance as typed but not in floating point.
+    misses = np.abs(sums - 1) - _FLOAT32_ERROR
+    if not (misses > SUM_TOLERANCE).any():
+        return matrix
+    allowed = np.clip(_rounding(matrix), SUM_TOLERANCE, _MOST_ROUNDING)
+    if (wrong := misses > allowed).any():
+        row = int(wrong.argmax())
+        raise InputError(
+            f"{source.place(row)}: the probabilities in {listing(columns)} sum to {sums[row]:.6g}. With the digits "
+            f"given, they must sum to 1 within {allowed[row]:.2g}, with one column for each label."
+        )
     return matrix
 
 
-def by_label(matrix: Floats, column_labels: Codes, given: Codes, labels: Sequence[str], source: ColumnSource) -> Floats:
-    """The matrix with its columns in the order of `labels`, each of which must have exactly one."""
+def by_label(source: ColumnSource, columns: Sequence[str], coded: Coded) -> Floats:
+    """The columns in the order of the labels, which need one each. `coded` has the rows' labels, then the columns'."""
+    matrix, labels, (given, column_labels) = read_probabilities(source, columns), coded.names, coded.columns
     times = np.bincount(column_labels, minlength=len(labels))
     if (times > 1).any():
         label = quote(labels[int(times.argmax())])
@@ -40,27 +59,6 @@ def by_label(matrix: Floats, column_labels: Codes, given: Codes, labels: Sequenc
             f"probabilities. There are columns for {listing(labels[index] for index in column_labels)}."
         )
     return matrix if (np.diff(column_labels) > 0).all() else matrix[:, np.argsort(column_labels)]
-
-
-def _check(matrix: Floats, columns: Sequence[str], place: Callable[..., str]) -> None:
-    outside = ~((matrix >= 0) & (matrix <= 1 + SUM_TOLERANCE))
-    if outside.any():
-        row, index = np.argwhere(outside)[0].tolist()
-        value = matrix[row, index]
-        problem = "the probability is missing" if np.isnan(value) else f"{value:g} is not a probability"
-        raise InputError(f"{place(row, columns[index])}: {problem}. Give a number from 0 to 1, or leave the row out.")
-    sums = matrix.sum(axis=1)
-    # The extra room admits three times 0.333, which is within the tolerance as typed but not in floating point.
-    misses = np.abs(sums - 1) - _FLOAT32_ERROR
-    if not (misses > SUM_TOLERANCE).any():
-        return
-    allowed = np.clip(_rounding(matrix), SUM_TOLERANCE, _MOST_ROUNDING)
-    if (wrong := misses > allowed).any():
-        row = int(wrong.argmax())
-        raise InputError(
-            f"{place(row)}: the probabilities in {listing(columns)} sum to {sums[row]:.6g}. With the digits given, "
-            f"they must sum to 1 within {allowed[row]:.2g}, with one column for each label."
-        )
 
 
 def _rounding(matrix: Floats) -> Floats:

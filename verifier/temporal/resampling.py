@@ -10,12 +10,12 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+import scipy  # Its slow modules load on first use, so an audit without resampling does not wait for them.
 from numpy.typing import NDArray
-from scipy import sparse
 
+from verifier.core.arithmetic.numbers import Floats
 from verifier.temporal.accuracy import Among, rows_among
 from verifier.temporal.ageing import Age, Followed
-from verifier.temporal.confident import Floats
 from verifier.temporal.pairs import histories
 from verifier.temporal.panel import CodedPanel
 from verifier.temporal.reliability import metric_classes
@@ -55,13 +55,13 @@ class _Tallies:
         """Adds `cells` sums, and returns where they will be found."""
         used = np.flatnonzero(amount)
         places = np.broadcast_to(cell, member.shape)[used], member[used]
-        self.blocks.append(sparse.csr_array((amount[used].astype(np.float64), places), shape=(cells, self.people)))
+        self.blocks.append(scipy.sparse.csr_array((amount[used].astype(np.float64), places), (cells, self.people)))
         self.size += cells
         return slice(self.size - cells, self.size)
 
     def draw(self, resamples: int, seed: int, advance: Callable[[int], None]) -> Floats:
         """The sums, with one column a draw."""
-        matrix, random = sparse.vstack(self.blocks, format="csr"), np.random.default_rng(seed)
+        matrix, random = scipy.sparse.vstack(self.blocks, format="csr"), np.random.default_rng(seed)
         sums = np.empty((self.size, resamples))
         step = max(1, _CELLS_A_BATCH // self.people)
         for start in range(0, resamples, step):
@@ -140,9 +140,7 @@ def _shelf_lives(ages: list[Age], stale: Floats, judged: Floats, pi: Fraction) -
 
 
 def _ratio(count: Floats, total: Floats) -> Floats:
-    ratios = np.full(count.shape, np.nan)
-    np.divide(count, total, out=ratios, where=total > 0)
-    return ratios
+    return np.asarray(np.divide(count, total, out=np.full(count.shape, np.nan), where=total > 0))
 
 
 def _interval(draws: Floats) -> Interval:

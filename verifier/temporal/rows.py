@@ -32,9 +32,7 @@ class Observations:
     @cached_property
     def is_first(self) -> NDArray[np.bool_]:
         """Whether each row is its person's earliest."""
-        first = np.ones(len(self), dtype=bool)
-        np.not_equal(self.person[1:], self.person[:-1], out=first[1:])
-        return first
+        return np.asarray(np.diff(self.person, prepend=-1) != 0)
 
     @cached_property
     def member(self) -> Codes:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verifier.exceptions import InputError
-from verifier.tables.categories import value_key
+from verifier.tables.categories import BOOLEAN_CODES, value_key
 from verifier.tables.reading import read_table
 from verifier.tables.table import Table
 from verifier.tables.text import count, quote
@@ -15,7 +15,6 @@ from verifier.temporal.stored import fields_of, load_document
 from verifier.temporal.suspects import fingerprint
 
 _AGAIN = "Run `verifier suspects` on this table again, with the same --id."
-_SAME_LABEL = {"true": "1", "false": "0"}
 
 
 @dataclass(frozen=True)
@@ -49,9 +48,7 @@ def suspect_rows(path: Path, table: Table, label: str, id: str | None) -> NDArra
             if _label_key(labels[place]) != _label_key(listed.given[index]):
                 problem = f"the label is {quote(labels[place])}, but {path} says {quote(listed.given[index])}."
                 raise table.error(place, label, f"{problem} {_AGAIN}")
-    mask = np.zeros(len(table), dtype=bool)
-    mask[places] = True
-    return mask
+    return np.isin(np.arange(len(table)), places)
 
 
 def order_fingerprint(table: Table, label: str) -> str:
@@ -103,4 +100,4 @@ def _places(ids: list[str], table: Table, column: str | None) -> list[int | None
 
 def _label_key(text: str) -> str:
     key = value_key(text.removeprefix("'"))
-    return _SAME_LABEL.get(key, key)
+    return BOOLEAN_CODES.get(key, key)

@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from verifier.core.arithmetic.numbers import Floats
 from verifier.exceptions import InputError
 from verifier.tables.categories import plain_number, sort_key, value_key, value_text
 from verifier.tables.numbers import to_array, to_vector
 from verifier.tables.text import listing, quote
 from verifier.temporal.columns import probability_columns, share_names
-from verifier.temporal.confident import FAINT, Floats, confident_labels, exact_mean, order_by_margin
+from verifier.temporal.confident import FAINT, confident_labels, exact_mean, order_by_margin
 from verifier.temporal.probabilities import by_label, read_probabilities
 from verifier.temporal.rows import UNKNOWN, Codes, count_cells
 from verifier.temporal.sources import ColumnSource, FrameSource
@@ -54,12 +55,11 @@ class Suspects:
         self.notes = tuple(notes)
         if self.unobserved:
             self.notes += (f"No row is labelled {listing(self.unobserved)}, so no row can be moved there.",)
-        self._means = np.bincount(given, probabilities[np.arange(self.rows), given], len(labels)) / np.maximum(
-            self._sizes, 1
-        )
+        own = probabilities[np.arange(self.rows), given]
+        self._means = np.bincount(given, own, len(labels)) / np.maximum(self._sizes, 1)
         # The exact means are slow, so they are only worked out where one may be faint.
         nearly = [label for label, size in enumerate(self._sizes) if size and self._means[label] < 2 * FAINT]
-        self._faint = [label for label in nearly if exact_mean(probabilities[given == label, label]) < FAINT]
+        self._faint = [label for label in nearly if exact_mean(own[given == label]) < FAINT]
         if self._faint:
             self.notes += (
                 f"The model hardly predicts {listing(labels[label] for label in self._faint)}, even for the rows so "
@@ -93,12 +93,9 @@ class Suspects:
     def joint(self) -> list[list[Fraction]]:
         """Equation 4: the estimated share of all rows with given label i and true label j."""
         # A label in use has a row at or above its own mean, so its counts are never all 0 and the whole sums to 1.
-        return [
-            [Fraction(cell * size, total * self.rows) if size else Fraction(0) for cell in row]
-            for row, total, size in zip(
-                self.confident_joint.tolist(), self.confident_joint.sum(axis=1).tolist(), self._sizes, strict=True
-            )
-        ]
+        rows = zip(self.confident_joint.tolist(), self._sizes, strict=True)
+        shares = [(row, Fraction(size, sum(row) * self.rows) if size else Fraction(0)) for row, size in rows]
+        return [[cell * share for cell in row] for row, share in shares]
 
     @property
     def error_rate(self) -> Fraction:
@@ -218,9 +215,7 @@ def match_suspects(
     ids: Ids,
 ) -> Suspects:
     coded = share_names([given, (np.arange(len(classes)), classes)], "The labels")
-    labels, column_labels = coded.columns
-    matrix = by_label(read_probabilities(source, columns), column_labels, labels, coded.names, source)
-    return Suspects(coded.names, labels, matrix, ids, coded.notes)
+    return Suspects(coded.names, coded.columns[0], by_label(source, columns, coded), ids, coded.notes)
 
 
 def _as_frame(probabilities: object, rows: int) -> pd.DataFrame:

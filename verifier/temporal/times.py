@@ -1,7 +1,7 @@
 """Times as people write them, put in order. Text is never sorted as text, and an ambiguous date is never guessed."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from verifier.exceptions import InputError
 from verifier.tables.dates import DAY, MONTH, MONTH_NAMES, YEAR, parse_dates, plain_text, undisguised
+from verifier.tables.numbers import Place
 from verifier.tables.text import quote
 from verifier.temporal.rows import Codes
 from verifier.temporal.waves import Waves, to_period
@@ -38,17 +39,13 @@ class Timeline:
     notes: tuple[str, ...] = ()
     visits: NDArray[Any] | None = None  # each value that the timeline was made from, before `waves` gathered it
 
-    @property
-    def has_dates(self) -> bool:
-        return self.instants.dtype.kind == "M"
+    def place(self, values: Sequence[object], where: Place) -> NDArray[Any]:
+        """Other times as instants of this timeline, before `waves` gathers them. A year means its first day."""
+        return _read_like(values, where, self.date_order, self.instants.dtype.kind == "M", self.names[0])
 
-    def place(self, values: Sequence[object], where: Callable[[int], str]) -> NDArray[Any]:
-        """Other times as instants of this timeline. A year means its first day."""
-        return self.waves.gather(_read_like(values, where, self.date_order, self.has_dates, self.names[0]))
-
-    def place_starts(self, values: Sequence[object], where: Callable[[int], str]) -> NDArray[Any]:
-        """As `place`, for the times from which label sets hold. A wave has one set, so none may change within it."""
-        exact = _read_like(values, where, self.date_order, self.has_dates, self.names[0])
+    def place_starts(self, values: Sequence[object], where: Place) -> NDArray[Any]:
+        """The waves from which label sets hold. A wave has one set, so none may change within it."""
+        exact = self.place(values, where)
         placed = self.waves.gather(exact)
         if self.visits is None:
             return placed
@@ -65,7 +62,7 @@ class Timeline:
 
 def to_timeline(
     values: "pd.Series[Any]",
-    where: Callable[[int], str],
+    where: Place,
     date_order: str | None = None,
     period: object = None,
     waves_at: Iterable[object] | None = None,
@@ -75,21 +72,18 @@ def to_timeline(
     period = to_period(period)
     if date_order not in (None, "dmy", "mdy", "ymd"):
         raise InputError(f"date_order is {date_order!r}. Choose from dmy, mdy, ymd.")
-    if (starts := _span_starts(values)) is None:
+    if (visits := _span_starts(values)) is None:
         visits, notes = _read(values, where, date_order)
     else:
-        visits = starts
         notes = (f"Times such as {str(values.iloc[0]).strip()} were read as spans of two years, named by the first.",)
-    has_dates = visits.dtype.kind == "M"
+    has_dates, first = visits.dtype.kind == "M", values.iloc[0]
     if waves_at is None:
-        waves = _by_period(period, visits, f"{where(0)}: the time {quote(values.iloc[0])}")
+        waves = _by_period(period, visits, f"{where(0)}: the time {quote(first)}")
     else:
         planned = list(waves_at) if isinstance(waves_at, Iterable) and not isinstance(waves_at, str) else []
         if len(planned) < 2 or period is not None:
             raise InputError("--waves-at needs a list of two or more times, such as 0,180,365, and no --period.")
-        waves = Waves(
-            None, np.unique(_read_like(planned, lambda _: "--waves-at", date_order, has_dates, values.iloc[0]))
-        )
+        waves = Waves(planned=np.unique(_read_like(planned, lambda _: "--waves-at", date_order, has_dates, first)))
     if not has_dates and not waves and values.dtype.kind != "m":
         _refuse_short_years(values, visits, where, column)
     instants, ranks = np.unique(waves.gather(visits), return_inverse=True)
@@ -121,7 +115,7 @@ def _by_period(period: str | float | None, visits: NDArray[Any], first: str) -> 
 
 
 def _read_like(
-    values: Sequence[object], where: Callable[[int], str], date_order: str | None, has_dates: bool, example: object
+    values: Sequence[object], where: Place, date_order: str | None, has_dates: bool, example: object
 ) -> NDArray[Any]:
     """Other times, which must be of the same kind as the panel's time `example`."""
     if has_dates:
@@ -137,9 +131,7 @@ def _read_like(
     return instants
 
 
-def _refuse_short_years(
-    values: "pd.Series[Any]", numbers: NDArray[np.float64], where: Callable[[int], str], column: str
-) -> None:
+def _refuse_short_years(values: "pd.Series[Any]", numbers: NDArray[np.float64], where: Place, column: str) -> None:
     """As numbers, 98, 99, 00 and 01 run the wrong way round, and so do 9912 and 0001."""
     if (numbers % 1).any() or numbers.min() < 0 or numbers.max() >= 1e6 or _are_years(numbers):
         return
@@ -167,9 +159,7 @@ def int_if_whole(value: float) -> int | float:
     return int(value) if value.is_integer() else value
 
 
-def _read(
-    values: "pd.Series[Any]", where: Callable[[int], str], date_order: str | None
-) -> tuple[NDArray[Any], tuple[str, ...]]:
+def _read(values: "pd.Series[Any]", where: Place, date_order: str | None) -> tuple[NDArray[Any], tuple[str, ...]]:
     """Each value as a number or as a date, and notes on what was assumed."""
     if isinstance(values.dtype, pd.PeriodDtype):
         values = values.dt.start_time
@@ -211,7 +201,7 @@ def _span_starts(values: "pd.Series[Any]", *, expected: bool = False) -> NDArray
     return np.asarray(first) if expected or np.ptp(first) or not 1 <= second[0] <= 12 else None
 
 
-def _read_numbers(text: "pd.Series[str]", values: "pd.Series[Any]", where: Callable[[int], str]) -> NDArray[np.float64]:
+def _read_numbers(text: "pd.Series[str]", values: "pd.Series[Any]", where: Place) -> NDArray[np.float64]:
     # 2,006 is a year that a spreadsheet has grouped, or a number with a decimal comma: only the first has this form.
     if text.str.fullmatch(r"[12][,.]\d{3}").all() and values.dtype.kind != "f":
         years = text.str.replace("[,.]", "", regex=True).astype(np.float64)

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from verifier.exceptions import InputError
 from verifier.tables.categories import plain_number
 
-PERIODS = ("day", "month", "quarter", "year")
-_CALENDAR_UNITS = {"day": "datetime64[D]", "month": "datetime64[M]", "year": "datetime64[Y]"}
+# NumPy's unit for each calendar period. Its quarters count from January 1970, so they are the calendar's.
+PERIODS = {"day": "D", "month": "M", "quarter": "3M", "year": "Y"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +33,7 @@ class Waves:
         if isinstance(self.period, float):
             # Rounding keeps 0.3 out of the window that ends at 3 × 0.1.
             return np.asarray(np.round(np.floor(np.round(instants / self.period, 9)) * self.period, 9))
-        if self.period == "quarter":
-            months = instants.astype("datetime64[M]").astype(np.int64)
-            return np.asarray((months - months % 3).astype("datetime64[M]").astype("datetime64[us]"))
-        return instants.astype(_CALENDAR_UNITS[self.period]).astype("datetime64[us]")
+        return instants.astype(f"datetime64[{PERIODS[self.period]}]").astype("datetime64[us]")
 
 
 def to_period(period: object) -> str | float | None:

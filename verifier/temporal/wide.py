@@ -19,7 +19,7 @@ _TOKEN = re.compile(r"\d+|[^\W\d_]+|.")
 
 
 class WideSource(ColumnSource):
-    """It has the columns `time`, `label` and, with `truth_columns`, `truth`. Any other is the wide table's own.
+    """`names` are for its columns of times, labels and, with `truth_columns`, truths. Others are the wide table's.
 
     A person is absent from a wave where their cells for it are blank.
     """
@@ -29,12 +29,10 @@ class WideSource(ColumnSource):
         wide: ColumnSource,
         columns: WaveColumns,
         truth_columns: WaveColumns | None,
-        *,
-        time: str,
-        label: str,
-        truth: str,
+        names: Sequence[str],
         date_order: str | None,
     ) -> None:
+        time, label, truth = names
         self._wide, self._time = wide, time
         self.name, self.left_out = wide.name, wide.left_out
         waves, self.notes = _waves(wide, columns, date_order)
@@ -76,9 +74,8 @@ class WideSource(ColumnSource):
             codes, values = self._wide.distinct(name, blanks=True)
             codes = codes[self._row]
         used = np.flatnonzero(np.bincount(codes[codes != UNKNOWN]))
-        return np.where(codes == UNKNOWN, UNKNOWN, np.searchsorted(used, codes)), values.iloc[used].reset_index(
-            drop=True
-        )
+        renumbered = np.where(codes == UNKNOWN, UNKNOWN, np.searchsorted(used, codes))
+        return renumbered, values.iloc[used].reset_index(drop=True)
 
     def _stack(self, columns: list[str]) -> tuple[Codes, "pd.Series[Any]"]:
         """The columns end to end, coded by the union of their values."""

@@ -33,6 +33,7 @@ class Training:
     """`y` as the estimator codes it, with one column a score."""
     weights: Floats
     """With class weights multiplied in."""
+    unrepeated: str | None  # the step, if any, whose output in `matrix` is on trial
 
     def scores(self, fit: PipelineParts) -> Floats:
         coefficients = fit.coefficients

@@ -66,8 +66,8 @@ def adapt(
     learned = list(leaks.in_estimator(parts))
     _refuse_leaks(learned, hold_fixed)
 
-    candidates = preprocessing.training_columns(parts, X, y)
-    rows = Rows.of(X, candidates[0].matrix.shape[0])
+    made = preprocessing.training_columns(parts, X, y)
+    rows = Rows.of(X, made.matrices[0].shape[0])
     rows.check(y, "y")
     classes, given = _classes(parts, y, positive) if parts.classifies else None, _given_weights(sample_weight, rows)
     learned += [
@@ -84,26 +84,24 @@ def adapt(
     labels = coded(classes or rows.numbers(y, "y"))
     weights = checked_weights(_with_class_weights(parts, given, classes), rows)
     opposite = classes.names[1] if classes and classes.values[0] != parts.final.classes_[0] else None
-    targets = _targets(classes) if classes else labels.codes.values[:, None]
+    targets = labels.codes.values[:, None]
+    if classes and len(classes.values) > 2:  # one score for each class
+        targets = np.where(classes.index[:, None] == np.arange(len(classes.values)), 1.0, -1.0)
     typed = parts.final.classes_[_places(parts, classes)] if classes else targets[:, 0]
     theirs = targets if opposite is None else -targets
-    data = _best_fitting(parts, [Training(each.matrix, typed, given, theirs, weights.values) for each in candidates])
-    numbers = Encoding([Feature(name, None) for name in candidates[0].names], by_name=False)
+    usual, *others = (Training(m, typed, given, theirs, weights.values, made.unrepeated) for m in made.matrices)
+    # The first, unless the coefficients solve the other's normal equations far better.
+    data = next((other for other in others if 10 * other.residual(parts) < usual.residual(parts)), usual)
+    numbers = Encoding([Feature(name, None) for name in made.names], by_name=False)
     cells, intercept = numbers.encode(data.matrix).numbers, bool(parts.final.fit_intercept)
     training = TrainingSet(numbers.features, cells, weights, labels, intercept=intercept, standardize=False)
     fit = RidgeFit(training, to_fraction(parts.alpha, "The ridge penalty"))
     steps, has_class_weights = tuple(title for title, _ in parts.steps), bool(getattr(parts.final, "class_weight", 0))
     facts = Estimator(parts.name, steps, tuple(learned), has_class_weights, opposite, 0.0)
     queries = Queries.of_rows(cells, intercept=intercept)
-    check = EstimatorCheck(fit, queries, parts, data, facts, tolerance=limit, unrepeated=candidates[0].unrepeated)
+    check = EstimatorCheck(fit, queries, parts, data, facts, limit)
     encoder, notes = PipelineEncoder(parts, numbers), classes.notes if classes else ()
     return Fitted(fit, classes, encoder, rows, rows.ids(ids), notes, Assumptions(estimator=facts), check)
-
-
-def _best_fitting(parts: PipelineParts, candidates: Sequence[Training]) -> Training:
-    """The first, unless the coefficients solve the other's normal equations far better."""
-    usual, other = candidates[0], candidates[-1]
-    return other if other is not usual and 10 * other.residual(parts) < usual.residual(parts) else usual
 
 
 def _refuse_leaks(learned: Sequence[str], hold_fixed: bool) -> None:
@@ -139,11 +137,6 @@ def _places(parts: PipelineParts, classes: Classes) -> NDArray[np.intp]:
     """Each row's class, as a position in the estimator's `classes_`."""
     theirs = parts.final.classes_.tolist()
     return np.array([theirs.index(value) for value in classes.values], dtype=np.intp)[classes.index]
-
-
-def _targets(classes: Classes) -> Floats:
-    coded = np.where(classes.index[:, None] == np.arange(len(classes.values)), 1.0, -1.0)
-    return coded[:, 1:] if len(classes.values) == 2 else coded
 
 
 def _given_weights(sample_weight: Any, rows: Rows) -> Floats | None:

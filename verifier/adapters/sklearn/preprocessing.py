@@ -22,14 +22,14 @@ from verifier.tables.text import printable, quote, tidy
 
 @dataclass(frozen=True)
 class Transformed:
-    matrix: Any
-    """Dense or sparse, of float64 or float32, as the linear model reads it."""
+    matrices: list[Any]
+    """Dense or sparse, of float64 or float32, as the linear model reads them."""
     names: tuple[str, ...]
     unrepeated: str | None
     """A step whose `fit_transform` could not be made again, so that its `transform` stands in on trial."""
 
 
-def training_columns(parts: PipelineParts, X: object, y: object) -> list[Transformed]:
+def training_columns(parts: PipelineParts, X: object, y: object) -> Transformed:
     """The columns that the linear model may have been fitted on.
 
     First come those that `Pipeline.fit` makes. If `transform` gives others they follow, since a pipeline may have been
@@ -57,8 +57,7 @@ def training_columns(parts: PipelineParts, X: object, y: object) -> list[Transfo
         matrix = _checked(parts, data)
     width = matrix.shape[1]
     distinct = _distinct(names if names and len(names) == width else _numbered(width))
-    matrices = [matrix, columns(parts, X, "X")] if differs else [matrix]
-    return [Transformed(each, distinct, unrepeated) for each in matrices]
+    return Transformed([matrix, columns(parts, X, "X")] if differs else [matrix], distinct, unrepeated)
 
 
 def columns(parts: PipelineParts, X: object, what: str) -> Any:

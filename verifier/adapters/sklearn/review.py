@@ -21,17 +21,9 @@ from verifier.tables.text import quote
 
 class EstimatorCheck:
     def __init__(
-        self,
-        fit: RidgeFit,
-        rows: Queries,
-        parts: PipelineParts,
-        data: Training,
-        facts: Estimator,
-        *,
-        tolerance: float | None,
-        unrepeated: str | None,
+        self, fit: RidgeFit, rows: Queries, parts: PipelineParts, data: Training, facts: Estimator, limit: float | None
     ) -> None:
-        """Refuses an estimator whose scores on the training `rows` are not those of the exact fit."""
+        """Refuses an estimator whose scores on the training `rows` are not those of the exact fit, within `limit`."""
         sign, targets = 1 if facts.opposite_class is None else -1, data.targets
         self._facts, self._diagnosis = facts, Diagnosis.of(parts, data.matrix, len(fit.basis))
         scale = 1.0 if parts.classifies else float(targets.std() + STRICT * np.abs(targets).max()) or 1.0
@@ -40,14 +32,14 @@ class EstimatorCheck:
             exact=approx_exact_fit(fit, sign * targets),
             label_scale=scale,
             rounding=float(np.finfo(np.float32 if self._diagnosis.single_precision else np.float64).eps),
-            tolerance=tolerance,
+            tolerance=limit,
             default_share=LOOSE if self._diagnosis.approximate else STRICT,
         )
         determined = fit.determines(rows)
         found = self._agreement.mismatch(rows, determined)
         if found.largest > STRICT * scale:
             self._diagnosis = self._diagnosis.with_refit(parts, data, found.largest)
-            _refuse_unrepeated(unrepeated, self._agreement, rows, determined)
+            _refuse_unrepeated(data.unrepeated, self._agreement, rows, determined)
             if self._diagnosis.other_data:  # the allowance for a solver does not excuse that
                 self._agreement = replace(self._agreement, default_share=STRICT)
                 found = self._agreement.mismatch(rows, determined)
@@ -100,10 +92,8 @@ class EstimatorCheck:
 
 def _refuse_unrepeated(step: str | None, agreement: Agreement, queries: Queries, determined: Mask) -> None:
     """Only a close match shows that `transform` gave the right columns, so no tolerance has a say here."""
-    if (
-        step is not None
-        and np.greater(*replace(agreement, default_share=STRICT).differences(queries, determined)).any()
-    ):
+    strict = replace(agreement, default_share=STRICT)
+    if step is not None and np.greater(*strict.differences(queries, determined)).any():
         raise InputError(
             f"The columns that the model was fitted on cannot be made again: a fresh fit of the step {quote(step)} "
             "gives other values. Either it draws at random without a seed, or X and y are not what it was fitted on. "
