@@ -12,6 +12,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 Progress = Callable[[int, int], None]
@@ -24,6 +25,7 @@ THREADS: int = numba.config.NUMBA_NUM_THREADS  # the usable cores, unless the en
 
 _threads = ContextVar("threads", default=THREADS)
 _WORTH_THREADS = 500_000_000  # multiplications
+_CELLS_WORTH_THREADS = 1 << 21
 
 
 class _SerialBlas:
@@ -98,6 +100,21 @@ def for_each_block(work: Callable[[slice], int], total: int, largest: int, advan
                 advance(finished)
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def copied(table: NDArray[Any]) -> NDArray[Any]:
+    """A large copy is mostly page faults, which threads can share."""
+    copy = np.empty_like(table)
+
+    def fill(block: slice) -> int:
+        copy[block] = table[block]
+        return 0
+
+    if table.size < _CELLS_WORTH_THREADS:
+        fill(slice(None))
+    else:
+        for_each_block(fill, len(table), len(table), lambda _: None)
+    return copy
 
 
 def advancing(progress: Progress | None, steps: int, decisions: int) -> Advance:

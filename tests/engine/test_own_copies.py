@@ -5,6 +5,7 @@ import pytest
 
 import verifier
 from verifier.certificate import check
+from verifier.parallel import copied
 
 
 @pytest.mark.parametrize("method", ["exact", "box"])
@@ -22,3 +23,10 @@ def test_a_certificate_is_of_the_arrays_as_they_were(tmp_path, method):
     for name in ("certificate.json", "train.csv", "decisions.csv"):
         assert (tmp_path / "after" / name).read_bytes() == (tmp_path / "before" / name).read_bytes()
     assert "accepted" in check.Certificate(tmp_path / "after").confirm()[-1].lower()
+
+
+def test_a_table_large_enough_for_threads_is_copied_whole():
+    table = np.arange(3.0 * 700_001).reshape(-1, 3)
+    copy = copied(table)
+    assert np.array_equal(copy, table)
+    assert not np.shares_memory(copy, table)

@@ -22,7 +22,7 @@ from verifier.core.rules import Rule
 from verifier.core.solver import Arithmetic, Method, MethodName
 from verifier.core.training import TrainingSet
 from verifier.exceptions import InputError
-from verifier.parallel import Progress
+from verifier.parallel import Progress, copied
 from verifier.solvers import FAMILIES, Use
 from verifier.tables.classes import to_classes
 from verifier.tables.encoding import Encoding
@@ -156,7 +156,7 @@ class Model:
         rule, values = checked_rule(fitted.classes, epsilon, threshold)
         encoded = fitted.encode(X)
         # Witnesses and certificates are made later, and the caller may have reused the array by then.
-        own = replace(encoded.numbers, values=encoded.numbers.values.copy())
+        own = replace(encoded.numbers, values=copied(encoded.numbers.values))
         queries = Queries.of_rows(own, intercept=self.intercept)
         names = Rows.of(X, len(queries), "decisions").ids(ids)
         question = Question("decisions", queries, names, rule, values, encoded.unseen)
