@@ -11,7 +11,6 @@ import typer
 from verifier.cli import options
 from verifier.cli.command import FAILED, SectionedCommand, as_command
 from verifier.cli.console import show_notes, working
-from verifier.cli.file_options import FileOptions
 from verifier.cli.options import COLUMNS, ERRORS, option
 from verifier.exceptions import InputError
 from verifier.tables.text import count
@@ -51,7 +50,7 @@ def crosscheck(
     model: options.ModelOptions,
     question: options.QuestionOptions,
     arithmetic: options.ArithmeticOptions,
-    files: FileOptions,
+    files: options.FileOptions,
     decisions_sheet: options.DecisionsSheet = None,
 ) -> None:
     """Compare the engine with brute force, Z3 and a MILP.
@@ -69,7 +68,8 @@ def crosscheck(
         raise InputError(f"The baselines need {error.name}. In the clone, run: pip install -e '.[baselines]'") from None
     from baselines.from_files import case_of
     from verifier.cli.chunks import DecisionsReader
-    from verifier.cli.job import Job, check_question, task_of
+    from verifier.cli.error_spec import ErrorSpec
+    from verifier.cli.training import Training
 
     if not 0 < time_limit < 1e6:
         raise InputError(f"--time-limit is {time_limit:g}. Give seconds, above 0 and under a million.")
@@ -84,11 +84,13 @@ def crosscheck(
     elif train is None or decisions_file is None or not columns.label or not budget:
         raise InputError("Give TRAIN, DECISIONS, --label and --budget as for `verifier certify`; or give --random N.")
     else:
-        check_question(task_of(model, errors), question)
-        job = Job(train, columns, model, errors, files)
-        (decisions,) = DecisionsReader(job, decisions_file, by=None, sheet=decisions_sheet).parts(only=only, whole=True)
-        case = case_of(job, decisions, budget, threshold=question.threshold, epsilon=question.epsilon, **how)
-        show_notes(job.notes(case.chosen, decisions))
+        given = options.TrainingOptions(train=train, columns=columns, errors=errors, model=model, files=files)
+        training = Training(given, ErrorSpec.of_flags(budget, errors), question)
+        (decisions,) = DecisionsReader(training, decisions_file, by=None, sheet=decisions_sheet).parts(
+            only=only, whole=True
+        )
+        case = case_of(training, decisions, threshold=question.threshold, epsilon=question.epsilon, **how)
+        show_notes(training.notes(case.chosen.notes, case.chosen.settings, decisions))
         cases = iter([case])
 
     tally, exported = Tally(), 0

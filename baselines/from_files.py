@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from baselines.crosscheck import Case
 from baselines.problem import decisions, state
+from verifier.api.errors import LabelErrors
 from verifier.api.model import fitted_of
-from verifier.cli.job import Decisions, Job
+from verifier.cli.training import Decisions, Training
 from verifier.exceptions import InputError
 from verifier.tables.categories import value_key
 from verifier.tables.classes import Classes
@@ -18,33 +18,33 @@ MAX_COLUMNS = 100
 MAX_PRODUCTS = 10_000_000
 
 
-def case_of(job: Job, cases: Decisions, budget: str, *, threshold: Any, epsilon: Any, **options: Any) -> Case:
+def case_of(training: Training, cases: Decisions, *, threshold: Any, epsilon: Any, **options: Any) -> Case:
     """`options` are the method, arithmetic and precision of the engine's second run."""
-    levels = {name: _levels(job.X[name]) for name in job.X.columns}
+    levels = {name: _levels(training.X[name]) for name in training.X.columns}
     is_number = [own is None for own in levels.values() for _ in range(len(own) if own else 1)]
-    _require_small(len(job.X), len(is_number) + 1)
-    errors = job.label_errors(budget)
+    _require_small(len(training.X), len(is_number) + 1)
+    (errors,) = training.errors
+    assert isinstance(errors, LabelErrors), "the flags state no other errors"
     rational, chosen = (
-        job.model.certify(cases.X, errors, ids=cases.ids, threshold=threshold, epsilon=epsilon, **how)
+        training.model.certify(cases.X, errors, ids=cases.ids, threshold=threshold, epsilon=epsilon, **how)
         for how in ({"arithmetic": "rational"}, options)
     )
     settings = rational.settings
     labels, verified = (
-        fitted_of(job.model).labels,
-        fitted_of(job.model).assumptions.verified,
+        fitted_of(training.model).labels,
+        fitted_of(training.model).assumptions.verified,
     )  # as --verified has left them
-    eligible = np.ones(len(job.X), dtype=bool) if errors.where is None else errors.where
     problem = state(
-        _encode(job.X, levels),
+        _encode(training.X, levels),
         labels.index.tolist() if isinstance(labels, Classes) else labels.as_fractions(),
         budget=settings["budget"],
-        task=job.task.value,
+        task=training.task.value,
         ridge=settings["ridge"],
         intercept=settings["intercept"],
         standardize=settings["standardize"],
-        sample_weight=job.weights,
+        sample_weight=training.weights,
         is_number=is_number,
-        where=eligible if verified is None else eligible & ~verified.mask,
+        where=errors.where if verified is None else errors.where & ~verified.mask,
         direction=errors.direction,
         delta=settings["delta"] and tuple(settings["delta"]),
         groups=None if errors.groups is None else list(map(value_key, errors.groups)),

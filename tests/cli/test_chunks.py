@@ -6,7 +6,7 @@ import pytest
 
 from tests.cli.commands import document, overriding, records, refusal, run
 from tests.cli.staff import CLASSES, NEW, ends
-from verifier.cli import chunks, results
+from verifier.cli import chunk_results, chunks
 
 CERTIFY = f"{CLASSES} --budget 3"
 ENDS = ("score", "lower", "upper")
@@ -20,7 +20,7 @@ def both_ways(monkeypatch):
         whole = function(command)
         with monkeypatch.context() as patch:
             patch.setattr(chunks, "CHUNK_ROWS", 5)
-            patch.setattr(results, "_SPOOL_BYTES", 1)
+            patch.setattr(chunk_results, "SPOOL_BYTES", 1)
             return whole, function(command)
 
     return call

@@ -172,3 +172,15 @@ def test_errors_beyond_labels_show_the_bounds_beside_what_was_reached():
     text = words(f"{AMOUNTS} --epsilon 0.1 --errors errors.toml")
     assert "id score lower upper reached low reached high verdict" in text
     assert "At most 1 of the 60 rows may not belong in the data." in text
+
+
+def test_an_open_bracket_is_shown_as_the_records_have_it():
+    Path("errors.toml").write_text("version = 1\n[[spurious]]\nbudget = 3\n")
+    command = f"{AMOUNTS} --epsilon 0.1 --errors errors.toml"
+    records = [row for row in document(command)["decisions"] if row["fewest_errors_status"] == "unknown"]
+    assert records
+    for row in records[:3]:
+        lower, upper = row["fewest_errors_lower"], row["fewest_errors_upper"]
+        bracket = f"{lower} to {upper}" if upper else f"at least {lower}"
+        assert f"{row['verdict']} {bracket}" in words(f"{command} --top 100")
+        assert f"It takes {bracket} errors" in words(f"{command} --only {row['id']}")

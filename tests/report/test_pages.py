@@ -270,7 +270,11 @@ def test_errors_beyond_labels_show_both_ranges_and_no_curve(page, model, errors,
     assert finding(root).startswith(f"{which} 20 decisions can change if the training data is wrong")
     assert root.find("curve") is None
     listed = root.find("decisions").listed.set_index("Id").replace("∞", "inf", regex=True)
-    assert "Fewest errors" not in listed
+    for record in result.to_frame().itertuples():
+        if record.verdict == "robust" and record.fewest_errors_status == "unknown":
+            assert listed.loc[record.id, "Fewest errors"] == f"at least {record.fewest_errors_lower}"
+        elif record.verdict == "fragile":
+            assert listed.loc[record.id, "Fewest errors"].split()[-1] == str(record.fewest_errors_upper)
     assert listed["Verdict"].to_dict() == frame["verdict"].to_dict()
     for title, name in {"Lower": "lower", "Lowest reached": "attained_lower", "Upper": "upper"}.items():
         np.testing.assert_allclose(listed[title].astype(float), frame.loc[listed.index, name], atol=1e-3)

@@ -5,41 +5,33 @@ from decimal import Decimal
 
 from verifier.api.answer import Answer
 from verifier.api.errors import LabelErrors
-from verifier.api.result import Result, answer_of
+from verifier.api.settings import describe_errors
 from verifier.certificate import check
 from verifier.certificate.cells import Columns, Json, named_cells, unused_name
 from verifier.certificate.originals import Originals
 from verifier.core.arithmetic.numbers import Mask
 from verifier.core.errors import AllowedAdditions, AllowedLabels, AllowedRemovals, AllowedShifts
 from verifier.exceptions import InputError
-from verifier.tables.conditions import parse_condition
 
 
-def entries_of(result: Result, train: Columns, originals: Originals | None) -> list[Json]:
-    answer = answer_of(result)
+def entries_of(answer: Answer, train: Columns, originals: Originals | None) -> list[Json]:
     verified = answer.assumptions.verified.mask if answer.assumptions.verified else None
-    if (allowed := answer.only_labels) and isinstance(stated := answer.stated[0], LabelErrors):
-        if originals:
-            where = originals.where(originals.conditions, train, of_labels=True)
-        else:
-            where = _masked(train, "may_be_wrong", allowed.eligible, verified)
-        budget_by = originals.budget_by if originals else None
-        return [_labels(allowed, stated, where, train, originals, budget_by)]
-
     entries = []
-    for each, described in zip(result.declared, result.settings["errors"], strict=True):
+    for place, (each, stated) in enumerate(zip(answer.solver.errors, answer.stated, strict=True)):
         if isinstance(each, AllowedAdditions):
+            described = describe_errors(each, answer.fitted.classes)
             ranges = {name: described[name] for name in ("domain", "label", "weight")}
             entries.append({"kind": "added", **_budget(each.budget), **ranges})
             continue
         if originals:
-            conditions = [parse_condition(text, originals.train) for text in described["where"]]
-            where = originals.where(conditions, train, of_labels=isinstance(each, AllowedLabels))
+            where = originals.where(originals.scopes[place], train)
         else:
             name = "may_not_belong" if isinstance(each, AllowedRemovals) else "may_be_wrong"
             where = _masked(train, name, each.eligible, verified if isinstance(each, AllowedLabels) else None)
         if isinstance(each, AllowedLabels):
-            entries.append(_labels(each, None, where, train, originals, described.get("budget_by")))
+            given = stated if answer.only_labels and isinstance(stated, LabelErrors) else None
+            budget_by = originals.scopes[place].budget_by if originals else None
+            entries.append(_labels(each, given, where, train, originals, budget_by))
         elif isinstance(each, AllowedShifts):
             shifts = {name: train.add_interval(name, *ends) for name, ends in each.deltas.items()}
             entries.append({"kind": "features", **_budget(each.budget), "where": where, "shifts": shifts})

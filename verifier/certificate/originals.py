@@ -6,9 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from verifier.certificate.cells import Columns, named_cells, number_cells
 from verifier.certificate.reading import recorded
 from verifier.core.arithmetic.numbers import Numbers
@@ -16,6 +13,7 @@ from verifier.core.feature import Feature
 from verifier.exceptions import InputError
 from verifier.tables.categories import plain_number, value_key, value_text
 from verifier.tables.conditions import Condition
+from verifier.tables.error_scope import ErrorScope
 from verifier.tables.table import Table
 
 # Names in `sources.options` that are not command-line options.
@@ -52,36 +50,31 @@ def decision_cells(table: Table, name: str, levels: Sequence[str] | None) -> lis
 class Originals:
     """The rows in use of each file, and what the command line said about them.
 
-    `options` are recorded, with how each table was read, so that `comparison` can do the same. `sides` selects a gap's
-    two groups. `listed` marks the training rows on a list of suspects.
+    `options` are recorded, with how each table was read, so that `comparison` can do the same. `scopes` has one entry
+    for each error model, and `gap_groups` selects a gap's two groups.
     """
 
-    train_path: Path
     train: Table
     label: str
-    decisions_path: Path | None = None
     decisions: Table | None = None
     id: str | None = None
     weight: str | None = None
-    conditions: Sequence[Condition] = ()
-    listed: NDArray[np.bool_] | None = None
-    budget_by: str | None = None
-    sides: Sequence[Sequence[Condition]] = ()
+    scopes: Sequence[ErrorScope] = ()
+    gap_groups: Sequence[Sequence[Condition]] = ()
     options: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
 
     def sources(self, train: Columns) -> dict[str, Any]:
         """Names without their folders, so that a certificate is the same wherever it is made."""
-        paths = {"train": self.train_path, "decisions": self.decisions_path}
+        paths = {"train": self.train.source.path, "decisions": self.decisions.source.path if self.decisions else None}
         files = {role: path and {"name": path.name, "sha256": sha256_of(path)} for role, path in paths.items()}
         options = {**self.options, OWN_COLUMNS: train.own}
         given = {name: [value for value in values if value is not None] for name, values in options.items()}
         read_with = recorded(self.train.source.options, self.decisions.source.options if self.decisions else None)
         return {**files, "options": {name: values for name, values in given.items() if values} | read_with}
 
-    def where(self, conditions: Sequence[Condition], train: Columns, *, of_labels: bool) -> list[dict[str, Any]]:
-        """A list of suspects limits label errors only."""
-        stated = [_stated(condition, self.train, train) for condition in conditions]
-        return [*stated, train.add_mask("suspect", self.listed)] if of_labels and self.listed is not None else stated
+    def where(self, scope: ErrorScope, train: Columns) -> list[dict[str, Any]]:
+        stated = [_stated(condition, self.train, train) for condition in scope.conditions]
+        return stated if scope.listed is None else [*stated, train.add_mask("suspect", scope.listed)]
 
     def text_column(self, name: str, train: Columns) -> str:
         return _text_column(self.train.find(name), self.train, train)
@@ -102,9 +95,9 @@ class Originals:
         """Row numbers must not pass for the file's own column of ids."""
         return self.id or ("row number" if self.decisions and self.decisions.has("id") else "id")
 
-    def gap_sides(self, decisions: Columns) -> list[list[dict[str, Any]]]:
+    def gap_conditions(self, decisions: Columns) -> list[list[dict[str, Any]]]:
         assert self.decisions is not None
-        return [[_stated(condition, self.decisions, decisions) for condition in side] for side in self.sides]
+        return [[_stated(condition, self.decisions, decisions) for condition in group] for group in self.gap_groups]
 
 
 def _text_column(name: str, table: Table, columns: Columns) -> str:

@@ -58,7 +58,7 @@ def write(
     claims = claims_of(result)
     train = Columns(originals.train.has) if originals else Columns()
     decisions = Columns(originals.decisions.has) if originals and originals.decisions else Columns()
-    model, errors = _model(answer, train, originals), entries_of(result, train, originals)
+    model, errors = _model(answer, train, originals), entries_of(answer, train, originals)
     top = {
         "sources": originals.sources(train) if originals else {"train": None, "decisions": None, "options": {}},
         "assumptions": [*result.settings.get("assumptions", ()), *stated],
@@ -132,7 +132,7 @@ def _question(answer: Answer, ids: list[str], decisions: Columns, originals: Ori
         decisions.update(originals.decision_cells(features) if originals else feature_cells(features, encoded))
     elif isinstance(difference, Gap) and originals:
         decisions.update(originals.decision_cells(features))
-        first, second = ({"mean": where} for where in originals.gap_sides(decisions))
+        first, second = ({"mean": where} for where in originals.gap_conditions(decisions))
         pairs, ids = [(first, second)], originals.decision_ids()
     elif isinstance(difference, Gap):
         decisions.update(feature_cells(features, difference.rows.numbers))

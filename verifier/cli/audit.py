@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from verifier.cli.command import FAILED
-from verifier.cli.console import results_stream, show_notes, working
-from verifier.cli.file_options import FileOptions
-from verifier.cli.options import COLUMNS, FILES, OUTPUT, Format, OutputOptions, option
-from verifier.cli.side_files import check_side_files
+from verifier.cli.command import FAILED, stop
+from verifier.cli.console import show_notes, working
+from verifier.cli.options import COLUMNS, FILES, OUTPUT, FileOptions, Format, OutputOptions, option
 from verifier.exceptions import InputError
 from verifier.tables.text import quote
 
@@ -134,8 +132,7 @@ def audit(
     from verifier.tables.output import whole_file, write_csv
 
     chosen, inputs = out.chosen_format, [panel, *filter(None, [question.label_sets])]
-    check_side_files({"--save": (save, ".json"), "--report": (report, ".html")}, [*inputs, out.output])
-    with results_stream(out.output, for_programs=chosen is not Format.table, inputs=inputs) as stream:
+    with out.open(inputs, {"--save": (save, ".json"), "--report": (report, ".html")}) as stream:
         with working("Auditing") as progress:
             found = audit_file(panel, columns, question, files, progress)
         show_notes(found.notes)
@@ -154,8 +151,7 @@ def audit(
             write_audit_text(Page(stream), found)
     verdict = found.fairness.verdict
     if (fail_on and verdict == "fails") or (fail_on is FailOn.not_holds and verdict == "unknown"):
-        typer.echo(f"Failed: --fail-on {fail_on}, and {found.fairness.reason}.", err=True)
-        raise typer.Exit(FAILED)
+        stop(f"Failed: --fail-on {fail_on}, and {found.fairness.reason}.", FAILED)
 
 
 def audit_file(

@@ -1,16 +1,18 @@
 """`verifier certify`."""
 
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Annotated, Any
 
 from verifier.cli import options
-from verifier.cli.bridge import AuditFile, Bridge
-from verifier.cli.console import working
-from verifier.cli.delivery import delivering
-from verifier.cli.extras import ExtraOptions, Extras
-from verifier.cli.file_options import FileOptions
+from verifier.cli.certifying import certifying
+from verifier.cli.console import STARTING, working
 from verifier.cli.options import METHOD, OUTPUT, Format, option
 
+AuditFile = Annotated[
+    Path | None,
+    option("--audit", "FILE.json", OUTPUT, "From `verifier audit`: estimate at what label age each decision expires."),
+]
 Only = Annotated[
     list[str] | None, option("--only", "ID,ID", OUTPUT, "Explain just these, with the rows that would overturn them.")
 ]
@@ -20,24 +22,16 @@ Scheduler = Annotated[
 
 
 def certify(
-    train: options.TrainFile,
-    decisions_file: options.DecisionsFile,
+    given: options.CertifyOptions,
+    cases: options.DecisionsOptions,
     *,
-    columns: options.ColumnOptions,
-    budget: options.BudgetOptions,
-    errors: options.ErrorOptions,
-    model: options.ModelOptions,
     question: options.QuestionOptions,
-    arithmetic: options.ArithmeticOptions,
     scheduler: Scheduler = None,
     by: options.By = None,
     only: Only = None,
-    out: options.VerdictOptions,
     report: options.Report = None,
     audit: AuditFile = None,
-    extra: ExtraOptions,
-    files: FileOptions,
-    decisions_sheet: options.DecisionsSheet = None,
+    beside: options.RemedyAndSimulationOptions,
 ) -> None:
     """Find the decisions that wrong training labels could change.
 
@@ -47,34 +41,41 @@ def certify(
     \b
       verifier certify train.csv new.csv --label approved --id applicant --budget 1% --by race
     """
-    inputs = [train, decisions_file, *budget.inputs, *errors.inputs, audit]
-    is_table = out.chosen_format is Format.table
-    with delivering(out, arithmetic.arithmetic, inputs, report) as delivery, _cluster(scheduler) as client:
+    out, is_table = given.out, given.out.chosen_format is Format.table
+    with working(STARTING):
         from verifier.cli.chunks import DecisionsReader
-        from verifier.cli.inquiry import Inquiry
+        from verifier.cli.remedy_and_simulation import RemedyAndSimulation
+        from verifier.report.findings import Findings
         from verifier.report.layout import Page
+        from verifier.solvers import Use
 
-        with working("Reading"):
-            bridge, extras = None if audit is None else Bridge(audit), Extras(extra, out.top)
-            job = Inquiry(train, columns, model, budget, errors, files, question)
-            if bridge is not None:
-                job.require_only_labels("--audit")
-        reader = DecisionsReader(job, decisions_file, by=by, sheet=decisions_sheet)
-        whole = delivery.needs_whole_file or (is_table and bridge is not None)
-        asked: dict[str, Any] = vars(question) | vars(arithmetic) | {"client": client}
+        added, expiry = RemedyAndSimulation(beside, out.top), None
+        if audit is not None:
+            from verifier.cli.expiry import ExpiryEstimates
+
+            expiry = ExpiryEstimates(audit, out.top)
+    with (
+        certifying(given, question, [cases.decisions, audit], report) as (training, output),
+        _cluster(scheduler) as client,
+    ):
+        if expiry:
+            training.require(Use.EXPIRY)
+        reader = DecisionsReader(training, cases.decisions, by=by, sheet=cases.decisions_sheet)
+        asked: dict[str, Any] = vars(question) | vars(given.arithmetic) | {"client": client}
         with working("Certifying") as progress:
-            for decisions in reader.parts(only=only, whole=whole):
-                advance = delivery.gathered.progress(progress, is_last=decisions.is_last)
-                result = job.model.certify(decisions.X, job.assumed, ids=decisions.ids, progress=advance, **asked)
+            for decisions in reader.parts(only=only, whole=output.needs_whole_file or (is_table and bool(expiry))):
+                asked["progress"] = output.results.progress(progress, is_last=decisions.is_last)
+                result = training.model.certify(decisions.X, training.errors, ids=decisions.ids, **asked)
                 explain = range(len(result)) if only and out.chosen_format is not Format.csv else None
-                findings = extras.add(job.findings(result, decisions, explain=explain), result)
-                findings = bridge.with_expiry(findings) if bridge else findings
-                delivery.gathered.add(findings)
-        delivery.finish(job, result, decisions, notes=bridge.notes(job.label) if bridge else ())
+                findings = Findings.of(result, training.provenance(decisions), groups=decisions.groups, explain=explain)
+                findings = added.add(findings, result)
+                findings = expiry.add(findings) if expiry else findings
+                output.results.add(findings)
+        output.finish(result, decisions, notes=expiry.notes(training.label) if expiry else ())
         if is_table:
-            extras.write_text(Page(delivery.stream, continued=True), findings)
-        if is_table and bridge:
-            bridge.write_text(delivery.stream, findings, out.top)
+            added.totals.write(page := Page(output.stream, continued=True), findings.settings)
+            if expiry:
+                expiry.write_text(page, findings)
 
 
 def _cluster(address: str | None) -> AbstractContextManager[Any]:

@@ -1,56 +1,55 @@
-"""`--certificate DIR`, for the commands that have it."""
+"""How every command that gives verdicts begins and ends."""
 
-import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import TYPE_CHECKING
 
-from verifier.api.result import Result
-from verifier.cli.console import show_notes, working
-from verifier.cli.job import Decisions, Job
-from verifier.exceptions import InputError
-from verifier.tables.conditions import Condition
+from verifier.cli.command import FAILED, stop
+from verifier.cli.console import STARTING, working
+from verifier.cli.options import CertifyOptions, FailOn, RuleOptions
+from verifier.tables.text import count
 
-
-def require_writable(path: Path, arithmetic: str, files: Iterable[Path | None]) -> None:
-    """Refuses before any work is done. `files` are the command's other inputs and outputs."""
-    from verifier.certificate import folder, writer
-
-    writer.require_guarantee(arithmetic)
-    for file in [] if path.is_file() else files:
-        if file is not None and file.resolve().is_relative_to(path.expanduser().resolve()):
-            raise InputError(f"{file} is in the folder that --certificate would replace. Name a new folder.")
-    folder.destination(path)
+if TYPE_CHECKING:
+    from verifier.cli.training import Training
+    from verifier.cli.verdict_output import VerdictOutput
 
 
-def save_certificate(
-    path: Path, result: Result, job: Job, decisions: Decisions | None = None, sides: Sequence[Sequence[Condition]] = ()
-) -> None:
-    """`sides` has the conditions on the decisions for each group of a gap."""
-    from verifier.certificate import writer
-    from verifier.certificate.originals import DROP_EMPTY, Originals
+@contextmanager
+def certifying(
+    options: CertifyOptions,
+    rule: RuleOptions | None = None,
+    reads: Sequence[Path | None] = (),
+    report: Path | None = None,
+) -> Iterator[tuple["Training", "VerdictOutput"]]:
+    """Refuses a bad destination, reads the training file, and applies `--fail-on` once the output is in place.
 
-    table = decisions.table if decisions else None
-    options: dict[str, Sequence[str | None]] = {
-        "id": [job.columns.id],
-        "categorical": job.categorical,
-        "where": [str(condition) for condition in job.conditions],
-        DROP_EMPTY: list(dict.fromkeys(job.filled)) if job.files.drops_rows else [],
-    }
-    originals = Originals(
-        train_path=job.path,
-        train=job.table,
-        label=job.label,
-        decisions_path=table.source.path if table else None,
-        decisions=table,
-        id=job.id or job.columns.id,
-        weight=job.weight,
-        conditions=job.conditions,
-        listed=job.listed,
-        budget_by=job.budget_by,
-        sides=sides,
-        options=options,
-    )
-    with working("Writing the certificate") as progress:
-        writer.write(result, path, originals=originals, progress=progress)
-    command = shlex.join(["verifier", "check", f"./{path}" if str(path).startswith("-") else str(path)])
-    show_notes([f"Wrote a certificate, which holds the training data. To confirm it: {command}"])
+    Without a `rule` the question is about a sign. `reads` has the command's other input files.
+    """
+    with working(STARTING):
+        from verifier.cli.chunk_results import SPOOL_BYTES, ChunkResults
+        from verifier.cli.error_spec import ErrorSpec
+        from verifier.cli.errors_file import read_errors_file
+        from verifier.cli.training import Training
+        from verifier.cli.verdict_output import VerdictOutput, require_writable
+        from verifier.solvers import Use
+    out, flags, path = options.out, options.training.errors, options.budget.errors_file
+    spec = read_errors_file(path, flags) if path else ErrorSpec.of_flags(options.budget.budget or "", flags)
+    inputs = [*options.training.inputs, *reads, spec.path, spec.suspects]
+    with out.open(inputs, {"--report": (report, ".html")}) as stream, SpooledTemporaryFile(SPOOL_BYTES) as spool:
+        results = ChunkResults(out.chosen_format, out.top, spool)
+        if out.certificate is not None:
+            require_writable(out.certificate, options.arithmetic.arithmetic, [*inputs, out.output, report])
+        with working("Reading"):
+            training = Training(options.training, spec, rule)
+            training.require(*([] if rule else [Use.SIGNS]))
+        with training.naming_faulty_section():
+            yield training, VerdictOutput(training, stream, results, out, report)
+        summary, unanswered = results.findings.summary, results.findings.provenance.unanswered
+    failed = summary["fragile"] + (summary["unknown"] if out.fail_on is FailOn.not_robust else 0)
+    causes = [f"matches {failed:,} of {summary['decisions']:,}"] * (failed > 0)
+    if out.fail_on is FailOn.not_robust and unanswered:
+        causes.append(f"counts {count(len(unanswered), 'case')} left out and never assessed")
+    if out.fail_on is not None and causes:
+        stop(f"Failed: --fail-on {out.fail_on} {', and '.join(causes)}.", FAILED)

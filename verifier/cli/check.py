@@ -18,10 +18,7 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that --c
 Train = Annotated[Path | None, option("--train", "FILE", _ORIGINALS, "The training table that it was made from.")]
 Decisions = Annotated[Path | None, option("--decisions", "FILE", _ORIGINALS, "The decisions that it was made from.")]
 Id = Annotated[str | None, option("--id", "COLUMN", _ORIGINALS, "Require that its ids are this column of --decisions.")]
-RowNumbers = Annotated[
-    bool,
-    typer.Option("--row-numbers", rich_help_panel=_ORIGINALS, help="Require that its ids count the rows from 1."),
-]
+RowNumbers = Annotated[bool, option("--row-numbers", None, _ORIGINALS, "Require that its ids count the rows from 1.")]
 
 
 def check(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from verifier.cli.job import SUGGESTED_IDS, Decisions, Job, find_ids
+from verifier.cli.training import SUGGESTED_IDS, Decisions, Training, find_ids
 from verifier.exceptions import InputError
 from verifier.report.tally import Groups
 from verifier.tables.categories import value_key
@@ -26,8 +26,8 @@ CHUNK_CELLS = 5_000_000
 class DecisionsReader:
     """Each method reads the file once, and gives the decisions in one or more parts."""
 
-    def __init__(self, job: Job, path: Path, *, by: str | None, sheet: str | None) -> None:
-        self._job, self._path, self._by, self._sheet = job, path, by, sheet
+    def __init__(self, training: Training, path: Path, *, by: str | None, sheet: str | None) -> None:
+        self._training, self._path, self._by, self._sheet = training, path, by, sheet
         self._spellings: dict[str, str] = {}
 
     def parts(self, *, only: Sequence[str] | None, whole: bool) -> Iterator[Decisions]:
@@ -35,25 +35,25 @@ class DecisionsReader:
         if only:
             yield self._only(only)
         elif whole:
-            yield self._job.read_decisions(self._path, by=self._by, sheet=self._sheet)
+            yield self._training.read_decisions(self._path, by=self._by, sheet=self._sheet)
         else:
             yield from self._chunks()
 
     def _chunks(self) -> Iterator[Decisions]:
         """None is empty. Reading runs one chunk ahead, so that the last knows of every row left out."""
-        job = self._job
-        rows = max(1, min(CHUNK_ROWS, CHUNK_CELLS // len(job.model.coefficient_names)))
-        expect = [*job.features, job.columns.id, self._by]
-        tables = read_chunks(self._path, job.files.for_reading(self._sheet), expect=expect, rows=rows)
+        training = self._training
+        rows = max(1, min(CHUNK_ROWS, CHUNK_CELLS // len(training.model.coefficient_names)))
+        expect = [*training.features, training.columns.id, self._by]
+        tables = read_chunks(self._path, training.files.for_reading(self._sheet), expect=expect, rows=rows)
         first = next(tables)
-        missing = job.missing_values(first)
+        missing = training.missing_values(first)
         complete = _complete(chain([first], tables), missing)
         with closing(SeenIds()) as seen:
             for number, (table, following) in enumerate(pairwise(chain(complete, [None]))):
                 assert table is not None
-                if job.columns.id is not None and (number or following is not None):
-                    seen.add(table, job.columns.id)
-                found = job.decisions_in(table, by=self._by)
+                if training.columns.id is not None and (number or following is not None):
+                    seen.add(table, training.columns.id)
+                found = training.decisions_in(table, by=self._by)
                 groups = found.groups and self._spelled_alike(found.groups, table)
                 left_out = missing.left_out
                 yield replace(found, groups=groups, left_out=left_out, unanswered=left_out, is_last=following is None)
@@ -79,7 +79,7 @@ class DecisionsReader:
             keep[-1] |= chunk.is_last
             kept.append(chunk.table.take(keep))
         table = joined(kept)
-        ids = table.ids(self._job.columns.id).tolist()
+        ids = table.ids(self._training.columns.id).tolist()
         present = set(ids)
         absent = [row for row in chunk.left_out if row.id and fold(row.id) in keys and row.id not in present]
         places = find_ids(ids + [str(row.id) for row in absent], wanted, table.source.name)
@@ -89,7 +89,7 @@ class DecisionsReader:
                 f"--only: {quote(row.id)} was left out by --empty-cells drop ({row.file}, row {row.file_row}: "
                 f"{row.reason}). Fill the row in to get a verdict."
             )
-        found = self._job.decisions_in(table.take(places), by=self._by)
+        found = self._training.decisions_in(table.take(places), by=self._by)
         asked = set(found.ids)
         return replace(found, left_out=chunk.left_out, unanswered=[row for row in chunk.left_out if row.id in asked])
 

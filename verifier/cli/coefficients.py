@@ -1,12 +1,10 @@
 """`verifier coefficients`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from verifier.cli import options
+from verifier.cli.certifying import certifying
 from verifier.cli.console import working
-from verifier.cli.delivery import delivering
-from verifier.cli.file_options import FileOptions
-from verifier.cli.options import OUTPUT, option
+from verifier.cli.options import OUTPUT, CertifyOptions, Report, option
 
 Only = Annotated[
     list[str] | None,
@@ -14,19 +12,7 @@ Only = Annotated[
 ]
 
 
-def coefficients(
-    train: options.TrainFile,
-    *,
-    columns: options.ColumnOptions,
-    budget: options.BudgetOptions,
-    errors: options.ErrorOptions,
-    model: options.ModelOptions,
-    arithmetic: options.ArithmeticOptions,
-    only: Only = None,
-    out: options.VerdictOptions,
-    report: options.Report = None,
-    files: FileOptions,
-) -> None:
+def coefficients(options: CertifyOptions, only: Only = None, report: Report = None) -> None:
     """Find how far wrong labels could move each coefficient.
 
     Gives each coefficient's exact range, and the fewest wrong labels that would change its sign.
@@ -34,19 +20,13 @@ def coefficients(
     \b
       verifier coefficients wages.csv --label wage --delta 2 --budget 5%
     """
-    with delivering(out, arithmetic.arithmetic, [train, *budget.inputs, *errors.inputs], report) as delivery:
+    with certifying(options, report=report) as (training, output):
         from verifier.api.result import Result, answer_of
-        from verifier.cli.inquiry import Inquiry
-        from verifier.cli.job import find_ids
+        from verifier.cli.training import find_ids
+        from verifier.report.findings import Findings
 
-        with working("Reading"):
-            job = Inquiry(train, columns, model, budget, errors, files)
         with working("Certifying") as progress:
-            wanted = find_ids(list(job.model.coefficient_names), only, "the model").tolist() if only else None
-            asked: dict[str, Any] = vars(arithmetic)
-            result = job.model.coefficients(job.assumed, progress=progress, **asked)
-            delivery.gathered.add(job.findings(result, explain=wanted))
-        if wanted:
-            settings, result = result.settings, Result(answer_of(result).take(wanted))
-            result.settings = settings
-        delivery.finish(job, result)
+            wanted = find_ids(list(training.model.coefficient_names), only, "the model").tolist() if only else None
+            result = training.model.coefficients(training.errors, progress=progress, **vars(options.arithmetic))
+            output.results.add(Findings.of(result, training.provenance(), explain=wanted))
+        output.finish(Result(answer_of(result).take(wanted)) if wanted else result)

@@ -8,11 +8,12 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, NoReturn
 
 import typer
 from typer.core import TyperCommand
 
+from verifier.cli.options import COLUMNS, FILES, OUTPUT
 from verifier.exceptions import InputError
 from verifier.tables.text import printable, quote
 
@@ -21,29 +22,39 @@ BAD_INPUT = 2
 INTERRUPTED = 130
 BROKEN_PIPE = 141
 
+# The other sections of the help come between these, in the order of their options.
+_PLACES = {"Arguments": -2, COLUMNS: -1, OUTPUT: 1, FILES: 2, "Options": 3}
+
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
     """The function with each dataclass parameter opened into its fields' options, and with errors handled."""
-    groups: dict[str, Any] = {}
-    parameters: list[inspect.Parameter] = []
-    for parameter in inspect.signature(function, eval_str=True).parameters.values():
-        if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation):
-            groups[parameter.name] = parameter.annotation
-            parameters += inspect.signature(parameter.annotation).parameters.values()
-        else:
-            parameters.append(parameter)
+    parameters = list(_opened(function))
 
     @functools.wraps(function)
     def command(**values: Any) -> None:
         with _failures_handled():
-            for name, group in groups.items():
-                values[name] = group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
-            function(**values)
+            _call(function, values)
 
     signature = inspect.Signature([parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters])
     command.__signature__ = signature  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return command
+
+
+def _opened(taker: Any) -> Iterator[inspect.Parameter]:
+    for parameter in inspect.signature(taker, eval_str=True).parameters.values():
+        yield from _opened(parameter.annotation) if dataclasses.is_dataclass(parameter.annotation) else [parameter]
+
+
+def _call(taker: Any, values: dict[str, Any]) -> Any:
+    """Calls a command, or makes a group, from the values of the options."""
+    types = {name: each.annotation for name, each in inspect.signature(taker, eval_str=True).parameters.items()}
+    return taker(
+        **{
+            name: _call(kind, values) if dataclasses.is_dataclass(kind) else values[name]
+            for name, kind in types.items()
+        }
+    )
 
 
 @contextmanager
@@ -58,21 +69,21 @@ def _failures_handled() -> Iterator[None]:
         finally:
             sys.stdout.flush()
     except InputError as error:
-        _stop(f"Error: {error}", BAD_INPUT)
+        stop(f"Error: {error}", BAD_INPUT)
     except MemoryError:
-        _stop("Error: there is not enough memory. Use fewer rows, columns or categories.", BAD_INPUT)
+        stop("Error: there is not enough memory. Use fewer rows, columns or categories.", BAD_INPUT)
     except KeyboardInterrupt:
-        _stop("Stopped.", INTERRUPTED)
+        stop("Stopped.", INTERRUPTED)
     except OSError as error:
         # Python flushes standard output once more on the way out, and would report the same failure again.
         if sys.__stdout__ is not None and sys.stdout is sys.__stdout__:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             raise typer.Exit(BROKEN_PIPE) from None
-        _stop(f"Error: {error}", BAD_INPUT)
+        stop(f"Error: {error}", BAD_INPUT)
 
 
-def _stop(message: str, status: int) -> None:
+def stop(message: str, status: int) -> NoReturn:
     with suppress(OSError):  # status 1 would read as a verdict
         print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
     raise typer.Exit(status)
@@ -92,7 +103,7 @@ class SectionedCommand(TyperCommand):
         for option in single:
             if len(values := list(dict.fromkeys(found.get(option.name, ())))) > 1:
                 both = f"{quote(values[0])} and {quote(values[1])}"
-                _stop(f"Error: {option.opts[0]} takes one value, and was given {both}. Give it once.", BAD_INPUT)
+                stop(f"Error: {option.opts[0]} takes one value, and was given {both}. Give it once.", BAD_INPUT)
         return super().parse_args(ctx, args)
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
@@ -101,6 +112,6 @@ class SectionedCommand(TyperCommand):
             if record := parameter.get_help_record(ctx):
                 default = "Arguments" if parameter.param_type_name == "argument" else "Options"
                 sections.setdefault(getattr(parameter, "rich_help_panel", None) or default, []).append(record)
-        for heading, records in sections.items():
+        for heading, records in sorted(sections.items(), key=lambda section: _PLACES.get(section[0], 0)):
             with formatter.section(heading):
                 formatter.write_dl(records)

@@ -2,39 +2,23 @@
 
 from typing import Annotated, Any
 
-from verifier.cli import options
+from verifier.cli.certifying import certifying
 from verifier.cli.console import working
-from verifier.cli.delivery import delivering
-from verifier.cli.file_options import FileOptions
-from verifier.cli.options import option
+from verifier.cli.options import CertifyOptions, DecisionsOptions, option
 
-SIDES = "What to compare"
+COMPARED = "What to compare"
 
 Group = Annotated[
-    list[str], option("--group", "CONDITION", SIDES, "The cases such as sex=female. If repeated, all must hold.")
+    list[str], option("--group", "CONDITION", COMPARED, "The cases such as sex=female. If repeated, all must hold.")
 ]
 OtherGroup = Annotated[
-    list[str] | None, option("--against", "CONDITION", SIDES, "The cases to compare with. By default, all others.")
+    list[str] | None, option("--against", "CONDITION", COMPARED, "The cases to compare with. By default, all others.")
 ]
-Category = Annotated[str, option("--category", "COL=VALUE", SIDES, "A value of a feature, such as sex=female.")]
-OtherCategory = Annotated[str, option("--against", "COL=VALUE", SIDES, "Another value of that feature.")]
+Category = Annotated[str, option("--category", "COL=VALUE", COMPARED, "A value of a feature, such as sex=female.")]
+OtherCategory = Annotated[str, option("--against", "COL=VALUE", COMPARED, "Another value of that feature.")]
 
 
-def gap(
-    train: options.TrainFile,
-    decisions_file: options.DecisionsFile,
-    *,
-    group: Group,
-    against: OtherGroup = None,
-    columns: options.ColumnOptions,
-    budget: options.BudgetOptions,
-    errors: options.ErrorOptions,
-    model: options.ModelOptions,
-    arithmetic: options.ArithmeticOptions,
-    out: options.VerdictOptions,
-    files: FileOptions,
-    decisions_sheet: options.DecisionsSheet = None,
-) -> None:
+def gap(options: CertifyOptions, cases: DecisionsOptions, group: Group, against: OtherGroup = None) -> None:
     """Find whether wrong labels could close a gap between groups.
 
     Gives the exact range of the gap in mean score between two groups of DECISIONS, and the fewest wrong labels that
@@ -43,34 +27,21 @@ def gap(
     \b
       verifier gap wages.csv staff.csv --label wage --delta 2 --budget 5% --group sex=female
     """
-    with delivering(out, arithmetic.arithmetic, [train, decisions_file, *budget.inputs, *errors.inputs]) as delivery:
-        from verifier.cli.inquiry import Inquiry
-        from verifier.cli.sides import GapSides
+    with certifying(options, reads=[cases.decisions]) as (training, output):
+        from verifier.cli.compared import GapGroups
+        from verifier.report.findings import Findings
 
         with working("Reading"):
-            job = Inquiry(train, columns, model, budget, errors, files)
-            decisions = job.read_decisions(decisions_file, sheet=decisions_sheet)
-            sides = GapSides(decisions.table, group, against)
+            decisions = training.read_decisions(cases.decisions, sheet=cases.decisions_sheet)
+            groups = GapGroups(decisions.table, group, against)
         with working("Certifying"):
-            asked: dict[str, Any] = vars(arithmetic)
-            result = job.model.gap(decisions.X, *sides.members, job.assumed, names=sides.comparison.names, **asked)
-            delivery.gathered.add(job.findings(result, decisions, explain=[0], comparison=sides.comparison))
-        delivery.finish(job, result, decisions, sides=sides.conditions)
+            asked: dict[str, Any] = vars(options.arithmetic) | {"names": groups.comparison.names}
+            result = training.model.gap(decisions.X, *groups.members, training.errors, **asked)
+            output.results.add(Findings.of(result, training.provenance(decisions, groups.comparison), explain=[0]))
+        output.finish(result, decisions, gap_groups=groups.conditions)
 
 
-def contrast(
-    train: options.TrainFile,
-    *,
-    category: Category,
-    against: OtherCategory,
-    columns: options.ColumnOptions,
-    budget: options.BudgetOptions,
-    errors: options.ErrorOptions,
-    model: options.ModelOptions,
-    arithmetic: options.ArithmeticOptions,
-    out: options.VerdictOptions,
-    files: FileOptions,
-) -> None:
+def contrast(options: CertifyOptions, category: Category, against: OtherCategory) -> None:
     """Find whether wrong labels could reverse a category's effect.
 
     Gives the exact range of the difference in score between two cases that differ only in one category, and the fewest
@@ -79,15 +50,12 @@ def contrast(
     \b
       verifier contrast wages.csv --label wage --delta 2 --budget 5% --category sex=female --against sex=male
     """
-    with delivering(out, arithmetic.arithmetic, [train, *budget.inputs, *errors.inputs]) as delivery:
-        from verifier.cli.inquiry import Inquiry
-        from verifier.cli.sides import two_categories
+    with certifying(options) as (training, output):
+        from verifier.cli.compared import two_categories
+        from verifier.report.findings import Findings
 
-        with working("Reading"):
-            job = Inquiry(train, columns, model, budget, errors, files)
-            comparison = two_categories(job, category, against)
+        comparison = two_categories(training, category, against)
         with working("Certifying"):
-            asked: dict[str, Any] = vars(arithmetic)
-            result = job.model.contrast(*comparison.names, job.assumed, **asked)
-            delivery.gathered.add(job.findings(result, explain=[0], comparison=comparison))
-        delivery.finish(job, result)
+            result = training.model.contrast(*comparison.names, training.errors, **vars(options.arithmetic))
+            output.results.add(Findings.of(result, training.provenance(comparison=comparison), explain=[0]))
+        output.finish(result)

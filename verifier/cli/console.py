@@ -3,13 +3,13 @@
 import io
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 from verifier.exceptions import InputError
-from verifier.tables.text import printable
+from verifier.tables.text import printable, quote
 
 # Work that ends sooner than this shows no progress at all.
 QUIET_SECONDS = 0.7
@@ -23,6 +23,21 @@ def show_notes(notes: Iterable[str]) -> None:
     """Prints each different note once, on standard error."""
     for note in dict.fromkeys(notes):
         print(f"Note: {printable(note)}", file=sys.stderr)
+
+
+def check_side_files(wanted: Mapping[str, tuple[Path | None, str]], taken: Iterable[Path | None]) -> None:
+    """Refuses before any work is done. `wanted` has each flag's path and suffix; `taken` is the other files."""
+    others = [path for path in taken if path is not None]
+    for flag, (path, suffix) in wanted.items():
+        if path is None:
+            continue
+        if path.suffix.lower() != suffix:
+            raise InputError(f"{flag} writes {suffix[1:].upper()}. End {quote(str(path))} with {suffix}.")
+        if not path.parent.is_dir():
+            raise InputError(f"{flag} {path}: there is no folder {path.parent}. Make it, or name another file.")
+        for other in others:
+            if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
+                raise InputError(f"{flag} would replace {other}. Name another file.")
 
 
 @contextmanager

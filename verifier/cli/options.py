@@ -1,25 +1,30 @@
 """Options that several commands share, declared once.
 
-A command takes a group by naming its class as a parameter's type; `command.as_command` does the rest.
+A command takes a group by naming its class as a parameter's type; `command.as_command` does the rest. Groups may hold
+groups: `CertifyOptions` is all that a command needs to give verdicts.
 """
 
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
+from verifier.cli.console import check_side_files, results_stream
 from verifier.exceptions import InputError
 
 if TYPE_CHECKING:
-    from verifier.cli.errors_file import ErrorsFile
+    from verifier.tables.source import ReadOptions
 
 COLUMNS = "Columns"
 ERRORS = "Which labels may be wrong"
 MODEL = "Model"
 QUESTION = "What counts as a change"
+REMEDY = "Acting on fragile decisions"
+RANDOM = "Random errors (an estimate beside the worst case)"
 METHOD = "Method"
 FILES = "Reading files"
 OUTPUT = "Output"
@@ -64,20 +69,26 @@ class FailOn(StrEnum):
     not_robust = "not-robust"
 
 
-TrainFile = Annotated[
-    Path,
-    typer.Argument(metavar="TRAIN", help="The training table: CSV (also .gz), Excel, Parquet, Stata, SPSS or SAS."),
-]
-DecisionsFile = Annotated[
-    Path, typer.Argument(metavar="DECISIONS", help="The cases to be decided, with the same feature columns.")
-]
-DecisionsSheet = Annotated[
-    str | None, option("--decisions-sheet", "NAME", FILES, "The sheet of DECISIONS, if it differs from --sheet.")
-]
+class EmptyCells(StrEnum):
+    error = "error"
+    drop = "drop"
+
+
+class DecimalMark(StrEnum):
+    point = "point"
+    comma = "comma"
+
+
+class ValueLabels(StrEnum):
+    labels = "labels"
+    codes = "codes"
+
+
 Report = Annotated[
     Path | None, option("--report", "FILE.html", OUTPUT, "Also write one self-contained page to hand over.")
 ]
 By = Annotated[str | None, option("--by", "COL", OUTPUT, "Give rates for each value of this column.")]
+Plot = Annotated[Path | None, option("--plot", "FILE", OUTPUT, "Also draw it, as .png, .svg or .pdf.")]
 Top = Annotated[int, option("--top", "N", OUTPUT, "How many lines each list of the table format shows.")]
 
 
@@ -113,6 +124,10 @@ class ModelOptions:
     ] = False
     no_intercept: Annotated[bool, option("--no-intercept", None, MODEL, "Fit no intercept.")] = False
 
+    def for_fit(self) -> dict[str, Any]:
+        """As arguments of `fit`. The task is not among them, since the errors may imply it."""
+        return {"ridge": self.ridge, "standardize": self.standardize, "intercept": not self.no_intercept}
+
 
 _BUDGET = option("--budget", "25|1%|all", ERRORS, "The most labels that may be wrong: a count, or a share of all rows.")
 Budget = Annotated[str, _BUDGET]
@@ -131,19 +146,6 @@ class BudgetOptions:
             raise InputError("Say how many labels may be wrong, such as --budget 1%, or give a file with --errors.")
         if self.budget is not None and self.errors_file is not None:
             raise InputError(f"--budget does not go with --errors. Put it in {self.errors_file}.")
-
-    @cached_property
-    def file(self) -> "ErrorsFile | None":
-        if self.errors_file is None:
-            return None
-        from verifier.cli.errors_file import ErrorsFile
-
-        return ErrorsFile.read(self.errors_file)
-
-    @property
-    def inputs(self) -> list[Path | None]:
-        """The files that these options read."""
-        return [self.errors_file, self.file.suspects if self.file else None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -179,11 +181,6 @@ class ErrorOptions:
         option("--verified", "FILE", ERRORS, "Labels checked by hand, as `verifier recheck` lists. May be repeated."),
     ] = None
 
-    @property
-    def inputs(self) -> list[Path | None]:
-        """The files that these options read."""
-        return [self.suspects, *(self.verified or ())]
-
 
 @dataclass(frozen=True, kw_only=True)
 class RuleOptions:
@@ -215,6 +212,28 @@ class ArithmeticOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
+class RemedyAndSimulationOptions:
+    remedy: Annotated[
+        str | None,
+        option("--remedy", "abstain|best-case", REMEDY, "Add an outcome column: what to do where it is not robust."),
+    ] = None
+    prefer: Annotated[
+        str | None, option("--prefer", "CLASS|higher|lower", REMEDY, "For best-case: what is favourable to the person.")
+    ] = None
+    random_errors: Annotated[
+        str | None,
+        option("--random-errors", "1%|budget", RANDOM, "Each label's chance of being wrong; or the budget, at random."),
+    ] = None
+    samples: Annotated[int | None, option("--samples", "N", RANDOM, "How many datasets to draw; 2000 by default.")] = (
+        None
+    )
+    seed: Annotated[int | None, option("--seed", "N", RANDOM, "The seed of the draws; 0 by default.")] = None
+    confidence: Annotated[
+        str | None, option("--confidence", "95%", RANDOM, "The confidence of each decision's interval.")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class OutputOptions:
     format: Annotated[
         Format | None,
@@ -228,6 +247,13 @@ class OutputOptions:
     def chosen_format(self) -> Format:
         suffix = self.output.suffix.lower() if self.output else ""
         return self.format or {".json": Format.json, ".csv": Format.csv}.get(suffix, Format.table)
+
+    def open(
+        self, inputs: Sequence[Path | None], side_files: Mapping[str, tuple[Path | None, str]] | None = None
+    ) -> AbstractContextManager[TextIO]:
+        """The stream for the results, once no output is found to replace one of the `inputs` or another output."""
+        check_side_files(side_files or {}, [*inputs, self.output])
+        return results_stream(self.output, for_programs=self.chosen_format is not Format.table, inputs=inputs)
 
     @property
     def prints_table(self) -> bool:
@@ -246,3 +272,100 @@ class VerdictOptions(OutputOptions):
         FailOn | None,
         option("--fail-on", "fragile|not-robust", OUTPUT, "Exit 1 on such a verdict. A case left out is not robust."),
     ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions:
+    na: Annotated[
+        list[str] | None, option("--na", "TEXT", FILES, "Treat this text as an empty cell. May be repeated.")
+    ] = None
+    empty_cells: Annotated[
+        EmptyCells,
+        option("--empty-cells", "error|drop", FILES, "Stop at an empty cell in a used column, or leave its row out."),
+    ] = EmptyCells.error
+    encoding: Annotated[str, option("--encoding", "NAME", FILES, "The encoding of text files.")] = "utf-8"
+    decimal: Annotated[
+        DecimalMark | None, option("--decimal", "point|comma", FILES, "The decimal mark, where 1,234 is ambiguous.")
+    ] = None
+    sheet: Annotated[str | None, option("--sheet", "NAME", FILES, "A workbook's sheet, by name or number.")] = None
+    separator: Annotated[
+        str | None, option("--separator", "MARK", FILES, "What separates cells in text: a character, tab or space.")
+    ] = None
+    names: Annotated[
+        list[str] | None, option("--names", "A,B", FILES, "The column names, in order, of files with no header.")
+    ] = None
+    value_labels: Annotated[
+        ValueLabels | None,
+        option("--value-labels", "labels|codes", FILES, "What to read from labelled Stata and SPSS columns."),
+    ] = None
+
+    @property
+    def drops_rows(self) -> bool:
+        return self.empty_cells is EmptyCells.drop
+
+    def for_reading(self, sheet: str | None = None) -> "ReadOptions":
+        """The reader's options. `sheet` overrides --sheet."""
+        from verifier.tables.features import split_list
+        from verifier.tables.source import ReadOptions
+
+        value_labels: Any = self.value_labels and self.value_labels.value
+        decimal: Any = self.decimal and self.decimal.value
+        return ReadOptions(
+            encoding=self.encoding,
+            sheet=sheet or self.sheet,
+            decimal=decimal,
+            na=tuple(self.na or ()),
+            separator=self.separator,
+            names=tuple(split_list(self.names or ())),
+            value_labels=value_labels,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingOptions:
+    train: Annotated[
+        Path,
+        typer.Argument(metavar="TRAIN", help="The training table: CSV (also .gz), Excel, Parquet, Stata, SPSS or SAS."),
+    ]
+    columns: ColumnOptions
+    errors: ErrorOptions
+    model: ModelOptions
+    files: FileOptions
+
+    @property
+    def inputs(self) -> list[Path | None]:
+        """The files that these options read."""
+        return [self.train, self.errors.suspects, *(self.errors.verified or ())]
+
+
+DecisionsSheet = Annotated[
+    str | None, option("--decisions-sheet", "NAME", FILES, "The sheet of DECISIONS, if it differs from --sheet.")
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecisionsOptions:
+    decisions: Annotated[
+        Path, typer.Argument(metavar="DECISIONS", help="The cases to be decided, with the same feature columns.")
+    ]
+    decisions_sheet: DecisionsSheet = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CertifyOptions:
+    """What `certifying` takes."""
+
+    budget: BudgetOptions
+    training: TrainingOptions
+    arithmetic: ArithmeticOptions
+    out: VerdictOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanningOptions:
+    """What `planning` takes, beside a budget."""
+
+    training: TrainingOptions
+    rule: RuleOptions
+    arithmetic: ArithmeticOptions
+    out: OutputOptions

@@ -1,69 +1,70 @@
-"""What `curve`, `tune` and `recheck` share."""
+"""How `curve`, `tune` and `recheck` begin and end."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import Any, TextIO
 
+import pandas as pd
+
+from verifier.api.cautions import cautions_in
+from verifier.api.errors import LabelErrors
 from verifier.cli.console import show_notes, working
-from verifier.cli.options import OUTPUT, Format, OutputOptions, option
-from verifier.cli.side_files import check_side_files
-from verifier.tables.text import quote
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from verifier.cli.job import Decisions, Job
-    from verifier.planning.curve import Curve
-    from verifier.planning.tune import Tuning
-    from verifier.report.findings import Context
-    from verifier.tables.table import Table
-
-Plot = Annotated[Path | None, option("--plot", "FILE", OUTPUT, "Also draw it, as .png, .svg or .pdf.")]
+from verifier.cli.error_spec import ErrorSpec
+from verifier.cli.options import Format, OutputOptions, PlanningOptions
+from verifier.cli.training import Decisions, Training
+from verifier.planning.curve import Curve
+from verifier.planning.tune import Tuning
+from verifier.report import left_out
+from verifier.report.data_formats import json_settings, write_frames_csv, write_json
+from verifier.report.findings import Provenance
 
 
-def cell_name(table: "Table", place: int, column: str) -> str:
-    return f"{table.source.name}, row {table.rows[place]}, column {quote(table.find(column))}"
+@dataclass(frozen=True)
+class Planning:
+    """`asked` has the rule and the arithmetic, as keyword arguments."""
+
+    training: Training
+    errors: LabelErrors
+    asked: dict[str, Any]
+    stream: TextIO
+    out: OutputOptions
+
+    def show_notes(self, notes: Sequence[str], settings: dict[str, Any], decisions: Decisions) -> None:
+        cautions = [] if self.out.prints_table else cautions_in(settings)
+        show_notes([*cautions, *self.training.notes(notes, settings, decisions)])
+
+    def write_data(self, document: dict[str, Any], frame: pd.DataFrame, provenance: Provenance) -> None:
+        """The document as JSON, or the frame as CSV."""
+        if self.out.chosen_format is Format.csv:
+            show_notes(left_out.notes(provenance))
+            write_frames_csv(self.stream, [frame])
+        else:
+            settings = json_settings(document["settings"], provenance)
+            write_json(self.stream, (document | {"settings": settings} | left_out.json_field(provenance)).items())
 
 
-def require_plot_path(path: Path | None, others: Iterable[Path | None]) -> None:
-    """Refuses before any work is done."""
-    if path is None:
-        return
-    from verifier.report.plots import plot_suffix
+@contextmanager
+def planning(options: PlanningOptions, budget: str, cases: Path, plot: Path | None = None) -> Iterator[Planning]:
+    """Refuses a bad destination, and reads the training file. `cases` is the command's other input."""
+    side_files = None
+    if plot is not None:
+        from verifier.report.plots import plot_suffix
 
-    check_side_files({"--plot": (path, plot_suffix(path))}, others)
+        side_files = {"--plot": (plot, plot_suffix(plot))}
+    with options.out.open([*options.training.inputs, cases], side_files) as stream:
+        with working("Reading"):
+            training = Training(options.training, ErrorSpec.of_flags(budget, options.training.errors), options.rule)
+        (errors,) = training.errors
+        assert isinstance(errors, LabelErrors), "the flags state no other errors"
+        yield Planning(training, errors, vars(options.rule) | vars(options.arithmetic), stream, options.out)
 
 
-def save_plot(subject: "Curve | Tuning", path: Path | None) -> None:
+def save_plot(subject: Curve | Tuning, path: Path | None) -> None:
     if path is not None:
         with working("Drawing"):
             from verifier.report.plots import plot
 
             plot(subject, path)
         show_notes([f"Wrote the plot {path}."])
-
-
-def show_all_notes(
-    job: "Job", decisions: "Decisions", notes: Iterable[str], settings: dict[str, Any], out: OutputOptions
-) -> None:
-    """The files' notes stand in for the model's, which are about arrays."""
-    from verifier.api.cautions import cautions_in, other_notes
-
-    own = [note for note in other_notes(notes, settings) if note not in job.model.notes]
-    cautions = [] if out.prints_table else cautions_in(settings)
-    show_notes([*cautions, *job.table.source.notes, *decisions.table.source.notes, *own])
-
-
-def write_data(
-    stream: TextIO, chosen: Format, document: dict[str, Any], frame: "pd.DataFrame", context: "Context"
-) -> None:
-    """The document as JSON, or the frame as CSV."""
-    from verifier.report import left_out
-    from verifier.report.data_formats import json_settings, write_frames_csv, write_json
-
-    if chosen is Format.csv:
-        show_notes(left_out.notes(context))
-        write_frames_csv(stream, [frame])
-    else:
-        settings = json_settings(document["settings"], context)
-        write_json(stream, (document | {"settings": settings} | left_out.json_field(context)).items())

@@ -1,5 +1,6 @@
 """`verifier suspects`: the rows that confident learning finds probably mislabelled."""
 
+import csv
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,10 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from verifier.cli.console import results_stream, show_notes, working
-from verifier.cli.file_options import FileOptions
-from verifier.cli.options import COLUMNS, OUTPUT, Format, OutputOptions, option
-from verifier.cli.side_files import check_side_files
+from verifier.cli.console import show_notes, working
+from verifier.cli.options import COLUMNS, OUTPUT, FileOptions, Format, OutputOptions, option
 from verifier.exceptions import InputError
 from verifier.tables.text import count, quote
 
@@ -69,11 +68,10 @@ def suspects(
     from verifier.tables.reading import read_table
     from verifier.temporal.suspect_lists import order_fingerprint
 
-    check_side_files({"--without-suspects": (without_suspects, ".csv")}, [file, out.output])
     if probabilities is not None and learning != LearningOptions():
         raise InputError("--probabilities needs no model. Leave it out, or leave out --features, --folds and the like.")
     chosen = out.chosen_format
-    with results_stream(out.output, for_programs=chosen is not Format.table, inputs=[file]) as stream:
+    with out.open([file], {"--without-suspects": (without_suspects, ".csv")}) as stream:
         with working("Looking for suspects") as progress:
             whole = read_table(file, files.for_reading(), expect=[label, id, learning.person])
             label, id = whole.find(label, "--label"), None if id is None else whole.find(id, "--id")
@@ -165,8 +163,6 @@ def _ids(table: "Table", id: str | None) -> "Ids":
 
 def _write_without(table: "Table", rows: list[int], path: Path) -> None:
     """Every other row is kept as typed, even one that was left out of the search."""
-    import csv
-
     import numpy as np
 
     from verifier.tables.output import spreadsheet_safe, whole_file

@@ -9,7 +9,6 @@ import numpy as np
 
 from verifier.api.model import Model, fitted_of
 from verifier.api.verified import CONFIRMED, exact_labels, find_rows, is_confirmation, verify_rows
-from verifier.cli.planning import cell_name
 from verifier.core.arithmetic.numbers import Indices
 from verifier.exceptions import InputError
 from verifier.tables.categories import plain_number, value_key, value_text
@@ -56,6 +55,10 @@ def refuse_overwriting_checks(path: Path | None, reading: ReadOptions) -> None:
     verified = _spelled(table, VERIFIED)
     if table.has(verified) and not table.missing(verified).all():
         raise InputError(f"{path} holds verified labels, which --output would replace. Name another file.")
+
+
+def cell_name(table: Table, place: int, column: str) -> str:
+    return f"{table.source.name}, row {table.rows[place]}, column {quote(table.find(column))}"
 
 
 def _spelled(table: Table, name: str) -> str:

@@ -1,10 +1,8 @@
 """An audit for a person to read. Long lists are cut short, and say so."""
 
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 
-from verifier.report import layout
-from verifier.report.layout import Page
+from verifier.report.layout import Page, percent
 from verifier.tables.text import count, listing, quote
 from verifier.temporal.accuracy import Change
 from verifier.temporal.ageing import Ageing
@@ -51,10 +49,6 @@ def shelf_life_text(ageing: Ageing) -> str:
     return age_text(ageing.shelf_life, ageing.unit)
 
 
-def percent(rate: Fraction | float | None) -> str:
-    return layout.percent(None if rate is None else float(rate))
-
-
 def write_table(page: Page, header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
     """The first `left` columns are aligned left. Whole numbers are counts."""
     cells = ([f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows)
@@ -78,17 +72,17 @@ def _completeness(page: Page, audit: Audit) -> None:
     if evidence.missing_labels:
         missing = [(m.label, str(m.first_time), str(m.last_time), m.people, m.rows) for m in evidence.missing_labels]
         write_table(page, ("missing label", "from", "to", "people", "rows"), missing[:_MOST_ROWS], left=3)
-        _more(page, len(missing) - _MOST_ROWS, "label")
+        page.more(len(missing) - _MOST_ROWS, "label")
         cases = evidence.violations.head(_MOST_CASES).itertuples(index=False)
         page.paragraph(f"Who and when: {', '.join(f'id {id} at {time}' for id, time, _ in cases)}.", indent=2)
-        _more(page, len(evidence.violations) - _MOST_CASES, "row")
+        page.more(len(evidence.violations) - _MOST_CASES, "row")
     elif found.verdict == "unknown":
         by_time: dict[object, list[str]] = {}
         for label, time in evidence.first_seen.items():
             by_time.setdefault(time, []).append(label)
         for first, labels in list(by_time.items())[:_MOST_ROWS]:
             page.paragraph(f"First seen at {first}: {listing(labels)}.", indent=2)
-        _more(page, len(by_time) - _MOST_ROWS, "time")
+        page.more(len(by_time) - _MOST_ROWS, "time")
     if (found.verdict, evidence.end_sets_verdict) != ("unknown", "unknown"):
         page.paragraph(f"Against only the first and last label sets together: {evidence.end_sets_verdict}.", indent=2)
 
@@ -143,7 +137,7 @@ def _pairs(page: Page, audit: Audit) -> None:
         (name, *_share(joint.stale[name]), *_share(joint.recovered[name])) for name in joint.labels if name in shown
     ]
     write_table(page, ("label", "was true", "went stale", "share", "was wrong", "came true", "share"), rows)
-    _more(page, len(joint.labels) - _MOST_ROWS, "label")
+    page.more(len(joint.labels) - _MOST_ROWS, "label")
     if len(joint.labels) <= _MOST_COLUMNS:
         page.gap()
         counts = [(label, *row) for label, row in zip(joint.labels, joint.counts.tolist(), strict=True)]
@@ -171,7 +165,7 @@ def _ageing(page: Page, audit: Audit) -> None:
     ]
     header = (f"age in {ageing.unit}", "labels", "stale", "share", "95% interval", "all wrong", "budget")
     write_table(page, header, rows)
-    _more(page, len(bands) - len(rows), "age")
+    page.more(len(bands) - len(rows), "age")
     reached = "does not reach π at any age observed"
     if ageing.expires_by is not None:
         reached = f"reaches π at {age_text(ageing.expires_by, ageing.unit)}"
@@ -208,7 +202,7 @@ def _groups(page: Page, audit: Audit) -> None:
         for name, group in groups
     ]
     write_table(page, (by, "change rate, 95% interval", "shelf life", "budget"), estimates)
-    _more(page, len(audit.groups) - _MOST_GROUPS, "group")
+    page.more(len(audit.groups) - _MOST_GROUPS, "group")
 
 
 def _sentence(reason: str) -> str:
@@ -226,8 +220,3 @@ def _share(share: Share) -> tuple[int, int, str]:
 
 def _range(interval: tuple[float, float] | None) -> str:
     return "-" if interval is None else f"{percent(interval[0])} to {percent(interval[1])}"
-
-
-def _more(page: Page, hidden: int, noun: str) -> None:
-    if hidden > 0:
-        page.paragraph(f"And {count(hidden, 'more ' + noun)}; --format json has them all.", indent=2, style="dim")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
@@ -11,7 +12,8 @@ import pandas as pd
 from verifier.api.cautions import cautions_in, with_cautions
 from verifier.api.records import bracket_last
 from verifier.report import left_out
-from verifier.report.findings import Context, Findings
+from verifier.report.findings import Findings, Provenance
+from verifier.tables.error_scope import ErrorScope, lone_labels
 from verifier.tables.output import write_csv
 
 SCHEMA = 1
@@ -22,47 +24,53 @@ _encode = json.JSONEncoder(allow_nan=False).encode
 
 def write_findings_json(stream: TextIO, findings: Findings, earlier: Iterable[pd.DataFrame] = ()) -> None:
     """`earlier` has the decisions that come before those in the findings' frame."""
-    context = findings.context
+    provenance = findings.provenance
     more: dict[str, Any] = {"by": findings.groups and findings.groups.column}
-    if (sides := context.comparison) is not None:
-        more["comparison"] = {"first": sides.first, "second": sides.second, "sizes": sides.sizes}
-    settings = json_settings(findings.settings, context, **more)
+    if (compared := provenance.comparison) is not None:
+        more["comparison"] = {"first": compared.first, "second": compared.second, "sizes": compared.sizes}
+    settings = json_settings(findings.settings, provenance, **more)
     fields: dict[str, Any] = {"schema": SCHEMA, "settings": settings, "summary": findings.summary}
     if findings.groups is not None:
-        fields["groups"] = findings.group_records()
+        fields["groups"] = findings.tally.by_group.records()
     fields["decisions"] = map(bracket_last, chain(earlier, [findings.frame]))
     if findings.witnesses is not None:
         fields["witnesses"] = [
             {"id": name, "rows": None if witness is None else list(_records(witness))}
             for name, witness in zip(findings.frame["id"], findings.witnesses, strict=True)
         ]
-    write_json(stream, (fields | left_out.json_field(context)).items())
+    write_json(stream, (fields | left_out.json_field(provenance)).items())
 
 
-def json_settings(settings: dict[str, Any], context: Context, **more: Any) -> dict[str, Any]:
-    return with_cautions(settings | file_settings(context) | more, cautions_in(settings))
-
-
-def file_settings(context: Context) -> dict[str, Any]:
-    """The settings that come from the files and their options, not from the model."""
-    return {
-        "label": context.label,
-        "features": list(context.features),
-        "categorical": list(context.levels),
-        "weight": context.weight,
-        "where": list(context.where),
-        "suspects": context.suspects,
-        "budget_by": context.budget_by,
-        "training_rows_left_out": context.training_rows_left_out,
-        "decisions_left_out": context.decisions_left_out,
+def json_settings(settings: dict[str, Any], provenance: Provenance, **more: Any) -> dict[str, Any]:
+    """A result's settings, with those that come from the files and their options."""
+    labels = lone_labels(provenance.scopes)
+    of_files: dict[str, Any] = {
+        "label": provenance.label,
+        "features": list(provenance.features),
+        "categorical": list(provenance.levels),
+        "weight": provenance.weight,
+        "where": labels.where,
+        "suspects": next((Path(scope.suspects).name for scope in provenance.scopes if scope.suspects), None),
+        "budget_by": labels.budget_by,
+        "training_rows_left_out": len(provenance.left_out_training),
+        "decisions_left_out": len(provenance.left_out_cases),
     }
+    if listed := list(map(_with_scope, settings.get("errors", ()), provenance.scopes)):
+        of_files["errors"] = listed
+    return with_cautions(settings | of_files | more, cautions_in(settings))
+
+
+def _with_scope(errors: dict[str, Any], scope: ErrorScope) -> dict[str, Any]:
+    where = None if scope.kind == "missing" else scope.where
+    named = {"where": where, "budget_by": scope.budget_by, "suspects": scope.suspects, "delta_by": scope.delta_by}
+    return errors | {key: value for key, value in named.items() if value is not None}
 
 
 def write_findings_csv(stream: TextIO, findings: Findings, earlier: Iterable[pd.DataFrame] = ()) -> None:
     """After the decisions come the cases that were left out, as unknown."""
     frames = [findings.grouped_frame()]
-    if findings.context.unanswered and findings.settings["subject"] == "decisions":
-        frames.append(left_out.as_decisions(findings.context.unanswered, list(frames[0].columns)))
+    if findings.provenance.unanswered and findings.settings["subject"] == "decisions":
+        frames.append(left_out.as_decisions(findings.provenance.unanswered, list(frames[0].columns)))
     write_frames_csv(stream, map(bracket_last, chain(earlier, frames)))
 
 

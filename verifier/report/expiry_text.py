@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from verifier.report.audit_text import age_text, percent, write_table
+from verifier.report.audit_text import age_text, write_table
 from verifier.report.findings import Findings
-from verifier.report.layout import Page
+from verifier.report.layout import Page, percent
 from verifier.report.text import most_fragile
 from verifier.temporal.expiry import StaleCurve
 

@@ -10,15 +10,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from verifier.api.result import Result
-from verifier.report import beyond_text
+from verifier.api.witnesses import LABEL
 from verifier.report.tally import Groups, Tally
 from verifier.tables.categories import value_text
+from verifier.tables.error_scope import ErrorScope
 from verifier.tables.missing import LeftOut
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The two sides of a gap, each as its conditions and its number of cases; or of a contrast, as a coefficient."""
+    """The two groups of a gap, each as its conditions and its number of cases; or of a contrast, as a coefficient."""
 
     first: tuple[str, ...]
     second: tuple[str, ...]
@@ -30,8 +31,8 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Context:
-    """The files behind a result. `budget` is as typed, and `training_rows` has each row's number in its file."""
+class Provenance:
+    """The files behind a result. `scopes` follows its error models, and `training_rows` has the files' row numbers."""
 
     train: str
     label: str
@@ -39,15 +40,9 @@ class Context:
     levels: dict[str, int]
     """How many categories each one-hot feature has."""
     weight: str | None
-    budget: str
-    where: tuple[str, ...]
-    budget_by: str | None
+    scopes: Sequence[ErrorScope]
     has_training_ids: bool
     training_rows: NDArray[np.intp]
-    training_rows_left_out: int
-    decisions_left_out: int
-    suspects: str | None = None
-    """The file that lists the only rows that may be wrong."""
     comparison: Comparison | None = None
     left_out_training: Sequence[LeftOut] = ()
     left_out_cases: Sequence[LeftOut] = ()
@@ -60,7 +55,7 @@ class Findings:
     """`frame` is `plain_frame` of a result. `witnesses` has one entry for each of its rows, if they are explained."""
 
     settings: dict[str, Any]
-    context: Context
+    provenance: Provenance
     frame: pd.DataFrame
     groups: Groups | None = None
     witnesses: list[pd.DataFrame | None] | None = None
@@ -69,15 +64,20 @@ class Findings:
 
     @classmethod
     def of(
-        cls, result: Result, context: Context, *, groups: Groups | None = None, explain: Sequence[int] | None = None
+        cls,
+        result: Result,
+        provenance: Provenance,
+        *,
+        groups: Groups | None = None,
+        explain: Sequence[int] | None = None,
     ) -> "Findings":
         """With `explain`, only the decisions at those positions, each with its witness."""
         frame = plain_frame(result)
         if explain is None:
-            return cls(result.settings, context, frame, groups)
+            return cls(result.settings, provenance, frame, groups)
         places = np.array(explain, dtype=np.intp)
-        witnesses = [in_file(result.witness(place), context) for place in explain]
-        return cls(result.settings, context, frame.iloc[places], groups and groups.take(places), witnesses)
+        witnesses = [None if found is None else in_file(found, provenance) for found in map(result.witness, explain)]
+        return cls(result.settings, provenance, frame.iloc[places], groups and groups.take(places), witnesses)
 
     @cached_property
     def tally(self) -> Tally:
@@ -99,12 +99,14 @@ class Findings:
         return len(self.settings["classes"] or ()) > 2
 
     @property
+    def has_attained_range(self) -> bool:
+        """Whether the proved range is only a bound, so that the records say what datasets reach."""
+        return "attained_lower" in self.frame
+
+    @property
     def positive(self) -> str | None:
         """The decision that a score above the threshold gives, if there is a threshold."""
         return None if self.settings["threshold"] is None else str(self.settings["positive"] or "above")
-
-    def group_records(self) -> list[dict[str, Any]]:
-        return self.tally.by_group.records()
 
     def grouped_frame(self) -> pd.DataFrame:
         """The frame, with each decision's `group` if there are groups."""
@@ -120,11 +122,15 @@ def plain_frame(result: Result) -> pd.DataFrame:
     return frame
 
 
-def in_file(witness: pd.DataFrame | None, context: Context) -> pd.DataFrame | None:
-    """The witness with file row numbers for positions, and its labels as text."""
-    if witness is None:
-        return None
-    if "change" in witness:
-        return beyond_text.in_file(witness, context.training_rows, context.label)
-    labels = {side: [value_text(label) for label in witness[side]] for side in ("old", "new")}
-    return pd.DataFrame({"file_row": context.training_rows[witness["row"].to_numpy()], "id": witness["id"], **labels})
+def in_file(witness: pd.DataFrame, provenance: Provenance) -> pd.DataFrame:
+    """The witness as text, with file row numbers. An added row has none, and its id numbers it from 1."""
+    rows, known, columns = witness["row"].tolist(), len(provenance.training_rows), witness.to_dict("list")
+    columns["row"] = [int(provenance.training_rows[row]) if row < known else None for row in rows]
+    columns["id"] = [
+        name if row < known else f"new {row - known + 1}" for row, name in zip(rows, columns["id"], strict=True)
+    ]
+    if "column" in columns:
+        columns["column"] = [provenance.label if column == LABEL else column for column in columns["column"]]
+    for side in ("old", "new"):
+        columns[side] = [None if value is None else value_text(value) for value in witness[side]]
+    return pd.DataFrame(columns, dtype=object).rename(columns={"row": "file_row"})

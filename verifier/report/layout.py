@@ -6,11 +6,12 @@ import shlex
 import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from typing import TextIO
 
 from rich.cells import cell_len
 
-from verifier.tables.text import printable
+from verifier.tables.text import count, printable
 
 _WIDEST = 100
 _STYLES = {"bold": "1", "dim": "2", "robust": "32", "fragile": "31", "unknown": "33"}
@@ -73,6 +74,11 @@ class Page:
                 cells.append(styled + padding if side == "<" else padding + styled)
             self._write(("  " + "  ".join(cells)).rstrip())
 
+    def more(self, hidden: int, noun: str, remedy: str = "--format json has them all") -> None:
+        """Ends a list, if it was cut short."""
+        if hidden > 0:
+            self.paragraph(f"And {count(hidden, 'more ' + noun)}; {remedy}.", indent=2, style="dim")
+
     def _wrap(self, text: str, indent: int) -> list[str]:
         return textwrap.wrap(printable(text), self._width - indent, break_long_words=False, break_on_hyphens=False)
 
@@ -84,11 +90,11 @@ class Page:
         self._started = True
 
 
-def percent(rate: float | None) -> str:
+def percent(rate: Fraction | float | None) -> str:
     """A rate to a tenth of a percent, which reads 0% or 100% only if it is. An undefined one is a dash."""
     if rate is None:
         return "-"
-    return "<0.1%" if 0 < rate < 0.001 else ">99.9%" if 0.999 < rate < 1 else f"{rate:.1%}"
+    return "<0.1%" if 0 < rate < 0.001 else ">99.9%" if 0.999 < rate < 1 else f"{float(rate):.1%}"
 
 
 def decimals_for(size: float, spread: float) -> int:

@@ -1,16 +1,14 @@
 """A curve, a tuning and a list of labels to recheck, for a person."""
 
-from dataclasses import replace
-from typing import Any
-
 import pandas as pd
 
 from verifier.planning.curve import Curve
 from verifier.planning.recheck import Recheck
 from verifier.planning.tune import Tuning
-from verifier.report import left_out, wording
-from verifier.report.findings import Context, Findings
+from verifier.report import wording
+from verifier.report.findings import Provenance
 from verifier.report.layout import Page, percent
+from verifier.report.text import write_assumptions
 from verifier.tables.settings import setting_text
 from verifier.tables.text import count
 
@@ -26,13 +24,13 @@ def loss_text(loss: float, *, is_amount: bool) -> str:
     return f"{100 * loss:.2f}%" if is_amount else f"{100 * loss:.2f} points"
 
 
-def write_curve_text(page: Page, curve: Curve, context: Context, by: str | None) -> None:
+def write_curve_text(page: Page, curve: Curve, provenance: Provenance, by: str | None) -> None:
     frame, settings = curve.to_frame(), curve.settings
     overall, grouped = frame[frame["group"].isna()], frame[frame["group"].notna() & (frame["method"] == "exact")]
     total = count(int(overall["decisions"].iloc[0]), wording.subject(settings))
     wording.write_cautions(page, settings)
     found = "proved" if settings["guaranteed"] else "found"
-    page.heading(f"Share of {total} {found} robust, by budget{wording.never_assessed(context)}")
+    page.heading(f"Share of {total} {found} robust, by budget{wording.never_assessed(provenance)}")
     columns = [
         (errors_name(str(name)) if method == "exact" else "(box)", line)
         for (name, method), line in overall.groupby(["errors", "method"], sort=False)
@@ -49,17 +47,16 @@ def write_curve_text(page: Page, curve: Curve, context: Context, by: str | None)
                 page.gap()
             _rates(page, curve, columns[start : start + _GROUPS_ACROSS])
     # Each error model is described at a budget of all rows, since the curve is for every budget.
-    unlimited, open_context = settings | {"budget": settings["training_rows"]}, replace(context, budget="all")
+    unlimited = settings | {"budget": settings["training_rows"]}
     described = [
-        _assumptions(unlimited | own | {"method": "exact"}, open_context) for own in settings["error_models"].values()
+        wording.assumptions(unlimited | own | {"method": "exact"}, provenance)
+        for own in settings["error_models"].values()
     ]
     kinds = [
         (name.capitalize() if name != "both" else "Errors", f"Within each budget: {text[0].lower()}{text[1:]}")
         for name, ((_, text), *_) in zip(settings["error_models"], described, strict=True)
     ]
-    left_out.write_text(page, context)
-    page.heading("Assumptions")
-    page.definitions([*kinds, *described[0][1:]])
+    write_assumptions(page, provenance, [*kinds, *described[0][1:]])
 
 
 def _rates(page: Page, curve: Curve, columns: list[tuple[str, pd.DataFrame]]) -> None:
@@ -74,7 +71,7 @@ def _rates(page: Page, curve: Curve, columns: list[tuple[str, pd.DataFrame]]) ->
     page.table(["wrong labels", "of rows", *(title for title, _ in columns)], rows, ">" * (len(columns) + 2))
 
 
-def write_tuning_text(page: Page, tuning: Tuning, context: Context) -> None:
+def write_tuning_text(page: Page, tuning: Tuning, provenance: Provenance) -> None:
     frame, settings = tuning.to_frame(), tuning.settings
     is_amount, ridge = "rmse" in frame, setting_text(tuning.ridge)
     picked, best = frame[frame["chosen"]].iloc[0], frame.loc[frame["loss"] == 0, "rate"].max()
@@ -97,9 +94,7 @@ def write_tuning_text(page: Page, tuning: Tuning, context: Context) -> None:
     ]
     page.gap()
     page.table(["penalty", "rmse" if is_amount else "accuracy", "loss", "robust", ""], rows, ">>>><")
-    left_out.write_text(page, context)
-    page.heading("Assumptions")
-    page.definitions(_assumptions(settings, context))
+    write_assumptions(page, provenance, wording.assumptions(settings, provenance))
 
 
 def recheck_headline(plan: Recheck) -> str:
@@ -112,10 +107,10 @@ def recheck_headline(plan: Recheck) -> str:
     )
 
 
-def write_recheck_text(page: Page, plan: Recheck, listed: pd.DataFrame, context: Context, top: int) -> None:
+def write_recheck_text(page: Page, plan: Recheck, listed: pd.DataFrame, provenance: Provenance, top: int) -> None:
     """`listed` has the labels as the CSV file does."""
     wording.write_cautions(page, plan.before.settings)
-    page.heading(recheck_headline(plan) + wording.never_assessed(context))
+    page.heading(recheck_headline(plan) + wording.never_assessed(provenance))
     if len(plan):
         page.paragraph(
             "Write the list with --output FILE.csv, and fill in verified_label with the true label or the word "
@@ -124,11 +119,5 @@ def write_recheck_text(page: Page, plan: Recheck, listed: pd.DataFrame, context:
     if len(shown := listed.head(max(top, 0))):
         page.heading("Most useful first" + f" ({len(shown):,} of {len(plan):,})" * (len(shown) < len(plan)))
         rows = [[str(row.file_row), str(row.id), str(row.given_label)] for row in shown.itertuples()]
-        page.table([f"row of {context.train}", "id", "given label"], rows, "><<")
-    left_out.write_text(page, context, top)
-    page.heading("Assumptions")
-    page.definitions(_assumptions(plan.before.settings, context))
-
-
-def _assumptions(settings: dict[str, Any], context: Context) -> list[tuple[str, str]]:
-    return wording.assumptions(Findings(settings, context, pd.DataFrame()))
+        page.table([f"row of {provenance.train}", "id", "given label"], rows, "><<")
+    write_assumptions(page, provenance, wording.assumptions(plan.before.settings, provenance), top)

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from verifier.report.audit_text import percent, write_table
-from verifier.report.layout import Page
+from verifier.report.audit_text import write_table
+from verifier.report.layout import Page, percent
 from verifier.tables.text import count, quote
 from verifier.temporal.suspects import Suspects
 

@@ -9,13 +9,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from verifier.api.fitted import INTERCEPT
-from verifier.report import beyond_text, left_out, wording
+from verifier.report import left_out, wording
 from verifier.report.explanation import explain
-from verifier.report.findings import Findings
+from verifier.report.findings import Findings, Provenance
 from verifier.report.layout import Page, amount, decimals_for, percent
+from verifier.report.left_out import SHOWN
 from verifier.tables.text import count, listing, quote
 
 _LEAST_GROUPS_SHOWN = 50
+_LEGEND = (
+    "No allowed dataset goes beyond lower and upper, and concrete ones give the two reached values. The true limits "
+    "lie in between."
+)
 
 
 def write_findings_text(page: Page, findings: Findings, top: int) -> None:
@@ -42,10 +47,20 @@ def write_findings_text(page: Page, findings: Findings, top: int) -> None:
         if findings.has_several_classes:
             _groups(page, findings, "decision", findings.tally.by_class.records(), top)
     if findings.groups is not None:
-        _groups(page, findings, findings.groups.column, findings.group_records(), top)
-    left_out.write_text(page, findings.context, top)
+        _groups(page, findings, findings.groups.column, findings.tally.by_group.records(), top)
+    assumed = wording.assumptions(findings.settings, findings.provenance, searched=findings.has_attained_range)
+    write_assumptions(page, findings.provenance, assumed, top)
+
+
+def write_assumptions(page: Page, provenance: Provenance, assumptions: list[tuple[str, str]], top: int = SHOWN) -> None:
+    """How every text ends: the first `top` rows that were left out, and the assumptions."""
+    if shown := left_out.lines(provenance, max(top, 1)):
+        page.heading("Left out")
+        page.table(left_out.HEADER, shown, left_out.ALIGN)
+        if others := left_out.total(provenance) - len(shown):
+            page.paragraph(f"And {others:,} more; --format json lists them all.", indent=2)
     page.heading("Assumptions")
-    page.definitions(wording.assumptions(findings))
+    page.definitions(assumptions)
 
 
 def most_fragile(findings: Findings, top: int) -> pd.DataFrame:
@@ -64,11 +79,11 @@ def most_fragile(findings: Findings, top: int) -> pd.DataFrame:
 
 def _list(page: Page, findings: Findings, frame: pd.DataFrame) -> None:
     settings = findings.settings
-    is_coefficient, beyond = settings["subject"] == "coefficients", "errors" in settings
+    is_coefficient = settings["subject"] == "coefficients"
     titles = {"score": "value" if is_coefficient else "score", "lower": "lower", "upper": "upper"}
     if findings.has_several_classes:  # The upper end of a lead is only a bound, and no verdict depends on it.
         titles = {"score": "lead", "lower": "lowest lead"}
-    if beyond:
+    if findings.has_attained_range:
         titles |= {"attained_lower": "reached low", "attained_upper": "reached high"}
     ends = frame[list(titles)].to_numpy()
     decimals = _decimals(ends, shared=not is_coefficient)
@@ -78,12 +93,11 @@ def _list(page: Page, findings: Findings, frame: pd.DataFrame) -> None:
     for title, values in zip(titles.values(), ends.T, strict=True):
         columns.append((title, ">", list(map(amount, values, decimals))))
     columns.append(("verdict", "<", frame["verdict"].tolist()))
-    if not beyond:
-        columns.append(("fewest errors", ">", list(map(_fewest, frame.to_dict("records")))))
-    header, sides, cells = zip(*columns, strict=True)
-    page.table(header, zip(*cells, strict=True), "".join(sides))
-    if beyond:
-        page.paragraph(beyond_text.LEGEND, indent=2, style="dim")
+    columns.append(("fewest errors", ">", wording.brackets(frame)))
+    header, align, cells = zip(*columns, strict=True)
+    page.table(header, zip(*cells, strict=True), "".join(align))
+    if findings.has_attained_range:
+        page.paragraph(_LEGEND, indent=2, style="dim")
 
 
 def _decimals(ends: NDArray[np.float64], *, shared: bool) -> list[int]:
@@ -94,15 +108,10 @@ def _decimals(ends: NDArray[np.float64], *, shared: bool) -> list[int]:
     return [int(np.median(known)) if shared and known else places or 0 for places in own]
 
 
-def _fewest(row: Any) -> str:
-    status = row["fewest_errors_status"]
-    return f"{row['fewest_errors']:,}" if status == "exact" else "never" if status == "never" else "-"
-
-
 def _hint(page: Page, findings: Findings) -> None:
     leaders = most_fragile(findings, 2)
     first = leaders.iloc[-1 if leaders["id"].iloc[0] == INTERCEPT else 0]
-    if first["fewest_errors_status"] == "exact" or ("errors" in findings.settings and first["verdict"] == "fragile"):
+    if pd.notna(first["fewest_errors_upper"]):
         page.paragraph(
             f"To see the training rows behind one, add --only {shlex.quote(first['id'])}", indent=2, style="dim"
         )
@@ -117,10 +126,9 @@ def _unknown(page: Page, findings: Findings, top: int) -> None:
         ids = findings.tally.examples[reason]
         more = f" and {number - len(ids):,} more" if number > len(ids) else ""
         page.paragraph(f"{count(number, noun)} ({listing(ids)}{more}): {reason}.", indent=2)
-    if noun == "coefficient" and findings.settings["ridge"] == "0" and findings.context.levels:
+    if noun == "coefficient" and findings.settings["ridge"] == "0" and findings.provenance.levels:
         page.paragraph("With no penalty, compare two categories with `verifier contrast`.", indent=2, style="dim")
-    if (others := len(reasons) - max(top, 1)) > 0:
-        page.paragraph(f"And {count(others, 'more reason')}; --format csv gives each.", indent=2)
+    page.more(len(reasons) - max(top, 1), "reason", "--format csv gives each")
 
 
 def _groups(page: Page, findings: Findings, column: str, records: list[dict[str, Any]], top: int) -> None:
@@ -141,5 +149,4 @@ def _groups(page: Page, findings: Findings, column: str, records: list[dict[str,
         for record in records[:most]
     ]
     page.table(header, rows, "<".ljust(len(header), ">"))
-    if len(records) > most:
-        page.paragraph(f"And {count(len(records) - most, 'more group')}; raise --top to see them.", indent=2)
+    page.more(len(records) - most, "group", "raise --top to see them")

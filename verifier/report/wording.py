@@ -1,17 +1,49 @@
 """A result's finding and assumptions in plain words."""
 
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from verifier.api.cautions import cautions_in
-from verifier.report import beyond_text
-from verifier.report.findings import Context, Findings
+from verifier.report.findings import Findings, Provenance
 from verifier.report.layout import Page, percent
+from verifier.tables.error_scope import ErrorScope
 from verifier.tables.text import count, listing, quote
 
 Settings = dict[str, Any]
 
 _FEATURES_NAMED = 20
+
+
+def error_models(settings: Settings) -> list[Settings]:
+    """Label errors that stand alone are described among the other settings, and any others in a list."""
+    return list(settings.get("errors") or [settings | {"kind": "labels"}])
+
+
+def only_labels(settings: Settings) -> bool:
+    return all(errors["kind"] == "labels" for errors in error_models(settings))
+
+
+def error_noun(settings: Settings) -> str:
+    """What the fewest errors count."""
+    return "wrong label" if only_labels(settings) else "error"
+
+
+def bracket(lower: Any, upper: Any, status: str) -> str:
+    """The fewest errors or, where the bracket is open, what is known of them. Empty if nothing is."""
+    if status != "unknown":
+        return "never" if status == "never" else f"{upper:,}"
+    if pd.isna(upper):
+        return "" if pd.isna(lower) or lower <= 1 else f"at least {lower:,}"
+    return f"at most {upper:,}" if pd.isna(lower) else f"{lower:,} to {upper:,}"
+
+
+def brackets(frame: pd.DataFrame) -> list[str]:
+    """For a column of a table."""
+    ends = zip(*(frame[f"fewest_errors_{name}"].tolist() for name in ("lower", "upper", "status")), strict=True)
+    return [bracket(*each) or "-" for each in ends]
 
 
 def subject(settings: Settings) -> str:
@@ -40,12 +72,12 @@ def headline(findings: Findings) -> str:
         for verdict in ("robust", "fragile", "unknown")
     ]
     counts = f"{count(summary['decisions'], subject(findings.settings))}: {', '.join(parts)}"
-    return counts + never_assessed(findings.context)
+    return counts + never_assessed(findings.provenance)
 
 
-def never_assessed(context: Context) -> str:
+def never_assessed(provenance: Provenance) -> str:
     """The end of a headline whose counts are not of every case."""
-    return f"; {count(len(context.unanswered), 'case')} left out" if context.unanswered else ""
+    return f"; {count(len(provenance.unanswered), 'case')} left out" if provenance.unanswered else ""
 
 
 def write_cautions(page: Page, settings: Settings) -> None:
@@ -65,64 +97,90 @@ def meaning(findings: Findings) -> str:
 
 def wrong_labels(settings: Settings) -> str:
     """The budget as a clause."""
-    if "errors" in settings:
-        return beyond_text.CLAUSE
-    return _overall_budget(settings) + within_groups(settings)
+    if not only_labels(settings):
+        return "the training data is wrong in the ways assumed"
+    budget, eligible, rows = settings["budget"], settings["eligible_rows"], settings["training_rows"]
+    pool = f"the {eligible:,} {'eligible ' if eligible < rows else ''}training labels"
+    if budget == 0:
+        return f"none of {pool} is wrong{within_groups(settings)}"
+    some = "any number" if budget >= eligible else "at most one" if budget == 1 else f"up to {budget:,}"
+    return f"{some} of {pool} {'is' if 1 == budget < eligible else 'are'} wrong{within_groups(settings)}"
 
 
 def within_groups(settings: Settings) -> str:
     return " (within the groups' own budgets)" if settings["group_budgets"] else ""
 
 
-def _overall_budget(settings: Settings) -> str:
-    budget, eligible, rows = settings["budget"], settings["eligible_rows"], settings["training_rows"]
-    pool = f"the {eligible:,} {'eligible ' if eligible < rows else ''}training labels"
-    if budget == 0:
-        return f"none of {pool} is wrong"
-    if budget >= eligible:
-        return f"any number of {pool} are wrong"
-    return f"at most one of {pool} is wrong" if budget == 1 else f"up to {budget:,} of {pool} are wrong"
-
-
-def assumptions(findings: Findings) -> list[tuple[str, str]]:
-    """Everything that the verdicts depend on, as terms with their text."""
-    settings, context = findings.settings, findings.context
-    beyond = "errors" in settings
-    items = beyond_text.assumptions(settings, _move) if beyond else [("Errors", _errors(settings, context))]
-    items.append(("Model", _model(settings, context)))
+def assumptions(settings: Settings, provenance: Provenance, *, searched: bool = False) -> list[tuple[str, str]]:
+    """All that the verdicts rest on, as terms with their text. `searched` says that a search found the datasets."""
+    items = [
+        ("Errors" if only_labels(settings) else scope.kind.capitalize(), _errors(settings, errors, scope))
+        for errors, scope in zip(error_models(settings), provenance.scopes, strict=True)
+    ]
+    items.append(("Model", _model(settings, provenance)))
     if rule := _rule(settings):
         items.append(("Decision", rule))
     if assumed := settings.get("assumptions"):
         items.append(("Also", " ".join(assumed)))
-    left_out = [(context.training_rows_left_out, "training row"), (context.decisions_left_out, "case")]
+    left_out = [(len(provenance.left_out_training), "training row"), (len(provenance.left_out_cases), "case")]
     if counts := [count(number, noun) for number, noun in left_out if number]:
         items.append(("Left out", f"{' and '.join(counts)}, for missing values."))
     bits = f" at {settings['precision']} bits" if settings["precision"] else ""
     caveat = "" if settings["guaranteed"] else ", which carries no guarantee"
-    method = "Proved bounds and a search for datasets" if beyond else f"The {settings['method']} method"
+    method = "Proved bounds and a search for datasets" if searched else f"The {settings['method']} method"
     items.append(("Method", f"{method}, in {settings['arithmetic']} arithmetic{bits}{caveat}."))
     return items
 
 
-def _errors(settings: Settings, context: Context) -> str:
-    share = f" ({context.budget} of {settings['training_rows']:,} rows)" if "%" in context.budget else ""
-    unlimited = settings["budget"] >= settings["training_rows"]
-    text = "Any label" if unlimited else f"At most {count(settings['budget'], 'label')}{share}"
-    limits = [f"where {' and '.join(context.where)}"] if context.where else []
-    limits += [f"listed in {context.suspects}"] if context.suspects else []
-    if limits:
-        rows = count(settings["eligible_rows"], "unverified row" if settings.get("verified_rows") else "row")
-        text += f", among the {rows} {' and '.join(limits)},"
-    text += f" may {_move(settings)}."
-    if caps := settings["group_budgets"]:
+def _errors(settings: Settings, errors: Settings, scope: ErrorScope) -> str:
+    """One error model, of any kind."""
+    budget, rows = errors["budget"], settings["training_rows"]
+    if errors["kind"] == "missing":
+        return _missing(errors)
+    limits = [f"where {' and '.join(scope.where)}"] if scope.where else []
+    limits += [f"listed in {Path(scope.suspects).name}"] if scope.suspects else []
+    eligible, is_labels = errors["eligible_rows"], errors["kind"] == "labels"
+    noun = "unverified row" if is_labels and settings.get("verified_rows") else "row"
+    noun = "eligible row" if eligible < rows and not limits else noun
+    pool = f"the {count(eligible, noun)} {' and '.join(limits)}".strip()
+    if not is_labels:
+        some = f"any of {pool}" if budget >= eligible else f"at most {budget:,} of {pool}"
+        if errors["kind"] == "spurious":
+            return f"A{some[1:]} may not belong in the data."
+        moves = [f"{quote(name)} may {_move(settings, scope, delta)}" for name, delta in errors["deltas"].items()]
+        return f"In {some}, {_first_few(moves)}."
+    share = f" ({scope.budget} of {rows:,} rows)" if "%" in scope.budget else ""
+    text = "Any label" if budget >= rows else f"At most {count(budget, 'label')}{share}"
+    text += f", among {pool}," if limits or eligible < rows else ""
+    text += f" may {_move(settings, scope, errors['delta'], errors['direction'])}."
+    if caps := errors["group_budgets"]:
         each = ", ".join(f"{cap:,} in {quote(group) if group else 'the blank group'}" for group, cap in caps.items())
-        text += f" By {quote(context.budget_by)}, at most {each}. Any other group has no limit of its own."
+        text += f" By {quote(scope.budget_by)}, at most {each}. Any other group has no limit of its own."
     return text
 
 
-def _move(settings: Settings) -> str:
-    direction = settings["direction"]
-    if settings["delta"] is None:
+def _missing(errors: Settings) -> str:
+    def values(allowed: Settings) -> str:
+        if "values" not in allowed:
+            return f"from {allowed['low']} to {allowed['high']}"
+        return ("" if len(allowed["values"]) == 1 else "any of ") + listing(allowed["values"], 4)
+
+    fixed_first = sorted(errors["domain"].items(), key=lambda column: len(column[1].get("values", ())) != 1)
+    columns = _first_few([f"{quote(name)} is {values(allowed)}" for name, allowed in fixed_first])
+    weight = "" if errors["weight"] == "1" else f", each of weight {errors['weight']}"
+    return (
+        f"At most {count(errors['budget'], 'row')} may be missing{weight}. In each, the label is "
+        f"{values(errors['label'])}{'; ' if columns else ''}{columns}."
+    )
+
+
+def _first_few(clauses: list[str]) -> str:
+    rest = len(clauses) - _FEATURES_NAMED
+    return "; ".join(clauses[:_FEATURES_NAMED] + [f"and so on for {count(rest, 'more column')}"] * (rest > 0))
+
+
+def _move(settings: Settings, scope: ErrorScope, delta: list[str] | None, direction: str = "both") -> str:
+    if delta is None:
         if len(settings["classes"]) > 2:
             return "really be any other class"
         negative, positive = map(quote, settings["classes"])
@@ -133,10 +191,10 @@ def _move(settings: Settings) -> str:
             if direction == "promote"
             else f"change from {positive} to {negative}"
         )
-    low, high = settings["delta"]
+    low, high = delta
     if "per row" in (low, high):
         way = {"both": "off", "promote": "higher", "demote": "lower"}[direction]
-        return f"really be {way} by an amount given for each row"
+        return f"really be {way} by an amount given for each {quote(scope.delta_by) if scope.delta_by else 'row'}"
     lower = "0" if direction == "promote" else low.removeprefix("-")
     higher = "0" if direction == "demote" else high
     if Fraction(lower) == Fraction(higher):
@@ -145,20 +203,21 @@ def _move(settings: Settings) -> str:
     return f"really be {' or '.join(ways)}"
 
 
-def _model(settings: Settings, context: Context) -> str:
+def _model(settings: Settings, provenance: Provenance) -> str:
     kind = "Least squares" if settings["ridge"] == "0" else f"Ridge regression (penalty {settings['ridge']})"
     extras = [
         "with an intercept" if settings["intercept"] else "with no intercept",
         *(["standardised"] if settings["standardize"] else []),
-        *([f"weighted by {quote(context.weight)}"] if context.weight else []),
+        *([f"weighted by {quote(provenance.weight)}"] if provenance.weight else []),
     ]
     named = [
-        quote(name) + (f" ({count(context.levels[name], 'category', 'categories')})" if name in context.levels else "")
-        for name in context.features[:_FEATURES_NAMED]
+        quote(name)
+        + (f" ({count(provenance.levels[name], 'category', 'categories')})" if name in provenance.levels else "")
+        for name in provenance.features[:_FEATURES_NAMED]
     ]
-    more = f" and {len(context.features) - len(named):,} more" if len(named) < len(context.features) else ""
+    more = f" and {len(provenance.features) - len(named):,} more" if len(named) < len(provenance.features) else ""
     columns = ", ".join(named) + more or "no columns"
-    return f"{kind} of {quote(context.label)} on {columns}; {', '.join(extras)}."
+    return f"{kind} of {quote(provenance.label)} on {columns}; {', '.join(extras)}."
 
 
 def _rule(settings: Settings) -> str | None:

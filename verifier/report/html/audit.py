@@ -3,11 +3,12 @@
 from functools import partial
 from pathlib import Path
 
-from verifier.report.audit_text import percent, support_text, truth_text, write_audit_text
+from verifier.report.audit_text import support_text, truth_text, write_audit_text
 from verifier.report.html.charts import Chart, Series, round_ticks
 from verifier.report.html.document import write_document
 from verifier.report.html.lists import MOST_ROWS, Column, Listing, texts
 from verifier.report.html.prose import Prose
+from verifier.report.layout import percent
 from verifier.tables.text import count, quote
 from verifier.temporal.audit import Audit
 

@@ -11,8 +11,7 @@ import pandas as pd
 from verifier.api.result import Result, answer_of
 from verifier.core.arithmetic.exact import nearest_float
 from verifier.report import wording
-from verifier.report.beyond_text import summary_of
-from verifier.report.explanation import explain
+from verifier.report.explanation import explain, summary_of, witness_table
 from verifier.report.findings import Findings, in_file
 from verifier.report.html.charts import RangeBar
 from verifier.report.html.prose import Prose, Section, Table
@@ -21,6 +20,14 @@ MOST_CASES = 10
 MOST_NAMED_CASES = 50
 MOST_WITNESS_ROWS = 1_000
 
+_TITLES = {
+    "change": "Change",
+    "file_row": "Row",
+    "id": "Id",
+    "column": "Column",
+    "old": "Recorded",
+    "new": "If it were",
+}
 # A witness takes an exact solve, which is seconds for a wide model.
 _WIDE_MODEL, _MOST_WIDE_CASES = 200, 3
 
@@ -52,20 +59,9 @@ def _case(findings: Findings, row: Any, witness: pd.DataFrame | None) -> Case:
     explain(prose, findings, row, None, 0)
     if witness is not None and "change" in witness:
         prose.paragraph(f"With {summary_of(witness)}, it would {wording.change(findings.settings)}.")
-    changes = None if witness is None else _changes(findings, witness.head(MOST_WITNESS_ROWS))
+    shown = None if witness is None else in_file(witness.head(MOST_WITNESS_ROWS), findings.provenance)
+    changes = None if shown is None else Table(*witness_table(shown, _TITLES, findings))
     return Case(prose.sections[0], row.verdict, _bar(findings, row), changes, 0 if witness is None else len(witness))
-
-
-def _changes(findings: Findings, witness: pd.DataFrame) -> Table:
-    titles = {"change": "Change", "file_row": "Row", "id": "Id", "column": "Column", "old": "Recorded"}
-    titles |= {"new": "If it were"}
-    if not findings.context.has_training_ids:
-        del titles["id"]
-    told = in_file(witness, findings.context)
-    assert told is not None
-    names = [name for name in titles if name in told and told[name].notna().any()]
-    cells = told[names].astype(object).where(told[names].notna(), "").astype(str).to_numpy().tolist()
-    return Table([titles[name] for name in names], cells, "".join("<>"[name == "file_row"] for name in names))
 
 
 def _bar(findings: Findings, row: Any) -> RangeBar:
@@ -75,5 +71,5 @@ def _bar(findings: Findings, row: Any) -> RangeBar:
     else:
         limits = (row.score + np.array([-1, 1]) * nearest_float(Fraction(settings["epsilon"]))).tolist()
     proved = row.lower, row.score if findings.has_several_classes else row.upper
-    reached = (row.attained_lower, row.attained_upper) if "attained_lower" in findings.frame else None
+    reached = (row.attained_lower, row.attained_upper) if findings.has_attained_range else None
     return RangeBar.of(row.score, proved, reached, limits)

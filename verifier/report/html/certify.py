@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from verifier.api.cautions import cautions_in, other_notes
-from verifier.api.result import Result
+from verifier.api.result import Result, answer_of
 from verifier.report import left_out, wording
 from verifier.report.findings import Findings
 from verifier.report.html.cases import fragile_cases
@@ -17,6 +17,7 @@ from verifier.report.html.document import write_document
 from verifier.report.html.lists import decisions_listing
 from verifier.report.html.prose import Table
 from verifier.report.text import most_fragile
+from verifier.solvers import Use
 from verifier.tables.text import count
 
 MOST_GROUPS = 100
@@ -49,25 +50,27 @@ def write_certify_report(
     findings = replace(findings, frame=findings.frame.reset_index(drop=True))
     about_decisions, size = settings["subject"] == "decisions", len(findings.frame)
     by_fragility = most_fragile(findings, size).index.tolist()
-    has_curve = about_decisions and size > 1 and "errors" not in settings
-    files = {"--train": findings.context.train, "--decisions": source} if from_files else {}
+    has_curve = about_decisions and size > 1 and Use.CURVE in answer_of(result).entry.uses
+    files = {"--train": findings.provenance.train, "--decisions": source} if from_files else {}
     file_names = {flag: Path(name).name for flag, name in files.items() if name}
+    assumed = wording.assumptions(settings, findings.provenance, searched=findings.has_attained_range)
     stated = settings.get("assumptions", ())
     write_document(
         path,
         "certify.html",
         title=title or "Robustness to errors in the training data",
         cautions=cautions_in(settings),
-        finding=_finding(findings) + wording.never_assessed(findings.context),
-        left_out=Table(list(left_out.HEADER), left_out.lines(findings.context, MOST_LEFT_OUT), left_out.ALIGN),
-        left_out_count=left_out.total(findings.context),
+        finding=_finding(findings) + wording.never_assessed(findings.provenance),
+        left_out=Table(list(left_out.HEADER), left_out.lines(findings.provenance, MOST_LEFT_OUT), left_out.ALIGN),
+        left_out_count=left_out.total(findings.provenance),
         lede=_lede(findings),
         files=file_names,
         findings=findings,
         settings=settings,
+        only_labels=wording.only_labels(settings),
         noun=wording.subject(settings),
         change=wording.change(settings),
-        assumptions=[item for item in wording.assumptions(findings) if item[1] != " ".join(stated)],
+        assumptions=[item for item in assumed if item[1] != " ".join(stated)],
         stated=stated,
         notes=[note for note in dict.fromkeys(other_notes(notes, settings)) if note not in stated],
         curve=robustness_curve(result, findings) if has_curve else None,
@@ -104,7 +107,7 @@ def _lede(findings: Findings) -> str:
     summary, sentences = findings.summary, []
     if summary["fragile"] > 1:
         if single := int((findings.frame["fewest_errors"] == 1).sum()):
-            sentences.append(f"One wrong label is enough for {single:,} of them.")
+            sentences.append(f"One {wording.error_noun(findings.settings)} is enough for {single:,} of them.")
         sentences.append("Each is taken on its own, and may need different errors.")
     if 0 < summary["unknown"] < summary["decisions"]:
         sentences.append(f"For {summary['unknown']:,} more it is unknown.")

@@ -9,16 +9,16 @@ import pandas as pd
 
 from verifier.api.answer import Answer
 from verifier.api.contrasts import Contrast, Gap
-from verifier.api.errors import LabelErrors
 from verifier.api.per_row import Rows
 from verifier.api.result import Result, answer_of
 from verifier.certificate.writer import claims_of
 from verifier.exceptions import InputError
-from verifier.report.findings import Comparison, Context, Findings
+from verifier.report.findings import Comparison, Findings, Provenance
 from verifier.report.html.audit import write_audit_report
 from verifier.report.html.certify import write_certify_report
 from verifier.report.tally import Groups
 from verifier.tables.categories import distinct, merge
+from verifier.tables.error_scope import ErrorScope
 from verifier.tables.numbers import row_place, to_vector
 from verifier.tables.text import quote
 from verifier.temporal.audit import Audit
@@ -57,7 +57,7 @@ def write_report(
     if not isinstance(subject, Result):
         raise InputError(f"A {type(subject).__name__} has no report. Give what certify or audit returned.")
     groups, notes = _groups(by, subject)
-    findings = Findings.of(subject, _context(answer_of(subject)), groups=groups)
+    findings = Findings.of(subject, _provenance(answer_of(subject)), groups=groups)
     folder = None if certificate is None else _path(certificate, "certificate")
     if folder is not None:
         _require_certificate_of(subject, folder)
@@ -85,35 +85,30 @@ def _groups(by: object, result: Result) -> tuple[Groups | None, tuple[str, ...]]
     return Groups.of("group" if name is None else str(name), found), tuple(found.notes)
 
 
-def _context(answer: Answer) -> Context:
+def _provenance(answer: Answer) -> Provenance:
     """In the names of the arguments, since there are no files."""
     training, rows = answer.fitted.fit.training, answer.fitted.rows.count
-    errors = answer.stated[0] if answer.only_labels else None
     features = training.features
-    return Context(
+    return Provenance(
         train="the training data",
         label="y",
         features=tuple(feature.name for feature in features),
         levels={feature.name: len(feature.levels) for feature in features if feature.levels is not None},
         weight=None if (training.weights.values == 1).all() else "sample_weight",
-        budget=str(errors.budget).strip() if isinstance(errors, LabelErrors) else "",
-        where=("the given mask is true",) if getattr(errors, "where", None) is not None else (),
-        budget_by="groups",
+        scopes=[ErrorScope(each.kind, str(each.budget).strip(), budget_by="groups") for each in answer.stated],
         has_training_ids=not answer.fitted.ids.equals(pd.RangeIndex(rows)),
         training_rows=np.arange(rows),
-        training_rows_left_out=0,
-        decisions_left_out=0,
         comparison=_comparison(answer),
     )
 
 
 def _comparison(answer: Answer) -> Comparison | None:
-    sides, names = answer.question.difference, answer.fitted.coefficient_names
-    if isinstance(sides, Contrast):
-        return Comparison((names[sides.plus],), (names[sides.minus],))
-    if isinstance(sides, Gap):
-        first, second = sides.names
-        sizes = int(sides.first.sum()), int(sides.second.sum())
+    difference, names = answer.question.difference, answer.fitted.coefficient_names
+    if isinstance(difference, Contrast):
+        return Comparison((names[difference.plus],), (names[difference.minus],))
+    if isinstance(difference, Gap):
+        first, second = difference.names
+        sizes = int(difference.first.sum()), int(difference.second.sum())
         return Comparison((f"group = {first}",), (f"group = {second}",), sizes)
     return None
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from verifier.report.findings import Findings
 from verifier.report.layout import amount, decimals_for, percent
+from verifier.report.wording import brackets
 from verifier.tables.categories import value_text
 from verifier.tables.text import printable
 
@@ -66,13 +67,11 @@ def decisions_listing(findings: Findings, order: Sequence[int]) -> Listing:
     if settings["epsilon"] is None:
         columns.append(Column("Decision" if about_decisions else "Sign", texts(frame["decision"], str)))
     columns.append(Column("Verdict", frame["verdict"].tolist(), "verdict"))
-    if (frame["fewest_errors_status"] != "unknown").any():
-        counts = pd.Series(texts(frame["fewest_errors"], "{:,}".format), index=frame.index)
-        never = frame["fewest_errors_status"] == "never"
-        columns.append(Column("Fewest errors", counts.mask(never, "never").tolist(), "number"))
+    if set(fewest := brackets(frame)) - {_MISSING}:
+        columns.append(Column("Fewest errors", fewest, "number"))
     titles = {"score": "Score" if settings["classes"] and about_decisions else "Value", "lower": "Lower"}
     titles |= {"score": "Lead", "lower": "Lowest lead"} if several else {"upper": "Upper"}
-    if "attained_lower" in frame:
+    if findings.has_attained_range:
         titles |= {"attained_lower": "Lowest reached", "attained_upper": "Highest reached"}
     decimals = _decimals(frame, shared=about_decisions)
     columns += [

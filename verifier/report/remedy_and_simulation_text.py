@@ -12,7 +12,7 @@ from verifier.tables.text import count, quote
 RATE, LOWER, UPPER = COLUMNS
 
 
-class ExtrasSummary:
+class RemedyAndSimulationTotals:
     """Totals over chunks of decisions, and the `top` that random errors change most often."""
 
     def __init__(self, top: int) -> None:

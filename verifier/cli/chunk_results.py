@@ -1,9 +1,7 @@
 """The results of one or many chunks of decisions, in the chosen format."""
 
 import pickle
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import IO, TextIO
 
@@ -18,10 +16,10 @@ from verifier.report.tally import Tally
 from verifier.report.text import most_fragile, write_findings_text
 from verifier.tables.seen_ids import no_scratch_space
 
-_SPOOL_BYTES = 2**24
+SPOOL_BYTES = 2**24
 
 
-class Gathered:
+class ChunkResults:
     """The findings of each chunk of a file, until the last is done. So a fault in a late row leaves no partial output.
 
     For the table format only the most fragile decisions are kept. For the others, the rows wait in a temporary file.
@@ -80,9 +78,3 @@ class Gathered:
     def _earlier(self) -> Iterator[pd.DataFrame]:
         self._spool.seek(0)
         return (pickle.load(self._spool) for _ in range(self._held))
-
-
-@contextmanager
-def gathering(chosen: Format, top: int) -> Iterator[Gathered]:
-    with tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as spool:
-        yield Gathered(chosen, top, spool)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from verifier.cli.job import Job
+from verifier.cli.training import Training
 from verifier.exceptions import InputError
 from verifier.report.findings import Comparison
 from verifier.tables.categories import value_key
@@ -11,7 +11,7 @@ from verifier.tables.table import Table
 from verifier.tables.text import count, listing, quote, suggestion
 
 
-class GapSides:
+class GapGroups:
     """Two groups of a decisions table. Without `against`, the second is every row outside the first."""
 
     def __init__(self, table: Table, group: Sequence[str], against: Sequence[str] | None) -> None:
@@ -36,33 +36,33 @@ class GapSides:
                     table.source.note(f"{quote(condition)} includes {count(blank, 'case')} with no value there.")
 
 
-def two_categories(job: Job, category: str, against: str) -> Comparison:
+def two_categories(training: Training, category: str, against: str) -> Comparison:
     """Two levels of one feature, as the model names them. `against` may leave the column out."""
-    column, first = _level(job, category, "--category")
-    other, second = _level(job, against if "=" in against else f"{column}={against}", "--against")
+    column, first = _level(training, category, "--category")
+    other, second = _level(training, against if "=" in against else f"{column}={against}", "--against")
     if other != column or first == second:
         raise InputError(f"--against {quote(against)} must be another value of {quote(column)}.")
     return Comparison((f"{column}={first}",), (f"{column}={second}",))
 
 
-def _level(job: Job, text: str, flag: str) -> tuple[str, str]:
-    if "=" not in text or (named := parse_condition(text, job.table)).operator != "=":
+def _level(training: Training, text: str, flag: str) -> tuple[str, str]:
+    if "=" not in text or (named := parse_condition(text, training.table)).operator != "=":
         raise InputError(f"{flag} {quote(text)} is not a column and its value. Write it like sex=female.")
     column = named.column
-    if column not in job.features:
+    if column not in training.features:
         raise InputError(
             f"{flag}: {quote(column)} is not among the model's features, so it has no effect of its own. "
             "Add it to them, or compare the groups' scores with `verifier gap`."
         )
-    if job.X[column].dtype != "category":
+    if training.X[column].dtype != "category":
         raise InputError(
             f"{flag}: {quote(column)} holds numbers. Make them categories with --categorical {quote(column)}, "
             "or see its effect with `verifier coefficients`."
         )
-    levels = {value_key(level): level for level in job.X[column].cat.categories}
+    levels = {value_key(level): level for level in training.X[column].cat.categories}
     if value_key(named.value) not in levels:
         raise InputError(
-            f"{flag}: {job.table.title(column)} never has the value {quote(named.value)}."
+            f"{flag}: {training.table.title(column)} never has the value {quote(named.value)}."
             f"{suggestion(named.value, levels.values())} Its values are {listing(levels.values())}."
         )
     return column, levels[value_key(named.value)]

@@ -2,32 +2,23 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
 
-from verifier.cli.options import OUTPUT, option
+from verifier.report.expiry_text import write_expiry_text
+from verifier.report.findings import Findings
+from verifier.report.layout import Page, percent
 from verifier.tables.text import count, fold, quote
-
-if TYPE_CHECKING:
-    from verifier.report.findings import Findings
-
-AuditFile = Annotated[
-    Path | None,
-    option("--audit", "FILE.json", OUTPUT, "From `verifier audit`: estimate at what label age each decision expires."),
-]
+from verifier.temporal.expiry import expiry_columns, stale_curve
+from verifier.temporal.reliability import FEW_PEOPLE
 
 
-class Bridge:
+class ExpiryEstimates:
     """Reads the audit at once, so that a bad file is refused before any work is done."""
 
-    def __init__(self, path: Path) -> None:
-        from verifier.temporal.expiry import stale_curve
+    def __init__(self, path: Path, top: int) -> None:
+        self.curve, self._top = stale_curve(path), top
 
-        self.curve = stale_curve(path)
-
-    def with_expiry(self, findings: "Findings") -> "Findings":
+    def add(self, findings: Findings) -> Findings:
         """The findings with the `estimated_` columns, and with their unit among the settings."""
-        from verifier.temporal.expiry import expiry_columns
-
         curve = self.curve
         columns = expiry_columns(findings.frame, findings.settings["eligible_rows"], curve)
         audit = {"label": curve.label, "age_unit": curve.unit, "oldest_age": curve.ages[-1]}
@@ -35,9 +26,6 @@ class Bridge:
 
     def notes(self, label: str) -> list[str]:
         """`label` is the training table's label column."""
-        from verifier.report.audit_text import percent
-        from verifier.temporal.reliability import FEW_PEOPLE
-
         curve, notes = self.curve, []
         if fold(curve.label) != fold(label):
             notes.append(f"The audit is of {quote(curve.label)}. The estimates suppose that {quote(label)} ages alike.")
@@ -53,9 +41,6 @@ class Bridge:
             )
         return notes
 
-    def write_text(self, stream: TextIO, findings: "Findings", top: int) -> None:
-        """The section that follows the table format. `findings` must come from `with_expiry`."""
-        from verifier.report.expiry_text import write_expiry_text
-        from verifier.report.layout import Page
-
-        write_expiry_text(Page(stream, continued=True), findings, self.curve, top)
+    def write_text(self, page: Page, findings: Findings) -> None:
+        """The section that follows the table format. `findings` must come from `add`."""
+        write_expiry_text(page, findings, self.curve, self._top)

@@ -1,0 +1,246 @@
+"""From the files and options of a command line to a model, its error models and the decisions to certify."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from verifier import solvers
+from verifier.api.allowed import resolve
+from verifier.api.cautions import other_notes
+from verifier.api.model import Model, fit, fitted_of
+from verifier.cli.error_spec import ErrorSpec, within
+from verifier.cli.options import RuleOptions, Task, TrainingOptions
+from verifier.cli.verified_file import cell_name, with_verified_files
+from verifier.exceptions import InputError
+from verifier.report.findings import Comparison, Provenance
+from verifier.report.tally import Groups
+from verifier.tables.classes import MAX_CLASSES, class_places, to_classes
+from verifier.tables.features import (
+    choose_features,
+    class_labels,
+    column_list,
+    matching_frame,
+    split_list,
+    training_frame,
+)
+from verifier.tables.missing import LeftOut, MissingValues
+from verifier.tables.reading import read_table
+from verifier.tables.table import Table
+from verifier.tables.text import count, fold, quote, suggestion
+
+# A training column with more values than this adds no empty groups to --by.
+_MOST_TRAINING_GROUPS = 50
+# A mistyped id is compared with this many.
+SUGGESTED_IDS = 10_000
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """The cases to certify: `X`, `ids` and `groups` have one entry for each row of `table`."""
+
+    table: Table
+    X: pd.DataFrame
+    ids: NDArray[np.object_]
+    groups: Groups | None
+    left_out: Sequence[LeftOut]
+    """The rows of the file, so far, that `--empty-cells drop` removed."""
+    unanswered: Sequence[LeftOut]
+    """Those of them that were asked about."""
+    is_last: bool = True
+    """False for a chunk that others follow."""
+
+
+class Training:
+    """A training file, read and checked, with the `model` of it and its `errors`.
+
+    `X`, `y`, `weights` and `ids` follow `table`. `label`, `id`, `weight`, `features` and `filled` are column names as
+    the training file spells them. `errors` and `scopes` have one entry for each section of `spec`.
+    """
+
+    def __init__(self, options: TrainingOptions, spec: ErrorSpec, rule: RuleOptions | None = None) -> None:
+        self.options, self.spec, self.task = options, spec, spec.task(options.model.task, rule)
+        self.columns, self.files = columns, files = options.columns, options.files
+        listed = split_list(columns.features or ())
+        table = read_table(
+            options.train, files.for_reading(), expect=[columns.label, columns.id, columns.weight, *listed]
+        )
+        self.label = table.find(columns.label, "--label")
+        # The decisions must have the id column. Training rows can do without, since they have row numbers.
+        self.id = table.find(columns.id) if columns.id and table.has(columns.id) else None
+        self.weight = None if columns.weight is None else table.find(columns.weight, "--weight")
+        reserved = [name for name in (self.label, self.id, self.weight) if name]
+        self.features = choose_features(table, reserved, columns.features or (), columns.drop or ())
+        if self.label in self.features:
+            raise InputError(f"--features includes the label {quote(self.label)}. Leave it out of the list.")
+        self.categorical = column_list(table, columns.categorical or (), "--categorical")
+        self.scopes = [section.scope(table) for section in spec.sections]
+        ordered = [each.column for scope in self.scopes for each in scope.conditions if each.is_ordering]
+        self.filled = list(dict.fromkeys([*reserved, *self.features, *ordered]))
+        missing = MissingValues(self.filled, drop=files.drops_rows, id_column=self.id)
+        self.table, self.left_out = missing.whole(table), missing.left_out
+        self.ids = self.table.ids(self.id)
+        self.y = self._labels()
+        self.weights = self._weights()
+        if spec.suspects is not None:
+            from verifier.temporal.suspect_lists import suspect_rows
+
+            suspect = suspect_rows(spec.suspects, table, self.label, self.id)[self.table.positions - 1]
+            self.scopes = [replace(each, listed=suspect) if each.kind == "labels" else each for each in self.scopes]
+        self.X = training_frame(self.table, self.features, self.categorical)
+        self.errors = [
+            each.error_model(self.table, scope) for each, scope in zip(spec.sections, self.scopes, strict=True)
+        ]
+
+    def _labels(self) -> NDArray[Any]:
+        if self.task is Task.regression:
+            return self.table.numbers(self.label)
+        if self.spec.path is not None and self.label not in self.categorical:
+            self._refuse_amounts_as_classes()
+        labels = class_labels(self.table, self.label, declared=self.label in self.categorical)
+        classes = to_classes(labels, positive=self.columns.positive, what=self.table.title(self.label))
+        sizes = np.bincount(classes.index, minlength=len(classes.names))
+        if len(sizes) > 2 or not sizes.all():
+            rarest = int(sizes.argmin())
+            self.table.source.note(
+                f"{self.table.title(self.label)} has {len(sizes):,} classes; the rarest, "
+                f"{quote(classes.names[rarest])}, is in {count(int(sizes[rarest]), 'row')}."
+            )
+        return labels
+
+    def _refuse_amounts_as_classes(self) -> None:
+        """The reader's own refusal advises `--delta`, which does not go with a file of errors."""
+        table, label = self.table, self.label
+        if len(table.distinct(label)[1]) > 2 and table.holds_numbers(label):
+            values = set(table.numbers(label).tolist())
+            kinds = {scope.kind for scope in self.scopes}
+            may_be_classes = kinds == {"labels"} and all(value.is_integer() for value in values)
+            if len(values) > (MAX_CLASSES if may_be_classes else 2):
+                raise InputError(
+                    f"{table.title(label)} has {len(values):,} different numbers. If they are amounts, "
+                    f"{self.spec.amounts_remedy}. If they are classes, give a label with one class against the rest."
+                )
+
+    def _weights(self) -> NDArray[np.float64] | None:
+        if not self.weight:
+            return None
+        weights = self.table.numbers(self.weight)
+        if weights.min() < 0:
+            place = int((weights < 0).argmax())
+            cell = quote(self.table.cell(place, self.weight))
+            raise self.table.error(place, self.weight, f"the weight {cell} is negative. Give 0 or more.")
+        return weights
+
+    @cached_property
+    def model(self) -> Model:
+        """The model that the options describe."""
+        given: dict[str, Any] = {"task": self.task.value, "positive": self.columns.positive, "ids": self.ids}
+        model = fit(self.X, self.y, sample_weight=self.weights, **given, **self.options.model.for_fit())
+        verified = self.options.errors.verified
+        return with_verified_files(model, verified, self.table, self.id, self.left_out) if verified else model
+
+    def require(self, *uses: solvers.Use) -> None:
+        """The solver table's refusal, before any work is done. Many classes are often undeclared amounts."""
+        fitted = fitted_of(self.model).fit
+        try:
+            solvers.entry_for(fitted, [each.kind for each in self.errors]).require(*uses)
+        except InputError as refusal:
+            if (classes := len(self.model.classes or ())) <= 2:
+                raise
+            found = f"{self.table.title(self.label)} has {classes:,} classes"
+            raise InputError(f"{found}. {refusal} For amounts, {self.spec.amounts_remedy}.") from None
+
+    @contextmanager
+    def naming_faulty_section(self) -> Iterator[None]:
+        """The model checks the errors when it is asked. If it refuses those of a file, this finds which to name."""
+        fitted = fitted_of(self.model)
+        try:
+            yield
+        except InputError:
+            for section, errors in zip(self.spec.sections, self.errors, strict=True):
+                with within(section.title):
+                    resolve(fitted, [errors])
+            with within(str(self.spec.path or "")):
+                resolve(fitted, self.errors)
+            raise
+
+    def read_decisions(self, path: Path, *, by: str | None = None, sheet: str | None = None) -> Decisions:
+        """A decisions file. Columns that are not features, the id or `by` are ignored."""
+        table = read_table(path, self.files.for_reading(sheet), expect=[*self.features, self.columns.id, by])
+        return self.decisions_in(table, by=by)
+
+    def read_validation(self, path: Path, sheet: str | None) -> tuple[Decisions, object]:
+        table = read_table(path, self.files.for_reading(sheet), expect=[self.label, *self.features, self.columns.id])
+        label = table.find(self.label, "validation rows need their labels")
+        rows, classes = self.decisions_in(table, also_filled=[label]), fitted_of(self.model).classes
+        if table.source.name == self.table.source.name:
+            table.source.note(
+                "The validation rows are the training rows, so small penalties look more accurate than they are."
+            )
+        if classes is None:
+            return rows, rows.table.numbers(label)
+        codes, values = rows.table.distinct(label)
+        places = class_places(classes, values, lambda code: cell_name(rows.table, int((codes == code).argmax()), label))
+        return rows, [classes.values[place] for place in places[codes].tolist()]
+
+    def decisions_in(self, table: Table, *, by: str | None = None, also_filled: Sequence[str] = ()) -> Decisions:
+        """A decisions table, or one chunk of it."""
+        missing = self.missing_values(table, also_filled)
+        complete = missing.whole(table)
+        groups = None if by is None else self._groups(complete, complete.find(by, "--by"))
+        X = matching_frame(complete, self.table, self.X)
+        return Decisions(complete, X, complete.ids(self.columns.id), groups, missing.left_out, missing.left_out)
+
+    def missing_values(self, table: Table, also_filled: Sequence[str] = ()) -> MissingValues:
+        """Follows the columns that every decision must fill."""
+        ids = [] if self.columns.id is None else [table.find(self.columns.id, "--id")]
+        features = [table.find(name, "a feature; leave it out with --drop") for name in self.features]
+        return MissingValues([*also_filled, *features, *ids], drop=self.files.drops_rows, id_column=self.columns.id)
+
+    def _groups(self, table: Table, by: str) -> Groups:
+        found = table.categories(by, allow_empty=True)
+        trained = self.table.categories(by, allow_empty=True).names if self.table.has(by) else ()
+        return Groups.of(by, found, also=trained if len(trained) <= _MOST_TRAINING_GROUPS else ())
+
+    def provenance(self, decisions: Decisions | None = None, comparison: Comparison | None = None) -> Provenance:
+        """What a reader of the results needs to know about the files."""
+        return Provenance(
+            train=self.table.source.name,
+            label=self.label,
+            features=tuple(self.features),
+            levels={name: len(self.X[name].cat.categories) for name in self.X.select_dtypes("category").columns},
+            weight=self.weight,
+            scopes=self.scopes,
+            has_training_ids=self.id is not None,
+            training_rows=self.table.rows,
+            comparison=comparison,
+            left_out_training=self.left_out,
+            left_out_cases=decisions.left_out if decisions else (),
+            unanswered=decisions.unanswered if decisions else (),
+        )
+
+    def notes(self, found: Sequence[str], settings: dict[str, Any], decisions: Decisions | None = None) -> list[str]:
+        """All to tell the user but the cautions. The model's own notes are about arrays; the files' cover them."""
+        own = [note for note in other_notes(found, settings) if note not in self.model.notes]
+        return [*self.table.source.notes, *(decisions.table.source.notes if decisions else ()), *own]
+
+
+def find_ids(ids: list[str], wanted: Sequence[str], owner: str) -> NDArray[np.intp]:
+    """The sorted places of the ids that `--only` lists: as typed or, failing that, in any letter case."""
+    exact = {text: place for place, text in enumerate(ids)}
+    places = set()
+    for name in (name for text in wanted for name in ([text] if text in exact else split_list([text]) or [text])):
+        found = [exact[name]] if name in exact else [place for text, place in exact.items() if fold(text) == fold(name)]
+        if not found:
+            raise InputError(
+                f"--only: {owner} has no {quote(name)}.{suggestion(name, ids[:SUGGESTED_IDS])} "
+                f"Its ids run from {quote(ids[0])} to {quote(ids[-1])}."
+            )
+        places.update(found)
+    return np.array(sorted(places), dtype=np.intp)
