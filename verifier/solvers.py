@@ -22,7 +22,7 @@ from verifier.search.ridge.winners import guess_winners
 
 MOST_PRECISE_COLUMNS = 300
 
-_ONE_CLASS = "Fit one class against the rest, as in y == 'A', and ask about that model."
+_ONE_CLASS = "Fit one class against the rest: give a label column of two values or, in Python, y == 'A'."
 _LABELS_ALONE = "It is for label errors alone: give one LabelErrors, or --budget in place of --errors."
 
 

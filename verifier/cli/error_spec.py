@@ -176,7 +176,7 @@ def _ends(delta: Any) -> list[Any]:
     """One radius, or two ends, which may be written LOW:HIGH as on the command line."""
     ends = delta.split(":") if isinstance(delta, str) else delta if isinstance(delta, list) else [delta]
     if len(ends) != 2 and (isinstance(delta, list) or len(ends) != 1):
-        raise InputError(f"A delta is {quote(delta)}. Give a radius such as 5, or two ends such as [0, 10000].")
+        raise InputError(f"A delta is {quote(delta)}. Give a radius such as 5, or two ends such as '0:10000'.")
     return ends
 
 
