@@ -9,11 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from baselines.linear import exact
-from verifier.core.arithmetic.ball import Ball
+from verifier.core.arithmetic.ball import Ball, norm_upper
 from verifier.core.arithmetic.exact import float_lower, float_upper
 from verifier.core.arithmetic.gram import enclose_gram, enclose_moments, enclose_variances
 from verifier.core.arithmetic.integers import ExactVector
 from verifier.core.arithmetic.inverse import Solutions, VerifiedInverse, enclose_scores
+from verifier.core.arithmetic.precise import PreciseInverse
 from verifier.core.ridge.labels.gain_errors import TopSumError, box_error_weights, gain_gap, reach_upper
 
 decimals, binary = np.vectorize(exact, otypes=[object]), np.vectorize(Fraction, otypes=[object])
@@ -137,3 +138,40 @@ def test_a_score_over_the_box(fit):
     coefficients = Ball.rounded(fit.w.astype(float))
     weights, floor = box_error_weights(coefficients, Ball.exact(np.zeros((4, 2))))
     assert_encloses(Ball(fit.X @ coefficients.mid, abs(fit.X) @ weights + floor), decimals(fit.X) @ fit.w)
+
+
+def test_products_and_reciprocals_hold_at_the_corners_of_wide_balls():
+    random = np.random.default_rng(0)
+    left, right = (Ball(1 + random.random((3, 3)), random.random((3, 3)) / 2) for _ in range(2))
+    for sign in (1, -1):
+        a, b = (binary(ball.mid) + sign * binary(ball.radius) for ball in (left, right))
+        assert_encloses(left * right, a * b)
+        assert_encloses(left @ right, a @ b)
+        assert_encloses(Ball.exact(left.mid) @ right, binary(left.mid) @ b)
+        assert_encloses(left.reciprocal(), 1 / a)
+    assert Ball(np.ones(1), np.ones(1)).reciprocal().radius[0] == np.inf
+
+
+def test_products_and_norms_of_exact_floats():
+    rows = np.random.default_rng(0).normal(size=(12, 12))
+    assert_encloses(Ball.exact(rows) @ Ball.exact(rows.T), binary(rows) @ binary(rows.T))
+    for scaled in (abs(rows), 1e-200 * abs(rows)):
+        assert ((binary(scaled) ** 2).sum(axis=1) <= binary(norm_upper(scaled)) ** 2).all()
+
+
+def test_a_score_carries_the_product_of_the_two_solutions_errors():
+    solver, moments = VerifiedInverse(Ball.exact([[1.0]])), Ball.exact([1.0])
+    solver.approx_solve = lambda vectors: vectors / 2
+    half = solver.solve(moments[None])
+    assert_encloses(enclose_scores(half, moments, half), 1)
+
+
+def test_adding_up_gains_has_its_own_rounding():
+    assert_encloses(TopSumError(np.zeros(1), np.zeros(1)).enclose(np.array([0.1 + 0.2]), 2), binary([0.1, 0.2]).sum())
+
+
+def test_a_solution_at_a_chosen_precision(fit):
+    inverse = PreciseInverse(fit.A.tolist(), 64)
+    assert inverse.proved
+    mid, radius = map(np.array, inverse.solve(decimals(fit.x[0]).tolist()))
+    assert (abs(mid - fit.w) <= radius).all()

@@ -108,7 +108,7 @@ class Bounds:
             self.exact[index] = found[:3]
 
     def record_range(self, scores: Ball, movements: Ball, label_scale: float) -> Mask:
-        """Fill in scores and bounds from enclosures. Returns where they are as narrow as `auto` promises."""
+        """Fill in scores and bounds from enclosures. Returns where they are as narrow as `auto` promises (L11)."""
         lower, upper = scores - movements[:, FALL], scores + movements[:, RISE]
         radius = np.maximum(lower.radius, upper.radius)
         known = np.isfinite(radius)

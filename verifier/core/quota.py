@@ -22,7 +22,7 @@ class Quota:
         """The most terms in one of its sums."""
 
     def allows(self, chosen: Mask) -> Mask:
-        """For each line of masks over the rows, whether that set is allowed."""
+        """For each line of masks over the rows, whether that set is allowed (B18)."""
         allowed = (chosen.sum(axis=-1) <= self.budget) & ~(chosen & ~self.eligible).any(axis=-1)
         for rows, cap in self._caps:
             allowed &= chosen[..., rows].sum(axis=-1) <= cap
@@ -52,7 +52,7 @@ class Quota:
         return approx_top_sum(gains, self.budget)
 
     def sum_upper(self, gains: Floats) -> float:
-        """Bounds that sum, for one gain a row."""
+        """Bounds that sum, for one gain a row (B4)."""
         return float(above(self.approx_sum(np.where(self.eligible, gains, 0.0)), self.terms))
 
     def choose(self, gains: Floats) -> Mask:

@@ -71,7 +71,7 @@ class Rule:
         return [Margin(RISE, distance, self.kind == "sign")]
 
     def enclose_margins(self, scores: Ball) -> Margins:
-        """Decisions by the midpoints. One is the true decision wherever its margin's size is proved positive."""
+        """Decisions by the midpoints. One is the true decision wherever its margin's size is proved positive (L12)."""
         count, value = len(scores.mid), Ball.of_fractions([self.value])
         if self.kind == "epsilon":
             size = Ball(np.full(count, value.mid[0]), np.full(count, value.radius[0]))

@@ -28,7 +28,7 @@ LIMIT = 2.0**160
 
 
 def require_standard_rounding() -> None:
-    """Refuse to run where another library has left the processor in a non-default floating-point mode."""
+    """Refuse to run where another library has left the processor in a non-default floating-point mode (L2)."""
     one, tiny = 1.0, float(np.finfo(np.float64).smallest_normal)
     if not (one + UNIT == one and one + 1.5 * UNIT > one and tiny / 2 * 2 == tiny):
         raise RuntimeError(
@@ -38,35 +38,35 @@ def require_standard_rounding() -> None:
 
 
 def within_limit(values: Floats) -> bool:
-    """Whether every entry is a number of magnitude at most LIMIT."""
+    """Whether every entry is a number of magnitude at most LIMIT (L3)."""
     return bool(values.max(initial=0.0) <= LIMIT and values.min(initial=0.0) >= -LIMIT)
 
 
 def gamma(roundings: Any) -> Any:
-    """An upper bound on n·u / (1 − n·u), the relative error of n roundings, for n up to 2⁴²."""
+    """An upper bound on n·u / (1 − n·u), the relative error of n roundings, for n up to 2⁴² (L2)."""
     return roundings * (UNIT * (1 + 2.0**-10))
 
 
 def above(computed: Any, roundings: int = 1) -> Any:
-    """An upper bound on a sum of products of non-negative terms, from its value as computed.
+    """An upper bound on a sum of products of non-negative terms, from its value as computed (L3).
 
     No term may have met more than `roundings` roundings, and none may grow after underflowing.
     """
     return computed * (1 + (roundings + 2) * 2 * UNIT) + FLOOR
 
 
-def sqrt_upper(values: Any) -> Any:
+def sqrt_upper(values: Any) -> Any:  # L3
     return above(np.sqrt(values))
 
 
 def norm_upper(magnitudes: Floats) -> Floats:
-    """Upper bounds on the Euclidean norms along the last axis."""
+    """Upper bounds on the Euclidean norms along the last axis (L3)."""
     squares = np.einsum("...i,...i->...", magnitudes, magnitudes)
     return np.asarray(sqrt_upper(above(squares, magnitudes.shape[-1] + 1)))
 
 
 @dataclass(frozen=True, eq=False)
-class Ball:
+class Ball:  # L4
     """Each true value is within `radius` of `mid`. A plain array is no operand: say whether it is exact or rounded."""
 
     mid: Floats
@@ -128,16 +128,16 @@ class Ball:
     def widened(self, extra: Floats) -> Ball:
         return Ball(self.mid, above(self.radius + extra))
 
-    def magnitude_upper(self) -> Floats:
+    def magnitude_upper(self) -> Floats:  # L4
         return np.asarray(above(np.abs(self.mid) + self.radius))
 
     def upper(self) -> Floats:
-        """Floats above the true values, whether they are read as floats or as their shortest decimals."""
+        """Floats above the true values, whether they are read as floats or as their shortest decimals (L11)."""
         end = self.mid + self.radius
         return np.asarray(end + (8 * UNIT * np.abs(end) + FLOOR))
 
     def lower(self) -> Floats:
-        """Floats below the true values, whether they are read as floats or as their shortest decimals."""
+        """Floats below the true values, whether they are read as floats or as their shortest decimals (L11)."""
         end = self.mid - self.radius
         return np.asarray(end - (8 * UNIT * np.abs(end) + FLOOR))
 
@@ -153,5 +153,5 @@ def _operand(other: object) -> Ball:
 
 
 def _spread(factor: Ball, terms: int) -> Floats:
-    """What one unit of the other factor adds to the error of a dot product, in any order of summation."""
+    """What one unit of the other factor adds to the error of a dot product, in any order of summation (L2)."""
     return np.asarray(above(gamma(terms) * np.abs(factor.mid) + factor.radius, 2))

@@ -19,7 +19,7 @@ def nearest_float(value: Fraction) -> float:
 
 
 def float_upper(value: Fraction) -> float:
-    """The nearest float that is not below the value, whether read as a float or as its shortest decimal."""
+    """The nearest float that is not below the value, whether read as a float or as its shortest decimal (L11)."""
     bound = nearest_float(value)
     while bound == -math.inf or (bound < math.inf and min(Fraction(bound), decimal_of(bound)) < value):
         bound = math.nextafter(bound, math.inf)
@@ -27,7 +27,7 @@ def float_upper(value: Fraction) -> float:
 
 
 def float_lower(value: Fraction) -> float:
-    """The nearest float that is not above the value, whether read as a float or as its shortest decimal."""
+    """The nearest float that is not above the value, whether read as a float or as its shortest decimal (L11)."""
     return 0.0 - float_upper(-value)
 
 

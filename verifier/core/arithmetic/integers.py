@@ -125,7 +125,7 @@ def from_flint(matrix: fmpz_mat) -> Integers:
     return entries.reshape(matrix.nrows(), matrix.ncols())
 
 
-def _product_upper(left: Integers, right: Integers) -> float:
+def _product_upper(left: Integers, right: Integers) -> float:  # L16
     """A bound on the product of two entries; infinite unless both arrays are machine integers."""
     if left.dtype == object or right.dtype == object:
         return math.inf

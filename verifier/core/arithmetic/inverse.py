@@ -1,4 +1,4 @@
-"""Float64 solutions of A w = x with a proved error (docs/proofs/error-bound.md, "Solving")."""
+"""Float64 solutions of A w = x with a proved error (docs/proofs/error-bound.md)."""
 
 from dataclasses import dataclass
 
@@ -24,7 +24,7 @@ class Solutions:
 
 
 class VerifiedInverse:
-    """For a symmetric matrix A inside a ball.
+    """For a symmetric matrix A inside a ball (L6).
 
     If `proved`, A is positive definite and ‖I − RᵀAR‖₂ ≤ `defect_upper` for R = `factor`. If not, nothing
     follows: A may be singular, badly conditioned, or of a scale that floats do not cover.
@@ -51,7 +51,7 @@ class VerifiedInverse:
     def approx_solve(self, vectors: Floats) -> Floats:
         return np.asarray(vectors @ self.factor @ self.factor.T)
 
-    def solve(self, vectors: Ball) -> Solutions:
+    def solve(self, vectors: Ball) -> Solutions:  # L7, L8
         approx = self.approx_solve(vectors.mid)
         sizes = np.abs(approx)
         usable = self.proved & (sizes.sum(axis=-1) <= LIMIT)
@@ -67,7 +67,7 @@ class VerifiedInverse:
 
 
 def enclose_scores(solutions: Solutions, moments: Ball, fit: Solutions) -> Ball:
-    """w·b for each w, where b = `moments` and `fit` is the one solution θ of A θ = b."""
+    """w·b for each w, where b = `moments` and `fit` is the one solution θ of A θ = b (L9)."""
     # w·b = w̃·b + ρ·θ̃ + ρᵀA⁻¹(b − Aθ̃), for the residual ρ of w̃.
     size = above(solutions.residual_scales @ np.abs(fit.approx[0]), len(moments.mid) + 1)
     first_order = above(solutions.residual_multiple * size)

@@ -13,7 +13,7 @@ from verifier.core.arithmetic.integers import ExactMatrix, Integers, from_flint,
 
 @dataclass(frozen=True)
 class NullSpace:
-    """Integer vectors v with X v = 0: one for each column that is a combination of earlier columns."""
+    """Integer vectors v with X v = 0: one for each column that is a combination of earlier columns (L15)."""
 
     dependent: NDArray[np.int64]
     involved: NDArray[np.int64]

@@ -10,7 +10,7 @@ from mpmath.libmp import to_rational
 
 
 class PreciseInverse:
-    """For an exact matrix with a positive diagonal. Unless `proved`, it is singular or needs more bits."""
+    """For an exact matrix with a positive diagonal. Unless `proved`, it is singular or needs more bits (L17)."""
 
     def __init__(self, matrix: Sequence[Sequence[Fraction]], bits: int) -> None:
         # Contexts of our own, so that the precision of other users of mpmath is left alone.
@@ -33,7 +33,7 @@ class PreciseInverse:
         self.proved = self._defect_upper < 1
 
     def solve(self, vector: Sequence[Fraction]) -> tuple[list[Fraction], list[Fraction]]:
-        """A midpoint, and a bound on its distance from the true solution in each entry. Requires `proved`."""
+        """A midpoint, and a bound on its distance from the true solution in each entry. Requires `proved` (L17)."""
         scaled = [self._enclose(scale * entry) for scale, entry in zip(self._scales, vector, strict=True)]
         approx = [entry.a for entry in self._apply(self._inverse, scaled)]
         residual = [want - got for want, got in zip(scaled, self._apply(self._matrix, approx), strict=True)]
@@ -43,7 +43,7 @@ class PreciseInverse:
         mid = [scale * _upper(entry) for scale, entry in zip(self._scales, approx, strict=True)]
         return mid, [scale * radius for scale in self._scales]
 
-    def _enclose(self, value: Fraction) -> Any:
+    def _enclose(self, value: Fraction) -> Any:  # L17
         return self._intervals.mpf(value.numerator) / self._intervals.mpf(value.denominator)
 
     def _apply(self, matrix: list[list[Any]], vector: list[Any]) -> list[Any]:
@@ -66,6 +66,6 @@ def _unit_scale(diagonal: Fraction) -> Fraction:
     return Fraction(2) ** ((diagonal.denominator.bit_length() - diagonal.numerator.bit_length()) // 2)
 
 
-def _upper(interval: Any) -> Fraction:
+def _upper(interval: Any) -> Fraction:  # L17
     top, bottom = to_rational(interval._mpi_[1])
     return Fraction(int(top), int(bottom))

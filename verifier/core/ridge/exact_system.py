@@ -87,7 +87,7 @@ class ExactSystem:
         return [ExactSolution(ExactVector(row, int(bottom) * common // shared)) for row in scaled]
 
     def enclose(self, vectors: Numbers, bits: int) -> list[ExactSolution] | None:
-        """Enclosures of the solutions from intervals of that precision, or None if it is too low for this A."""
+        """Enclosures of the solutions from intervals of that precision, or None if it is too low for this A (L17)."""
         if bits not in self._precise:
             matrix, divisor = self._matrix
             self._precise[bits] = PreciseInverse([ExactVector(row, divisor).fractions() for row in matrix], bits)

@@ -73,7 +73,7 @@ class RidgeFit(Fit):
         return take_columns(queries.design(), self.basis)
 
     def determines(self, queries: Queries) -> Mask:
-        """Exactly whether A w = x has a solution, so that every least-squares fit gives x the same score."""
+        """Exactly whether A w = x has a solution, so that every least-squares fit gives x the same score (L15)."""
         determined = np.ones(len(queries), dtype=bool)
         if self.singular:
             step = max(1, _BLOCK_CELLS // self.width)
@@ -91,7 +91,7 @@ class RidgeFit(Fit):
         return np.hstack([found, self.null_space.violations(ExactMatrix.of(involved.values, involved.fractions))])
 
     def _null_space_candidates(self, weighted: Numbers, filled: Indices) -> Iterator[NullSpace | None]:
-        """Ever dearer guesses; the last is exact. An earlier one is right if A is proved regular on the rest."""
+        """Ever dearer guesses; the last is exact. An earlier one is right if A is proved regular on the rest (L15)."""
         yield None
         if self.ridge > 0:
             return
@@ -107,7 +107,7 @@ class RidgeFit(Fit):
             varying = self.training.scaled & (keys != keys[0]).any(axis=0)
         return Penalty(self.ridge, self.basis >= self.training.intercept, varying[self.basis])
 
-    def _enclose(self) -> Enclosure | None:
+    def _enclose(self) -> Enclosure | None:  # L5
         rows = self.rows.values
         with np.errstate(all="ignore"), blas_for(rows.size * rows.shape[1]):
             weights = self.training.weights.values * self.training.counts

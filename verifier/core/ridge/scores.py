@@ -24,7 +24,7 @@ class EnclosedScores:
     """The one solution θ of A θ = b."""
 
     def of(self, queries: Queries) -> tuple[Solutions, Ball]:
-        """Each w with A w = x, and each score."""
+        """Each w with A w = x, and each score (L9)."""
         solutions = self.enclosure.inverse.solve(Ball.rounded(self.fit.on_basis(queries).values))
         return solutions, enclose_scores(solutions, self.moments, self.coefficients)
 
@@ -37,7 +37,7 @@ class Scores:
 
     @cached_property
     def enclosed(self) -> EnclosedScores | None:
-        """None where float64 has nothing to offer: the numbers are too large, or A could not be factored."""
+        """None where float64 has nothing to offer: the numbers are too large, or A could not be factored (L5)."""
         enclosure, targets = self.fit.enclosure, self._targets.values
         if enclosure is None or not (enclosure.inverse.factored and within_limit(targets)):
             return None

@@ -28,8 +28,8 @@ class GreedySearch:
         self._fit = fit = refitter.fit
         self._table, self._columns = fit.table, np.ascontiguousarray(fit.cells.T)
         self._removal_scales = [
-            -fit.weights * errors.quota.eligible / (1 - fit.weights * fit.lengths_upper**2).clip(0.05)
-            for errors in fit.table.removals
+            -fit.weights * model.quota.eligible / (1 - fit.weights * fit.lengths_upper**2).clip(0.05)
+            for model in fit.table.removals
         ]
         self._starts = self._other_starts()
 
@@ -51,9 +51,9 @@ class GreedySearch:
         are far off. Each is a system [A′ b′]."""
         fit, table = self._fit, self._table
         noise = np.zeros(table.width)
-        for errors in table.noise:
-            for steps in errors.steps:
-                noise[steps.column] += errors.quota.sum_upper(fit.weights * steps.sizes**2)
+        for model in table.noise:
+            for steps in model.steps:
+                noise[steps.column] += model.quota.sum_upper(fit.weights * steps.sizes**2)
         strengths = np.sqrt(noise * (fit.inverse.factor**2).sum(axis=1))
         if not strengths.max() > _STRONG_NOISE:
             return []
@@ -110,10 +110,10 @@ class GreedySearch:
         to_residual = np.column_stack([-coefficients, np.ones(len(solutions))])
         effects, residuals = to_effect @ self._columns, to_residual @ self._columns
         shifts, start = np.empty((len(self._table.steps), *effects.shape)), 0
-        for errors in table.shifts:
-            own, gains = shifts[start : start + len(errors.steps)], np.zeros_like(effects)
+        for model in table.cell_errors:
+            own, gains = shifts[start : start + len(model.steps)], np.zeros_like(effects)
             start += len(own)
-            for shift, steps in zip(own, errors.steps, strict=True):
+            for shift, steps in zip(own, model.steps, strict=True):
                 on_effect, on_residual = to_effect[:, steps.column, None], to_residual[:, steps.column, None]
                 slopes = on_effect * residuals
                 slopes += on_residual * effects
@@ -123,14 +123,14 @@ class GreedySearch:
                 slopes *= shift
                 gains += slopes
             gains *= fit.weights
-            own *= errors.quota.choose(gains)
+            own *= model.quota.choose(gains)
             if table.removals or start < len(shifts):
-                for shift, steps in zip(own, errors.steps, strict=True):
+                for shift, steps in zip(own, model.steps, strict=True):
                     effects += to_effect[:, steps.column, None] * shift
                     residuals += to_residual[:, steps.column, None] * shift
         if table.removals:
             effects *= residuals
-            for errors, scales in zip(table.removals, self._removal_scales, strict=True):
-                removed |= errors.quota.choose(effects * scales)
+            for model, scales in zip(table.removals, self._removal_scales, strict=True):
+                removed |= model.quota.choose(effects * scales)
             shifts *= ~removed
         return shifts

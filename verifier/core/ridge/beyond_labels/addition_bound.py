@@ -1,4 +1,4 @@
-"""The term that added rows give the bound (docs/proofs/beyond-labels-bounds.md, "Added rows")."""
+"""The term that added rows give the bound (docs/proofs/beyond-labels-bounds.md)."""
 
 import numpy as np
 
@@ -9,16 +9,16 @@ from verifier.core.ridge.beyond_labels.float_fit import FloatFit
 
 
 class AdditionBound:
-    """For all added rows together. `pull` and `room` are G and 1 − ρ of the other errors."""
+    """For all added rows together. The pull and the room are those of the other errors (B2)."""
 
     def __init__(self, fit: FloatFit, pull_upper: float, room_lower: float) -> None:
         self._fit, self._pull, self._room = fit, pull_upper, room_lower
         self._residual = np.append(-fit.coefficients, 1.0)
         self.push_upper = float(times(0.25, self._squares_upper(Ball.exact(self._residual[None]))[0]))
-        """Bounds Σ W·t·(r − t) over the added rows."""
+        """Bounds Σ W·s·(ℓ − s) over the added rows (B13)."""
 
     def rise_upper(self, directions: Floats, misses_upper: Floats, multipliers: Floats) -> Floats:
-        """Any positive multipliers μ are sound. `misses_upper` bounds the norm of x − A·p under A⁻¹."""
+        """Any positive multipliers μ are sound. `misses_upper` bounds the norm of x − A·p under A⁻¹ (B14)."""
         functions = Ball.exact(_extended(directions)) + Ball.exact(multipliers[:, None]) * Ball.exact(self._residual)
         linear = plus(misses_upper, times(multipliers, self._pull))
         total = plus(self._squares_upper(functions), over(times(linear, linear), self._room))
@@ -30,7 +30,7 @@ class AdditionBound:
         return np.asarray(np.sqrt(np.nan_to_num(balance).clip(1e-100, 1e100)))
 
     def _squares_upper(self, functions: Ball) -> Floats:
-        """Bounds Σ W·ℓ(v, y)² over the added rows, for each linear function ℓ."""
+        """Bounds Σ W·f(v, y)² over the added rows, for each linear function f (B15)."""
         terms = []
         for domain in self._fit.table.additions:
             extreme = domain.extreme_upper(functions.mid, functions.radius)

@@ -21,7 +21,7 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Case:
-    """The datasets between two that differ only in shifted cells and in the numbers of added rows.
+    """The datasets between two that differ only in shifted cells and in the numbers of added rows (B22).
 
     For fixed features a score is linear in the labels, so labels are only ever at an end of their range.
     """
@@ -64,11 +64,11 @@ class _TooMany(Exception):
 
 def all_cases(table: UncertainTable, most_fits: int) -> list[Case] | None:
     """None if that would take more exact fits: a case takes 3 to the power of its free numbers."""
-    kinds = [_relabellings(table, errors) for errors in table.relabelling]
-    kinds += [_noisy_sets(table, errors, most_fits) for errors in table.noise]
-    kinds += [_removed_sets(errors) for errors in table.removals]
+    kinds = [_relabellings(table, model) for model in table.relabelling]
+    kinds += [_noisy_sets(table, model, most_fits) for model in table.noise]
+    kinds += [_removed_sets(model) for model in table.removals]
     kinds += [_added_sets(domain, most_fits) for domain in table.additions]
-    quotas = [errors.quota for errors in table.shifts + table.removals]
+    quotas = [model.quota for model in table.cell_errors + table.removals]
     # A cheap lower bound on the count spares large instances the enumeration.
     if math.prod(int(quota.eligible.sum()) for quota in quotas if quota.budget < quota.eligible.sum()) > most_fits:
         return None
@@ -94,13 +94,13 @@ def _within(cases: Iterator[Case], most_fits: int) -> list[Case]:
 
 
 def _join(parts: Sequence[Changes]) -> Changes:
-    removed = tuple(entry for errors in parts for entry in errors.removed)
+    removed = tuple(entry for part in parts for entry in part.removed)
     gone = {entry.row for entry in removed}
     return Changes(
-        tuple(entry for errors in parts for entry in errors.labels if entry.row not in gone),
-        tuple(entry for errors in parts for entry in errors.cells if entry.row not in gone),
+        tuple(entry for part in parts for entry in part.labels if entry.row not in gone),
+        tuple(entry for part in parts for entry in part.cells if entry.row not in gone),
         removed,
-        tuple(entry for errors in parts for entry in errors.added),
+        tuple(entry for part in parts for entry in part.added),
     )
 
 
@@ -111,33 +111,33 @@ def _ends(table: UncertainTable, steps: Steps, row: int) -> tuple[Fraction, Frac
     return given, given + low, given + high
 
 
-def _relabellings(table: UncertainTable, errors: RowErrors) -> Iterator[Case]:
+def _relabellings(table: UncertainTable, model: RowErrors) -> Iterator[Case]:
     options: dict[int, list[Relabelled]] = {}
-    for rows in errors.quota.allowed_sets():
+    for rows in model.quota.allowed_sets():
         for row in set(rows) - options.keys():
-            given, *ends = _ends(table, errors.steps[0], row)
-            options[row] = [Relabelled(errors.place, row, end) for end in ends if end != given]
+            given, *ends = _ends(table, model.steps[0], row)
+            options[row] = [Relabelled(model.place, row, end) for end in ends if end != given]
         for labels in product(*(options[row] for row in rows)):
             yield Case(changes := Changes(labels=labels), changes)
 
 
-def _noisy_sets(table: UncertainTable, errors: RowErrors, most_fits: int) -> Iterator[Case]:
+def _noisy_sets(table: UncertainTable, model: RowErrors, most_fits: int) -> Iterator[Case]:
     """A cell may stay as it is, so the largest sets hold all the others."""
-    if errors.quota.budget > math.log(most_fits + 1, 3):
+    if model.quota.budget > math.log(most_fits + 1, 3):
         raise _TooMany
-    for rows in combinations(np.flatnonzero(errors.quota.eligible).tolist(), errors.quota.budget):
-        cells = [(row, str(steps.feature), _ends(table, steps, row)) for row in rows for steps in errors.steps]
+    for rows in combinations(np.flatnonzero(model.quota.eligible).tolist(), model.quota.budget):
+        cells = [(row, str(steps.feature), _ends(table, steps, row)) for row in rows for steps in model.steps]
         moving = [(row, feature, ends) for row, feature, ends in cells if ends[1] != ends[2]]
         lowest, highest = (
-            Changes(cells=tuple(Shifted(errors.place, row, feature, ends[end]) for row, feature, ends in moving))
+            Changes(cells=tuple(Shifted(model.place, row, feature, ends[end]) for row, feature, ends in moving))
             for end in (1, 2)
         )
         yield Case(lowest, highest)
 
 
-def _removed_sets(errors: RowErrors) -> Iterator[Case]:
-    for rows in errors.quota.allowed_sets():
-        yield Case(changes := Changes(removed=tuple(Removed(errors.place, row) for row in rows)), changes)
+def _removed_sets(model: RowErrors) -> Iterator[Case]:
+    for rows in model.quota.allowed_sets():
+        yield Case(changes := Changes(removed=tuple(Removed(model.place, row) for row in rows)), changes)
 
 
 def _added_sets(domain: Domain, most_fits: int) -> Iterator[Case]:

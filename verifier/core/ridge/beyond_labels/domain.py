@@ -45,7 +45,7 @@ class Domain:
         self.is_continuous[column] = not span.ends_only and self.low[column] < self.high[column]
 
     def contains(self, points: Floats) -> Mask:
-        """Whether each whole row of floats stands for an allowed row."""
+        """Whether each whole row of floats stands for an allowed row (B18)."""
         inside = (points == self.low) | (points == self.high)
         inside |= self.is_continuous & (self.low <= points) & (points <= self.high)
         for group in self._groups.values():
@@ -62,7 +62,7 @@ class Domain:
             np.put_along_axis(corners, group[whole[..., group].argmax(axis=-1)][..., None], 1.0, -1)
         return corners
 
-    def extreme_upper(self, functions: Floats, radii: Floats) -> Floats:
+    def extreme_upper(self, functions: Floats, radii: Floats) -> Floats:  # B15
         """Bounds the magnitude over the domain of every linear function within `radii` of each line of `functions`."""
         both = np.stack([functions, -functions])
         computed = (both * self.best_corners(both)[..., self.columns]).sum(axis=-1).max(axis=0)

@@ -1,4 +1,4 @@
-"""Exact ranges for small instances (docs/proofs/beyond-labels-bounds.md, "Small instances").
+"""Exact ranges for small instances (docs/proofs/beyond-labels-bounds.md).
 
 In a case with free numbers, det A′ and det A′·θ′ have degree at most two in each. The ratios of their Bernstein
 coefficients enclose the score, those at the corners are scores, and halving the box closes the gap between the two.
@@ -49,7 +49,7 @@ class _Box:
     """Bernstein coefficients, with an axis for each free number. The last axis has the numerator, then det A′."""
 
     def worst(self) -> tuple[Fraction | float, list[int]]:
-        """A bound on the score, and the axes along which the coefficient that gives it is not at an end."""
+        """A bound on the score, and the axes along which the coefficient that gives it is not at an end (B23)."""
         tops, bottoms = self.coefficients[..., 0], self.coefficients[..., 1]
         values: Any = tops / bottoms if bottoms.min() > 0 else -bottoms
         index = np.unravel_index(values.argmax(), values.shape)
@@ -100,7 +100,7 @@ class Enumeration:
         return None if cases is None else cls(table, cases)
 
     def _whole_box(self, case: Case) -> _Box:
-        """With a numerator for each coefficient of the model. By Cramer's rule they vanish where det A′ does."""
+        """With a numerator for each coefficient of the model. By Cramer's rule they vanish where det A′ does (B23)."""
         lines, free = [], case.free_numbers
         for positions in product(_GRID, repeat=free):
             refit = refit_exactly(self._table, case.at(positions))
@@ -113,7 +113,7 @@ class Enumeration:
             values = np.stack([first, 2 * middle - (first + last) / 2, last], axis)
         return _Box(case, ((Fraction(0), Fraction(1)),) * free, values)
 
-    def highest(self, vector: Sequence[fmpq], given: Fraction, matters: Callable[[Fraction], bool]) -> Extreme:
+    def highest(self, vector: Sequence[fmpq], given: Fraction, matters: Callable[[Fraction], bool]) -> Extreme:  # B23
         """`given` is the vector's score on the training data, and `matters` says if another changes the decision."""
         best = self._highest_point(vector, given)
         column = np.array(vector, dtype=object)
@@ -145,7 +145,7 @@ class Enumeration:
         return Extreme(reached, changes, None if best.bound is None else bound)
 
     def _highest_point(self, vector: Sequence[fmpq], given: Fraction) -> Extreme:
-        """Over the cases that are single datasets."""
+        """Over the cases that are single datasets (B22)."""
         scored = [(refit.score(vector), changes) for changes, refit in self._singular]
         candidates = [(given, Changes()), *((score, changes) for score, changes in scored if score is not None)]
         if self._solutions is not None:

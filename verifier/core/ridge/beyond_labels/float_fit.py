@@ -39,7 +39,7 @@ class FloatFit:
     def of(cls, table: UncertainTable) -> FloatFit | None:
         """None where float64 proves nothing: the numbers are too large, or A is too near to singular."""
         given = table.fit
-        numbers = [table.labels.values, *(steps.sizes for errors in table.shifts for steps in errors.steps)]
+        numbers = [table.labels.values, *(steps.sizes for model in table.cell_errors for steps in model.steps)]
         numbers += [np.append(domain.sizes_upper, domain.weight) for domain in table.additions]
         if given.enclosure is None or not table.width or not all(map(within_limit, numbers)):
             return None
@@ -55,21 +55,21 @@ class FloatFit:
         fit = cls(table, inverse) if inverse.proved else None
         return fit if fit is not None and np.isfinite(fit.solved.error_upper[0]) else None
 
-    def scores(self, vectors: Ball) -> Ball:
+    def scores(self, vectors: Ball) -> Ball:  # L9
         return enclose_scores(self.inverse.solve(vectors), self.moments, self.solved)
 
     def inverse_norm_upper(self, vectors: Ball) -> Floats:
-        """Bounds √(vᵀA⁻¹v) for each row v."""
+        """Bounds √(vᵀA⁻¹v) for each row v (L6)."""
         return np.asarray(
             times(norm_upper((vectors @ Ball.exact(self.inverse.factor)).magnitude_upper()), self.stretch_upper)
         )
 
     @cached_property
     def whitened(self) -> Ball:
-        """A row qᵢ for each xᵢ, in coordinates where every norm is at least the norm that A⁻¹ gives."""
+        """A row qᵢ for each xᵢ, in coordinates where every norm is at least the norm that A⁻¹ gives (B5)."""
         return (Ball.rounded(self.cells[:, :-1]) @ Ball.exact(self.inverse.factor)) * Ball.exact(self.stretch_upper)
 
     @cached_property
     def lengths_upper(self) -> Floats:
-        """Of the qᵢ."""
+        """Of the qᵢ (B5)."""
         return norm_upper(self.whitened.magnitude_upper())

@@ -1,4 +1,4 @@
-"""How hard a limited set of training rows can pull on the fit (docs/proofs/beyond-labels-bounds.md, "Sets of rows")."""
+"""How hard a limited set of training rows can pull on the fit (docs/proofs/beyond-labels-bounds.md)."""
 
 import numpy as np
 
@@ -23,7 +23,7 @@ _CELLS_AT_ONCE = 1 << 17
 
 
 def share_upper(fit: FloatFit, quota: Quota) -> float:
-    """ρ ≤ 1 such that Σ Wᵢxᵢxᵢᵀ ⪯ ρ·A over every allowed set of rows."""
+    """ρ ≤ 1 such that Σ Wᵢxᵢxᵢᵀ ⪯ ρ·A over every allowed set of rows (B5)."""
     leverages = times(fit.weights_upper, fit.lengths_upper, fit.lengths_upper)
     share = quota.sum_upper(leverages)
     if share > _SMALL_SHARE:
@@ -40,7 +40,7 @@ def share_upper(fit: FloatFit, quota: Quota) -> float:
 
 
 def _perron_upper(fit: FloatFit, rows: Indices, budget: int) -> float:
-    """The share of any `budget` of these rows, by the Collatz–Wielandt bound. Any positive scales are sound."""
+    """The share of any `budget` of these rows, by the Collatz–Wielandt bound. Any positive scales are sound (B5)."""
     whitened = fit.whitened[rows]
     overlaps = (whitened @ Ball(whitened.mid.T, whitened.radius.T)).magnitude_upper()
     scales, best = fit.lengths_upper[rows], np.inf
@@ -68,7 +68,7 @@ class GradientShifts:
         """Bounds Σ Wᵢcᵢ²."""
 
     def rise_upper(self, directions: Floats) -> Floats:
-        """Bounds the sum's product with each direction."""
+        """Bounds the sum's product with each direction (B4)."""
         fit, computed = self._fit, np.empty(len(directions))
         for block in blocks(len(directions), len(self.low)):
             effects = directions[block] @ fit.transposed
@@ -79,7 +79,7 @@ class GradientShifts:
         return computed_upper(computed, times(largest, self.total_upper), fit.table.width + self._quota.terms + 4)
 
     def norm_upper(self, share: float) -> float:
-        """Bounds the sum's norm under A⁻¹, given `share_upper` of the quota."""
+        """Bounds the sum's norm under A⁻¹, given `share_upper` of the quota (B6)."""
         fit = self._fit
         axes = fit.inverse.factor.T
         box = np.maximum(self.rise_upper(axes), self.rise_upper(-axes))

@@ -1,4 +1,4 @@
-"""The terms that feature errors add to the bound (docs/proofs/beyond-labels-bounds.md, "Noisy features")."""
+"""The terms that feature errors add to the bound (docs/proofs/beyond-labels-bounds.md)."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -13,7 +13,7 @@ from verifier.core.ridge.beyond_labels.leverage import GradientShifts, blocks, s
 from verifier.core.ridge.beyond_labels.table import RowErrors, Steps
 
 _MOST_COLUMNS_BY_CORNERS = 3
-_TRADES = 1 + np.geomspace(0.01, 100, 41)
+_TAUS = 1 + np.geomspace(0.01, 100, 41)
 
 
 @dataclass(frozen=True)
@@ -34,70 +34,72 @@ class _Scenario:
     residuals: Ball
 
 
-def shifts_of(fit: FloatFit, errors: RowErrors, steps: Steps) -> GradientShifts:
-    return GradientShifts(fit, errors.quota, Ball.rounded(steps.low.values), Ball.rounded(steps.high.values))
+def gradient_shifts(fit: FloatFit, model: RowErrors, steps: Steps) -> GradientShifts:
+    return GradientShifts(fit, model.quota, Ball.rounded(steps.low.values), Ball.rounded(steps.high.values))
 
 
 class NoiseBound:
     """For all feature errors together. Its arrays have one entry for each of the noisy `columns`.
 
-    With e for a column's shifts, t for the movements of the training rows' scores and r for their residuals, they bound
-    `_norms` ‖e‖, `_leans` Σ Weᵢtᵢ for a drift of 1, and `_crossings` Σ WeᵢΔyᵢ for the changes in labels.
+    Let e be a column's shifts, t the movements of the training rows' scores, and Δy the changes in labels. Then
+    `_norms` bounds ‖e‖, `_with_movements` bounds ⟨e, t⟩ for a drift of 1, and `_with_labels` bounds ⟨e, Δy⟩ (B8).
     Call `limit` before `rise_upper`.
     """
 
     def __init__(self, fit: FloatFit) -> None:
         table = fit.table
         self._fit = fit
-        self.columns = np.unique([steps.column for errors in table.noise for steps in errors.steps])
+        self.columns = np.unique([steps.column for model in table.noise for steps in model.steps])
         self._models: list[tuple[RowErrors, list[tuple[int, GradientShifts]]]] = []
         sums, shares = np.zeros((4, len(self.columns))), 0.0
-        for errors in table.noise:
-            share, by_column = share_upper(fit, errors.quota), []
+        for model in table.noise:
+            share, by_column = share_upper(fit, model.quota), []
             shares = plus(shares, share)
-            for steps in errors.steps:
-                shifts, place = shifts_of(fit, errors, steps), int(np.searchsorted(self.columns, steps.column))
-                fitted = errors.quota.sum_upper(times(shifts.sizes, fit.residuals.magnitude_upper()))
-                own = [shifts.squares_upper, shifts.norm_upper(share), self._crossing_upper(errors, shifts), fitted]
+            for steps in model.steps:
+                gradient, place = gradient_shifts(fit, model, steps), int(np.searchsorted(self.columns, steps.column))
+                fitted = model.quota.sum_upper(times(gradient.sizes, fit.residuals.magnitude_upper()))
+                with_labels = self._with_labels_upper(model, gradient)
+                own = [gradient.squares_upper, gradient.norm_upper(share), with_labels, fitted]
                 sums[:, place] = plus(sums[:, place], own)
-                by_column.append((place, shifts))
-            self._models.append((errors, by_column))
-        squares, leans, self._crossings, fitted_upper = sums
-        self._norms, exposed = sqrt_upper(squares), float(sqrt_upper(min(shares, 1.0)))
-        self._leans = np.minimum(leans, times(exposed, self._norms))
+                by_column.append((place, gradient))
+            self._models.append((model, by_column))
+        squares, with_movements, self._with_labels, with_residuals = sums
+        self._norms, root_share = sqrt_upper(squares), float(sqrt_upper(min(shares, 1.0)))
+        self._with_movements = np.minimum(with_movements, times(root_share, self._norms))
 
         self.units = np.eye(table.width)[self.columns]
         self.unit_lengths_upper = fit.inverse_norm_upper(Ball.exact(self.units))
         slopes = np.abs(fit.coefficients[self.columns])
         noise = float(dot_upper(self._norms, self.unit_lengths_upper))
         pull = plus(
-            dot_upper(self._crossings, self.unit_lengths_upper),
-            dot_upper(self._leans, slopes),
+            dot_upper(self._with_labels, self.unit_lengths_upper),
+            dot_upper(self._with_movements, slopes),
             times(noise, dot_upper(self._norms, slopes)),
         )
-        worst = min(noise, exposed)
-        # The first bound suits small noise. The others use that r is nearly orthogonal to t, which large noise needs.
+        worst = min(noise, root_share)
+        # The first bound suits small noise (B9). The others, for large noise, use that ⟨t, r⟩ is nearly 0 (B10).
         weighted = fit.residuals * Ball.rounded(fit.weights)
         loss = dot_upper(weighted.magnitude_upper(), fit.residuals.magnitude_upper())
         overlap = fit.inverse_norm_upper(weighted[None] @ Ball.rounded(fit.cells[:, :-1]))[0]
         self.drift_terms = DriftTerms(
-            np.append(0.0, over(loss, 4 * _TRADES)),
-            plus(pull, np.append(dot_upper(fitted_upper, self.unit_lengths_upper), over(overlap, _TRADES))),
+            np.append(0.0, over(loss, 4 * _TAUS)),
+            plus(pull, np.append(dot_upper(with_residuals, self.unit_lengths_upper), over(overlap, _TAUS))),
             np.append(
-                times(worst, plus(exposed, exposed, -worst)),
-                plus(times(plus(_TRADES, -1.0), noise, noise), over(1.0, _TRADES)),
+                times(worst, plus(root_share, root_share, -worst)),
+                plus(times(plus(_TAUS, -1.0), noise, noise), over(1.0, _TAUS)),
             ),
         )
 
-    def _crossing_upper(self, errors: RowErrors, shifts: GradientShifts) -> float:
+    def _with_labels_upper(self, model: RowErrors, gradient: GradientShifts) -> float:  # B8
+        total = 0.0
         for labels in self._fit.table.relabelling:
-            products = times(shifts.sizes, magnitude_upper(labels.steps[0].sizes))
-            return min(errors.quota.sum_upper(products), labels.quota.sum_upper(products))
-        return 0.0
+            products = times(gradient.sizes, magnitude_upper(labels.steps[0].sizes))
+            total = float(plus(total, min(model.quota.sum_upper(products), labels.quota.sum_upper(products))))
+        return total
 
     def limit(self, movements: Floats, drift: float, other_pull: float) -> None:
         """Takes bounds on how far the noisy columns' coefficients fall and rise, on the drift, and on the norm under
-        A⁻¹ of what the other errors add to Aδ."""
+        A⁻¹ of what the other errors add to Aδ (B11)."""
         fit = self._fit
         given = fit.coefficients[self.columns]
         lowest, highest = -plus(-given, movements[0]), plus(given, movements[1])
@@ -105,7 +107,7 @@ class NoiseBound:
         self._scenarios = [_Scenario(lowest, highest, fit.residuals)]
         if len(given) <= _MOST_COLUMNS_BY_CORNERS:
             # δ = U·(β − θ̃) + δ⊥, where U is 1 on the noisy columns and δ⊥ is 0. The noise's own part of δ⊥ only
-            # lessens the squared term, so the leans are left with the part that the other errors cause.
+            # lessens the squared term, so ⟨e, t⟩ is left with the part that the other errors cause (B12).
             inverse = fit.inverse.approx_solve(self.units)
             paths: Floats = np.linalg.lstsq(inverse[:, self.columns], inverse)[0].astype(np.float64)
             paths[:, self.columns] = np.eye(len(given))
@@ -121,49 +123,45 @@ class NoiseBound:
             ]
         others = dot_upper(1 - np.eye(len(given)), times(self._norms, largest))
         squared = times(self._norms, plus(others, times(self._norms, np.array([-lowest, highest]).clip(0))))
-        self._rates = plus(times(self._leans, drift), self._crossings, squared)
+        self._rates = plus(times(self._with_movements, drift), self._with_labels, squared)
         """What the remaining terms add for each unit of a direction's entry: if it is positive, and if negative."""
 
-    def rise_upper(self, directions: Floats) -> Floats:
+    def rise_upper(self, directions: Floats) -> Floats:  # B11
         own = directions[:, self.columns]
         main = [
-            plus(*(self._main_upper(directions, errors, by_column, scenario) for errors, by_column in self._models))
+            plus(*(self._main_upper(directions, model, by_column, scenario) for model, by_column in self._models))
             for scenario in self._scenarios
         ]
         rest = dot_upper(own.clip(0), self._rates[0]), dot_upper((-own).clip(0), self._rates[1])
         return np.asarray(plus(np.max(main, axis=0), *rest))
 
     def _main_upper(
-        self, directions: Floats, errors: RowErrors, by_column: list[tuple[int, GradientShifts]], scenario: _Scenario
+        self, directions: Floats, model: RowErrors, by_column: list[tuple[int, GradientShifts]], scenario: _Scenario
     ) -> Floats:
-        """Bounds Σ W·e·(p·r − z·β) over rows and columns, with each row free to choose its own β in the range."""
+        """Bounds Σ W·e·(p·r − z·β) over rows and columns, with each row free to choose its own β in the range (B11)."""
         fit, computed = self._fit, np.empty(len(directions))
-        own, residuals, lowest, highest = (
-            directions[:, self.columns],
-            scenario.residuals,
-            scenario.lowest,
-            scenario.highest,
-        )
+        own, residuals = directions[:, self.columns], scenario.residuals
+        lowest, highest = scenario.lowest, scenario.highest
         for block in blocks(len(directions), len(fit.weights)):
             effects = directions[block] @ fit.transposed
             gains = np.zeros_like(effects)
-            for place, shifts in by_column:
+            for place, gradient in by_column:
                 direct = own[block, place, None] * residuals.mid
                 least = most = direct - effects * lowest[place]
                 if highest is not lowest:
                     other = direct - effects * highest[place]
                     least, most = np.minimum(least, other), np.maximum(most, other)
-                gains += np.maximum(most * shifts.high, least * shifts.low, out=direct)
-            computed[block] = errors.quota.approx_sum(gains)
+                gains += np.maximum(most * gradient.high, least * gradient.low, out=direct)
+            computed[block] = model.quota.approx_sum(gains)
         totals = np.zeros(len(self.columns))
-        for place, shifts in by_column:
-            totals[place] = shifts.total_upper
+        for place, gradient in by_column:
+            totals[place] = gradient.total_upper
         by_residual = dot_upper(magnitude_upper(own), totals)
         by_effect = dot_upper(magnitude_upper(np.maximum(np.abs(lowest), np.abs(highest))), totals)
         magnitudes = plus(
             times(by_residual, residuals.magnitude_upper().max()),
             times(by_effect, dot_upper(magnitude_upper(directions), fit.sizes_upper)),
         )
-        roundings = fit.table.width + len(by_column) + errors.quota.terms + 8
+        roundings = fit.table.width + len(by_column) + model.quota.terms + 8
         unknown_residuals = times(by_residual, residuals.radius.max())
         return np.asarray(plus(computed_upper(computed, magnitudes, roundings), unknown_residuals))

@@ -12,7 +12,7 @@ from verifier.core.distinct import Distinct, exact_keys
 from verifier.core.ridge.beyond_labels.addition_bound import AdditionBound
 from verifier.core.ridge.beyond_labels.float_fit import FloatFit
 from verifier.core.ridge.beyond_labels.leverage import GradientShifts, share_upper
-from verifier.core.ridge.beyond_labels.noise_bound import DriftTerms, NoiseBound, shifts_of
+from verifier.core.ridge.beyond_labels.noise_bound import DriftTerms, NoiseBound, gradient_shifts
 from verifier.core.ridge.beyond_labels.refits import Refits
 
 _PROBED_CELLS = 1 << 24  # probed rows × training rows, in one round of tightening
@@ -34,20 +34,18 @@ class OuterBound:
     ) -> None:
         table = fit.table
         self._fit, self._choose_multipliers = fit, choose_multipliers
-        self._labels = [shifts_of(fit, errors, errors.steps[0]) for errors in table.relabelling]
+        self._labels = [gradient_shifts(fit, model, model.steps[0]) for model in table.relabelling]
         self._noise = NoiseBound(fit) if table.noise else None
-        self._shares = [share_upper(fit, errors.quota) for errors in table.removals]
+        self._shares = [share_upper(fit, model.quota) for model in table.removals]
         pulls = [
-            shifts.norm_upper(share_upper(fit, errors.quota))
-            for shifts, errors in zip(self._labels, table.relabelling, strict=True)
+            gradient.norm_upper(share_upper(fit, model.quota))
+            for gradient, model in zip(self._labels, table.relabelling, strict=True)
         ]
         self._label_pull = plus(fit.solved.error_upper[0], *pulls)
         self._drift_terms = self._noise.drift_terms if self._noise else DriftTerms(*np.zeros((3, 1)))
         self._hold_rows_to(np.zeros((2, len(table))))
-        pulls, rooms = (
-            plus(self._row_pull, self._drift_terms.pull),
-            rest_lower(plus(self._drift_terms.shrink, *self._shares)),
-        )
+        pulls = plus(self._row_pull, self._drift_terms.pull)
+        rooms = rest_lower(plus(self._drift_terms.shrink, *self._shares))  # B7
         self._additions = AdditionBound(fit, pulls[0], rooms[0]) if table.additions else None
         self._drift = self._drift_upper(rooms)
         self.holds = bool(np.isfinite(self._drift))
@@ -55,19 +53,19 @@ class OuterBound:
             self._tighten()
 
     def score_upper(self, vectors: Ball, reached: Refits) -> Floats:
-        """Bounds x·θ′ for each vector x, over every allowed dataset."""
+        """Bounds x·θ′ for each vector x, over every allowed dataset (B3)."""
         if not self.holds:
             return np.full(len(vectors.mid), np.inf)
         given = vectors @ Ball.exact(self._fit.coefficients)
         return bound_or_infinity(plus(given.upper(), self.rise_upper(vectors, reached)))
 
     def rise_upper(self, vectors: Ball, reached: Refits | None = None) -> Floats:
-        """Bounds x·δ for each vector x. The fits that the search `reached` only guide the choice of bound."""
+        """Bounds x·δ for each vector x. The fits that the search `reached` only guide the choice of bound (B1, B3)."""
         fit = self._fit
         solved = fit.inverse.solve(vectors)
         directions = solved.approx
         terms = [self._misfit_upper(directions)]
-        terms += [shifts.rise_upper(directions) for shifts in self._labels + self._removals]
+        terms += [gradient.rise_upper(directions) for gradient in self._labels + self._removals]
         if self._noise:
             terms.append(self._noise.rise_upper(directions))
         if (additions := self._additions) is None:
@@ -81,7 +79,7 @@ class OuterBound:
 
     def _guided_upper(
         self, additions: AdditionBound, vectors: Ball, solutions: Floats, reached: Refits, blend: float
-    ) -> Floats:
+    ) -> Floats:  # B14
         """With p = w′ − μδ′ from one dataset, the bound is tight if that dataset's rows are the domain's extremes."""
         fit, moved = self._fit, reached.approx_coefficients - self._fit.coefficients
 
@@ -94,25 +92,25 @@ class OuterBound:
         return bound(self._choose_multipliers(bound, additions.approx_multipliers(solutions)))
 
     def _misfit_upper(self, directions: Floats) -> Floats:
-        """Bounds p·(b − Aθ̃)."""
+        """Bounds p·(b − Aθ̃) (B1)."""
         return dot_upper(np.abs(directions), self._fit.misfit.magnitude_upper())
 
     def _hold_rows_to(self, row_movements: Floats) -> None:
-        """Removing row i acts as the step tᵢ − rᵢ in its label, where tᵢ = xᵢ·δ."""
+        """Removing row i acts as the step tᵢ − rᵢ in its label, where tᵢ = xᵢ·δ (B7)."""
         fit = self._fit
         low, high = Ball.exact(-row_movements[0]) - fit.residuals, Ball.exact(row_movements[1]) - fit.residuals
-        self._removals = [GradientShifts(fit, errors.quota, low, high) for errors in fit.table.removals]
-        pulls = [shifts.norm_upper(share) for shifts, share in zip(self._removals, self._shares, strict=True)]
+        self._removals = [GradientShifts(fit, model.quota, low, high) for model in fit.table.removals]
+        pulls = [gradient.norm_upper(share) for gradient, share in zip(self._removals, self._shares, strict=True)]
         self._row_pull = float(plus(self._label_pull, *pulls))
 
     def _drift_upper(self, rooms: Floats) -> float:
-        """The least bound that room·‖δ‖² ≤ pull·‖δ‖ + push gives."""
+        """The least bound that room·‖δ‖² ≤ pull·‖δ‖ + push gives (B2)."""
         half = over(plus(self._row_pull, self._drift_terms.pull), 2 * rooms)
         push = over(plus(self._drift_terms.push, self._additions.push_upper if self._additions else 0.0), rooms)
         return float(bound_or_infinity(plus(half, sqrt_upper(plus(times(half, half), push)))).min())
 
     def _tighten(self) -> None:
-        """Movements are kept as two lines: bounds on the fall, and on the rise."""
+        """Movements are kept as two lines: bounds on the fall, and on the rise (B16)."""
         fit, noise = self._fit, self._noise
         columns, rows = np.full((2, len(noise.columns) if noise else 0), np.inf), np.full((2, len(fit.weights)), np.inf)
         self._adopt(columns, rows)
@@ -129,7 +127,7 @@ class OuterBound:
                 break
 
     def _adopt(self, columns: Floats, rows: Floats) -> None:
-        """Limits the movements by the drift and the drift by the movements, and hands them to the bound."""
+        """Limits the movements by the drift and the drift by the movements, and hands them to the bound (B7, B16)."""
         fit = self._fit
         for _ in range(2 if fit.table.removals else 0):
             np.minimum(rows, times(fit.lengths_upper, self._drift), out=rows)
@@ -146,7 +144,7 @@ class OuterBound:
     def _rows_to_probe(self, movements: Floats) -> tuple[Indices, Indices]:
         """The distinct removable rows that may move most, and each training row's place among them, or −1."""
         fit, table = self._fit, self._fit.table
-        removable = np.any([errors.quota.eligible for errors in table.removals], axis=0)
+        removable = np.any([model.quota.eligible for model in table.removals], axis=0)
         wanted = np.flatnonzero(removable & (movements > _SMALL_MOVEMENT * np.abs(fit.residuals.mid).mean()))
         wanted = wanted[np.argsort(-movements[wanted], kind="stable")]
         place_of = np.full(len(table), -1)

@@ -71,12 +71,12 @@ class Refitter:
         self._given = Ball(
             np.column_stack([matrix.mid, fit.moments.mid]), np.column_stack([matrix.radius, fit.moments.radius])
         )
-        touched = min(len(table), sum(errors.quota.budget for errors in table.shifts + table.removals))
+        touched = min(len(table), sum(model.quota.budget for model in table.cell_errors + table.removals))
         terms = touched + MOST_BATCHES * len(table.additions) + 2 * len(table.steps)
         self._radius = change_radius(self._norms_upper(), terms)[:-1]
 
     def equations(self, proposal: Proposal) -> Ball:
-        """Each dataset's system [A′ b′]. The enclosure holds for those that are allowed."""
+        """Each dataset's system [A′ b′]. The enclosure holds for those that are allowed (B19)."""
         size = self._table.width + 1
         change = np.zeros((len(proposal.lines), size, size))
         for block in blocks(len(change), self.rows) if self.rows else ():
@@ -88,17 +88,17 @@ class Refitter:
         return self._given + Ball(change[:, :-1], self._radius)
 
     def count_errors(self, proposal: Proposal) -> tuple[Indices, Mask]:
-        """How many errors each dataset has, and whether it is allowed."""
+        """How many errors each dataset has, and whether it is allowed (B18)."""
         table, removed, moved = self._table, proposal.removed, proposal.falls | proposal.rises
         allowed = ~((proposal.falls & proposal.rises) | (moved & removed[:, None])).any(axis=(1, 2))
         counts, start, unclaimed = removed.sum(axis=1), 0, removed
-        for errors in table.shifts:
-            rows, start = moved[:, start : start + len(errors.steps)].any(axis=1), start + len(errors.steps)
-            allowed &= errors.quota.allows(np.asarray(rows))
+        for model in table.cell_errors:
+            rows, start = moved[:, start : start + len(model.steps)].any(axis=1), start + len(model.steps)
+            allowed &= model.quota.allows(np.asarray(rows))
             counts += rows.sum(axis=1)
-        for errors in table.removals:
-            allowed &= errors.quota.allows(removed & errors.quota.eligible)
-            unclaimed = unclaimed & ~errors.quota.eligible
+        for model in table.removals:
+            allowed &= model.quota.allows(removed & model.quota.eligible)
+            unclaimed = unclaimed & ~model.quota.eligible
         for batch in proposal.batches:
             own = [other.copies for other in proposal.batches if other.domain is batch.domain]
             allowed &= batch.domain in table.additions and len(own) <= MOST_BATCHES
@@ -109,19 +109,19 @@ class Refitter:
 
     def changes(self, proposal: Proposal, place: int) -> Changes:
         labels, cells, table = [], [], self._table
-        for which, (errors, steps) in enumerate(table.steps):
+        for which, (model, steps) in enumerate(table.steps):
             rising = proposal.rises[place, which]
             rows = np.flatnonzero(rising | proposal.falls[place, which])
             step = np.where(rising[rows], take(steps.high, rows).as_fractions(), take(steps.low, rows).as_fractions())
             pairs = zip(rows.tolist(), table.cells(rows, steps.column).as_fractions() + step, strict=True)
             if steps.feature is None:
-                labels += [Relabelled(errors.place, row, new) for row, new in pairs]
+                labels += [Relabelled(model.place, row, new) for row, new in pairs]
             else:
-                cells += [Shifted(errors.place, row, steps.feature, new) for row, new in pairs]
+                cells += [Shifted(model.place, row, steps.feature, new) for row, new in pairs]
         removed = [
-            Removed(errors.place, row)
-            for errors in table.removals
-            for row in np.flatnonzero(proposal.removed[place] & errors.quota.eligible).tolist()
+            Removed(model.place, row)
+            for model in table.removals
+            for row in np.flatnonzero(proposal.removed[place] & model.quota.eligible).tolist()
         ]
         copies: Counter[tuple[Domain, tuple[float, ...]]] = Counter()
         for batch in proposal.batches:
@@ -129,7 +129,7 @@ class Refitter:
         added = [domain.added(np.array(point), count) for (domain, point), count in copies.items() if count]
         return Changes(tuple(labels), tuple(cells), tuple(removed), tuple(added))
 
-    def _norms_upper(self) -> Floats:
+    def _norms_upper(self) -> Floats:  # B19
         largest = magnitude_upper(self.fit.cells)
         for _, steps in self._table.steps:
             largest[:, steps.column] = plus(largest[:, steps.column], magnitude_upper(steps.sizes))

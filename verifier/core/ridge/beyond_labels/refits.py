@@ -1,4 +1,4 @@
-"""Enclosures of the scores of many changed datasets at once (docs/proofs/beyond-labels-bounds.md, "Rounding")."""
+"""Enclosures of the scores of many changed datasets at once (docs/proofs/beyond-labels-bounds.md)."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,7 @@ class Refits:
 
 
 def change_radius(norms_upper: Floats, rows: int) -> Floats:
-    """The error of a computed change in [X y]ᵀW[X y] that is summed over at most `rows` rows.
+    """The error of a computed change in [X y]ᵀW[X y] that is summed over at most `rows` rows (B19).
 
     `norms_upper` bounds each column's weighted norm with every cell at its largest magnitude and all rows added.
     """
@@ -39,7 +39,7 @@ def approx_factors(matrices: Floats) -> Floats:
 
 
 def enclose_refits(equations: Ball, vectors: Ball) -> Refits:
-    """x·θ′ for each system [A′ b′] of `equations` and its row x of `vectors`."""
+    """x·θ′ for each system [A′ b′] of `equations` and its row x of `vectors` (B20)."""
     matrices, moments, asked = equations[:, :, :-1], equations[:, None, :, -1], vectors[:, None]
     size = vectors.mid.shape[1]
     factors = approx_factors(matrices.mid)

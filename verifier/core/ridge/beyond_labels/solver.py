@@ -141,7 +141,7 @@ class BeyondLabelsSolver(Solver):
         bounds.obstacle[:] = np.where(np.isinf(bounds.lower) | np.isinf(bounds.upper), Obstacle.LEVERAGE, Obstacle.GAP)
         return close_calls
 
-    def _record(self, floats: _InFloats, block: Floats, rule: Rule, bounds: Bounds) -> Mask:
+    def _record(self, floats: _InFloats, block: Floats, rule: Rule, bounds: Bounds) -> Mask:  # B21
         found = floats.attained(block)
         highest, given = floats.outer.score_upper(found.vectors, found.best), floats.refitter.fit.scores(found.vectors)
         bounds.lower[:], bounds.upper[:] = 0.0 - highest[FALL::2], highest[RISE::2]
@@ -160,36 +160,33 @@ class BeyondLabelsSolver(Solver):
         return Enumeration.of(self.table)
 
     def _in_fractions(self, queries: Queries, rule: Rule, bounds: Bounds, close_calls: Mask) -> None:
-        """Enumerates a small instance. In any other, it only refits the datasets that floats could not judge."""
+        """Enumerates a small instance. In any other, it only refits the datasets that floats could not judge (B21)."""
         undecided = (bounds.fewest_lower <= self.budget) & (bounds.fewest_upper == NEVER)
         wanted = undecided | (len(bounds) <= MOST_ENUMERATED_IN_FULL)
         enumeration = self._enumeration if wanted.any() else None
         for line in np.flatnonzero(wanted if enumeration else undecided & close_calls.any(axis=1)).tolist():
-            one, evidence, score = (
-                bounds[line : line + 1],
-                bounds.evidence[line, 0],
-                self.table.exact_score(queries[[line]]),
-            )
+            answer, evidence = bounds[line : line + 1], bounds.evidence[line, 0]
+            score = self.table.exact_score(queries[[line]])
             cells = take(self.table.vectors(queries[[line]]), 0).as_fractions()
             margins, safe = {margin.side: margin for margin in rule.margins(score)}, True
             for side, sign in SIGNS.items():
-                vector, proved = rationals(sign * cells), (one.lower, one.upper)[side]
+                vector, proved = rationals(sign * cells), (answer.lower, answer.upper)[side]
                 matters = partial(_changes_decision, margins.get(side), sign * score)
                 highest = Fraction(sign * proved[0]) if np.isfinite(proved[0]) else None
                 if enumeration is not None:
                     extreme = enumeration.highest(vector, sign * score, matters)
-                    _record_reached(one, side, extreme.reached, extreme.changes, crosses=matters(extreme.reached))
-                    one.obstacle[0] = Obstacle.MAY_BE_UNDETERMINED if extreme.bound is None else Obstacle.GAP
+                    _record_reached(answer, side, extreme.reached, extreme.changes, crosses=matters(extreme.reached))
+                    answer.obstacle[0] = Obstacle.MAY_BE_UNDETERMINED if extreme.bound is None else Obstacle.GAP
                     if extreme.bound is not None:
                         proved[0] = 0.0 + sign * min(sign * proved[0], float_upper(extreme.bound))
                         highest = extreme.bound if highest is None else min(highest, extreme.bound)
                 elif side in margins and close_calls[line, side]:
                     changes = self._changes(evidence, side)
                     if (reached := refit_exactly(self.table, changes).score(vector)) is not None:
-                        _record_reached(one, side, reached, changes, crosses=matters(reached))
+                        _record_reached(answer, side, reached, changes, crosses=matters(reached))
                 safe &= side not in margins or (highest is not None and not matters(highest))
             if safe:
-                one.fewest_lower[0] = self.budget + 1
+                answer.fewest_lower[0] = self.budget + 1
 
     def _changes(self, evidence: _Evidence, side: int) -> Changes:
         """The dataset that attains one end."""
@@ -205,14 +202,15 @@ class BeyondLabelsSolver(Solver):
         return latest[1].changes(line)
 
 
-def _record_reached(one: Bounds, side: int, score: Fraction, changes: Changes, *, crosses: bool) -> None:
-    evidence: _Evidence = one.evidence[0, 0]
-    crossed_here = one.fewest_upper[0] < NEVER and evidence.crossing_side == side
+def _record_reached(answer: Bounds, side: int, score: Fraction, changes: Changes, *, crosses: bool) -> None:
+    """Adopts a dataset whose score is exact, if it scores higher or changes the decision. A witness is never lost."""
+    evidence: _Evidence = answer.evidence[0, 0]
+    crossed_here = answer.fewest_upper[0] < NEVER and evidence.crossing_side == side
     is_higher = float_lower(score) >= evidence.reached[side]
     if (is_higher and crosses) if crossed_here else (is_higher or crosses):
         evidence.reached[side], evidence.confirmed_exactly[side] = float_lower(score), replace(changes, may_round=False)
-        if crosses and (crossed_here or changes.size() < one.fewest_upper[0]):
-            one.fewest_upper[0], evidence.crossing_side = changes.size(), side
+        if crosses and (crossed_here or changes.size() < answer.fewest_upper[0]):
+            answer.fewest_upper[0], evidence.crossing_side = changes.size(), side
 
 
 def _changes_decision(margin: Margin | None, given: Fraction, score: Fraction) -> bool:

@@ -47,7 +47,7 @@ class UncertainTable:
     are left out.
 
     With a penalty the table has every column of the design, because errors may fill an empty one. Without, it has the
-    fit's basis, which serves only if the errors `keep_null_space`. The label is always its last column.
+    fit's basis, which serves only if `keeps_null_space` holds. The label is always its last column.
     """
 
     def __init__(self, fit: RidgeFit, errors: Sequence[Allowed]) -> None:
@@ -70,9 +70,9 @@ class UncertainTable:
             kind, found = self._row_errors(place, allowed, allowed.eligible & (self.weights.values > 0))
             if found.quota.budget:
                 kind.append(found)
-        self.shifts = self.relabelling + self.noise
-        self.steps = [(each, steps) for each in self.shifts for steps in each.steps]
-        self.only_adds = not (self.shifts or self.removals)
+        self.cell_errors = self.relabelling + self.noise
+        self.steps = [(model, steps) for model in self.cell_errors for steps in model.steps]
+        self.only_adds = not (self.cell_errors or self.removals)
 
     def __len__(self) -> int:
         return len(self.labels.values)
@@ -104,7 +104,7 @@ class UncertainTable:
 
         def read(row: int) -> tuple[fmpq, ...]:
             parts = (self.weights, [row]), (self.design, self.training.merged.set_of[row]), (self.labels, [row])
-            return tuple(fmpq(*cell.as_integer_ratio()) for errors in parts for cell in take(*errors).as_fractions())
+            return tuple(fmpq(*cell.as_integer_ratio()) for part in parts for cell in take(*part).as_fractions())
 
         return cache(read)
 
@@ -115,14 +115,14 @@ class UncertainTable:
         return take(self.design, (self.training.merged.set_of[rows], column))
 
     def keeps_null_space(self) -> bool:
-        """Whether every allowed dataset obeys the exact linear relations among the columns of the given one."""
+        """Whether every allowed dataset obeys the exact linear relations among the columns of the given one (B24)."""
         if not self.fit.singular:
             return True
         rows = [row for domain in self.additions for row in domain.spanning_rows()]
         noisy = {
             self.training.first_column[steps.feature]
-            for errors in self.noise
-            for steps in errors.steps
+            for model in self.noise
+            for steps in model.steps
             if steps.feature is not None
         }
         rows += [[Fraction(int(column == moved)) for column in range(self.fit.width)] for moved in noisy]

@@ -36,11 +36,11 @@ class FloatBox:
         self._scale = greedy.label_scale if len(fit.basis) <= _MOST_REFINED_COLUMNS else np.inf
         found = greedy.enclose_sums(coefficient_queries(fit), Rule("epsilon"))
         weights, self._error_floor = box_error_weights(found.scores, found.movements)
-        self._table = np.zeros((4, fit.width))
-        self._table[:, fit.basis] = np.vstack([found.scores.mid, found.movements.mid.T, weights])
+        self._by_coefficient = np.zeros((4, fit.width))
+        self._by_coefficient[:, fit.basis] = np.vstack([found.scores.mid, found.movements.mid.T, weights])
 
-    def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:
-        mid, movements_mid, errors = box_products(self._table, queries)
+    def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:  # L13, L14
+        mid, movements_mid, errors = box_products(self._by_coefficient, queries)
         errors += self._error_floor
         scores, movements = Ball(mid, errors), Ball(movements_mid, np.broadcast_to(errors[:, None], (len(mid), 2)))
         narrow = bounds.record_range(scores, movements, self._scale)
@@ -58,28 +58,28 @@ def coefficient_queries(fit: RidgeFit) -> Queries:
     return Queries.of_design(Numbers(np.eye(fit.width)[fit.basis]), intercept=fit.training.intercept)
 
 
-def box_products(table: Floats, queries: Queries) -> tuple[Floats, Floats, Floats]:
-    """Each row's score, its fall and rise (rows × sides), and its error. `table` has the same of each coefficient."""
+def box_products(by_coefficient: Floats, queries: Queries) -> tuple[Floats, Floats, Floats]:
+    """Each row's score, its fall and rise (rows × sides), and its error, from the same of each coefficient (L13)."""
     found = np.zeros((4, len(queries)))
     skipped = 0
     if queries.constant is not None:
-        np.multiply(table[:, :1], queries.constant, out=found)  # the constant is 0 or 1
+        np.multiply(by_coefficient[:, :1], queries.constant, out=found)  # the constant is 0 or 1
         skipped = 1
-    _add_products(queries.features.values, np.ascontiguousarray(table[:, skipped:]), found)
+    _add_products(queries.features.values, np.ascontiguousarray(by_coefficient[:, skipped:]), found)
     return found[0], found[1:3].T, found[3]
 
 
 @compiled(array(float64, 2), array(float64, 2), array(float64, 2, writable=True), any_order=True)
-def _add_products(rows: Floats, table: Floats, found: Floats) -> None:
+def _add_products(rows: Floats, by_coefficient: Floats, found: Floats) -> None:
     for i in range(len(rows)):
         score, fall, rise, error = 0.0, 0.0, 0.0, 0.0
         for j in range(rows.shape[1]):
-            entry, down, up = rows[i, j], table[1, j], table[2, j]
+            entry, down, up = rows[i, j], by_coefficient[1, j], by_coefficient[2, j]
             size = abs(entry)
-            score += entry * table[0, j]
+            score += entry * by_coefficient[0, j]
             fall += size * (down if entry > 0 else up)
             rise += size * (up if entry > 0 else down)
-            error += size * table[3, j]
+            error += size * by_coefficient[3, j]
         found[0, i] += score
         found[1, i] += fall
         found[2, i] += rise
@@ -106,7 +106,7 @@ class ExactBox:
         for row in range(len(queries)):
             yield self._judge(list(take(vectors, row).as_fractions()), rule)
 
-    def _judge(self, vector: list[Fraction], rule: Rule) -> ExactBounds:
+    def _judge(self, vector: list[Fraction], rule: Rule) -> ExactBounds:  # L13
         score = fall = rise = slack = Fraction(0)
         for column, entry in enumerate(vector):
             if entry:

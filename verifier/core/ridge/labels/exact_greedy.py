@@ -52,9 +52,8 @@ class ExactGreedy:
                 slack = Fraction(0)
                 if solution.radius is not None:
                     slack = abs(self._scores.exact_moments).dot(solution.radius) + self._all_moves.dot(solution.radius)
-                yield Analysis(
-                    self._scores.exact_moments.dot(solution.scaled), rank(self.moves, solution.scaled), slack
-                )
+                score = self._scores.exact_moments.dot(solution.scaled)
+                yield Analysis(score, rank(self.moves, solution.scaled), slack)
 
     def analysis(self, query: Queries) -> Analysis:
         """For one query, in exact arithmetic."""
@@ -62,7 +61,7 @@ class ExactGreedy:
         assert found is not None, "only a limited precision can fail"
         return found
 
-    def _judge(self, analysis: Analysis, rule: Rule) -> ExactBounds:
+    def _judge(self, analysis: Analysis, rule: Rule) -> ExactBounds:  # L1
         score, rankings, slack, budget = analysis.score, analysis.rankings, analysis.slack, self.moves.budget
         lower, upper = score - rankings[FALL].total(budget) - slack, score + rankings[RISE].total(budget) + slack
         if rule.decide(score - slack) != rule.decide(score + slack):
@@ -74,7 +73,7 @@ class ExactGreedy:
         return ExactBounds(score, lower, upper, rule.decide(score), least, most)
 
     @cached_property
-    def _all_moves(self) -> ExactVector:
+    def _all_moves(self) -> ExactVector:  # L17
         """The magnitudes of all moves added up, which bound how an error in the solution moves any sum of gains."""
         moves = self.moves
         sizes = multiply(np.abs(moves.exact_factors.numerators), moves.counts)

@@ -1,4 +1,4 @@
-"""How far computed gains, and their sums, can be from the true ones (docs/proofs/error-bound.md, "Gains").
+"""How far computed gains, and their sums, can be from the true ones (docs/proofs/error-bound.md).
 
 A *move* changes the label of training row i by a step δ. Its gain is δ·Wᵢ·xᵢ·w, computed as the dot
 product of w̃ with the floats of δ·Wᵢ·xᵢ. Steps, weights and rows are at most LIMIT in magnitude.
@@ -19,13 +19,13 @@ _MOVE_ROUNDINGS = 5  # the step, the weight and the entry as floats, and their t
 
 
 def reach_upper(steps: Floats, weights: Floats) -> float:
-    """An upper bound on the largest |δ|·√Wᵢ."""
+    """An upper bound on the largest |δ|·√Wᵢ (L10)."""
     return float(above((above(np.abs(steps)) * sqrt_upper(above(weights))).max(initial=0.0)))
 
 
 @dataclass(frozen=True)
 class TopSumError:
-    """For each decision, the error in the sum of its r largest gains is at most √r·`spread` + r·`underflow`."""
+    """For each decision, the error in the sum of its r largest gains is at most √r·`spread` + r·`underflow` (L10)."""
 
     spread: Floats
     underflow: Floats
@@ -40,13 +40,13 @@ class TopSumError:
         return cls(spread[:, None], above(FLOOR * (1 + sizes.sum(axis=1)), width + 2)[:, None])
 
     def enclose(self, computed: Floats, count: Any) -> Ball:
-        """The true sums of the `count` largest gains, from sums of computed gains: one row a decision."""
+        """The true sums of the `count` largest gains, from sums of computed gains: one row a decision (L10)."""
         summing = gamma(2 * count + 4) * computed
         return Ball(computed, above(sqrt_upper(count) * self.spread + count * self.underflow + summing, 4))
 
 
 def gain_gap(column_maxima: Floats, rounded: Floats) -> float:
-    """Computed gains that differ by more than this are in their true order, also against zero.
+    """Computed gains that differ by more than this are in their true order, also against zero (L16).
 
     `rounded` holds the nearest floats to an exact w; `column_maxima` bounds the moves' entries.
     """
@@ -57,7 +57,7 @@ def gain_gap(column_maxima: Floats, rounded: Floats) -> float:
 
 
 def box_error_weights(coefficients: Ball, movements: Ball) -> tuple[Floats, float]:
-    """(e, c) such that Σ|xⱼ|·eⱼ + c bounds the error in a row's score, and in its fall and rise over the box.
+    """(e, c) such that Σ|xⱼ|·eⱼ + c bounds the error in a row's score, and in its fall and rise over the box (L14).
 
     `movements` has the fall and the rise of each coefficient. The sum may be computed in any order.
     """

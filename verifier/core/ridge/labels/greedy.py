@@ -38,7 +38,7 @@ class FloatGreedy:
         self.block_size = int(np.clip(_BLOCK_WORK // ((len(moves) + 8 * width + 1) * (width + 20)), 256, 2048))
 
     def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:
-        """Record what enclosures prove. Returns where exact arithmetic would have nothing to add.
+        """Record what enclosures prove. Returns where exact arithmetic would have nothing to add (L12).
 
         Every test is strict, so a tie is never decided here.
         """
@@ -60,7 +60,7 @@ class FloatGreedy:
         bounds.withdraw(~(found.margins.decided() & np.isfinite(bounds.score)))
         return np.asarray(narrow & (bounds.fewest_lower == bounds.fewest_upper))
 
-    def enclose_sums(self, queries: Queries, rule: Rule) -> EnclosedSums:
+    def enclose_sums(self, queries: Queries, rule: Rule) -> EnclosedSums:  # L10
         solutions, scores = self.scores.of(queries)
         margins = rule.enclose_margins(scores)
         selection = self.select(solutions.approx, margins.size.mid, margins)

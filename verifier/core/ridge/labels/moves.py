@@ -21,7 +21,7 @@ from verifier.core.ridge.labels.tiles import Tiles, pack
 
 
 class Moves:
-    """Equal moves are merged with a count, and the moves of a group are adjacent."""
+    """Equal moves are merged with a count, and the moves of a group are adjacent (L1)."""
 
     def __init__(self, fit: RidgeFit, allowed: AllowedLabels, low: Numbers, high: Numbers) -> None:
         """`low` and `high` are the ends of each training row's interval of steps."""

@@ -70,7 +70,7 @@ class Ranking:
         self._size = int(self._pool.counts.sum())
 
     def total(self, budget: int) -> Fraction:
-        """The sum of the at most `budget` largest positive gains."""
+        """The sum of the at most `budget` largest positive gains (L1)."""
         budget = min(budget, self._size)
         if budget not in self._totals:
             chosen, factors = self._largest(self._pool, budget), self._moves.exact_factors
@@ -118,7 +118,7 @@ class Ranking:
         return moves[np.argsort(-self._approx[moves])]
 
     def _largest(self, pool: Choice, budget: int) -> Choice:
-        """The true largest positive gains of a pool that is in computed order."""
+        """The true largest positive gains of a pool that is in computed order (L16)."""
         if budget == 0 or len(pool.moves) == 0:
             return Choice(pool.moves[:0], pool.counts[:0])
         negated = -self._approx[pool.moves]

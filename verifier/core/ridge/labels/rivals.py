@@ -64,7 +64,7 @@ class RivalsSolver(Solver):
         best, pair = min((each for rival in rivals for each in against(rival)), key=lambda each: each[0].cost)
         return best.changes(pair, self.method)
 
-    def _round(self, queries: Queries, rule: Rule, winners: Indices, advance: Advance) -> tuple[Bounds, Indices]:
+    def _round(self, queries: Queries, rule: Rule, winners: Indices, advance: Advance) -> tuple[Bounds, Indices]:  # L18
         nearest = self.blank(len(queries))
         nearest.score[:] = nearest.lower[:] = nearest.upper[:] = nearest.exact[:] = np.inf
         nearest.fewest_lower[:], nearest.decision[:] = NEVER, winners

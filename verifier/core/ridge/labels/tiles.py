@@ -30,13 +30,14 @@ class Tiles(NamedTuple):
 
 
 TILES = numba.types.NamedTuple([array(float64, 1), array(int32, 1), array(int64, 1), array(float64, 1)], Tiles)
+_ENTRIES, _COLUMNS, _STARTS = (array(dtype, 1, writable=True) for dtype in (float64, int32, int64))
 
 
 def pack(rows: Floats, chosen: Indices, factors: Floats, tags: NDArray[np.number]) -> Tiles:
     """The moves factors[i]·rows[chosen[i]], then zeros to fill the last tile."""
     count = -(-len(chosen) // WIDE)
-    room = np.empty(count * rows.shape[1] * WIDE + _CACHE_LINE // 8)  # pages left untouched take no memory
-    entries = room[-room.ctypes.data % _CACHE_LINE // 8 :]
+    buffer = np.empty(count * rows.shape[1] * WIDE + _CACHE_LINE // 8)  # pages left untouched take no memory
+    entries = buffer[-buffer.ctypes.data % _CACHE_LINE // 8 :]
     columns, starts = np.empty(count * rows.shape[1], dtype=np.int32), np.zeros(count + 1, dtype=np.int64)
     _fill(np.ascontiguousarray(rows), chosen, factors, entries, columns, starts)
     tiles = Tiles(entries, columns, starts, np.concatenate([tags, np.zeros(WIDE)]))
@@ -45,14 +46,7 @@ def pack(rows: Floats, chosen: Indices, factors: Floats, tags: NDArray[np.number
     return tiles
 
 
-@compiled_inner(
-    array(float64, 2),
-    array(int64, 1),
-    array(float64, 1),
-    array(float64, 1, writable=True),
-    array(int32, 1, writable=True),
-    array(int64, 1, writable=True),
-)
+@compiled_inner(array(float64, 2), array(int64, 1), array(float64, 1), _ENTRIES, _COLUMNS, _STARTS)
 def _fill(
     rows: Floats, chosen: Indices, factors: Floats, entries: Floats, columns: NDArray[np.int32], starts: Indices
 ) -> None:

@@ -18,6 +18,7 @@ at most the margin but for rounding, and NEXT_GAIN is the one after them, or 0 i
 
 _UNLIMITED = 2.0**52
 _LIST, _TABLE, _TAILS = (array(float64, dimensions, writable=True) for dimensions in (1, 2, 3))
+_COUNTS, _GROUPS, _BY_SIDE = array(int64, 1), array(int64, 2), array(float64, 2)
 
 
 @compiled_inner(_LIST, _LIST, int64, float64, any_order=True)
@@ -85,7 +86,7 @@ def _prefix(
     return taken, total, following
 
 
-@compiled_inner(_TABLE, int64, array(int64, 1), array(int64, 2))
+@compiled_inner(_TABLE, int64, _COUNTS, _GROUPS)
 def _apply_caps(work: Floats, size: int, move_counts: Indices, groups: Indices) -> int:
     """Cut each group down to its largest gains. Gains come tagged with their moves, and leave with counts.
 
@@ -113,7 +114,7 @@ def _apply_caps(work: Floats, size: int, move_counts: Indices, groups: Indices) 
     return kept
 
 
-@compiled_inner(_TAILS, array(int64, 1), int64, int64, array(float64, 2), _TABLE, _TABLE)
+@compiled_inner(_TAILS, _COUNTS, int64, int64, _BY_SIDE, _TABLE, _TABLE)
 def estimate_floors(
     tails: Floats, sizes: Indices, stride: int, budget: int, margins: Floats, work: Floats, floors: Floats
 ) -> None:
@@ -131,17 +132,7 @@ def estimate_floors(
             floors[i, side] = cut * (1 - 1e-9)  # keeps the gains tied with the cut
 
 
-@compiled_inner(
-    _TAILS,
-    array(int64, 1),
-    array(int64, 1),
-    array(int64, 2),
-    int64,
-    array(float64, 2),
-    array(float64, 2),
-    _TABLE,
-    _TAILS,
-)
+@compiled_inner(_TAILS, _COUNTS, _COUNTS, _GROUPS, int64, _BY_SIDE, _BY_SIDE, _TABLE, _TAILS)
 def select(
     tails: Floats,
     sizes: Indices,
