@@ -14,7 +14,7 @@ test: .venv/.dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 planted: .venv/.dev
-	$(BIN)/python -m tests.planted_errors
+	$(BIN)/python -m tests.planted
 
 # Each direct dependency is at the lower bound in pyproject.toml. The README's examples run before the test tools
 # are installed, so that they cannot lean on those.

@@ -1,0 +1,5 @@
+import sys
+
+from tests.planted.runner import main
+
+sys.exit(main(sys.argv[1:]))

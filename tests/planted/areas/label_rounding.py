@@ -1,0 +1,92 @@
+"""The loss of each term of docs/proofs/error-bound.md."""
+
+from tests.planted import Planted
+
+TESTS = "engine/test_error_bounds.py::"
+
+ERRORS = [
+    Planted(
+        "No rounding error in sums of gains",
+        "core/ridge/labels/gain_errors.py",
+        "above(sqrt_upper(count) * self.spread + count * self.underflow + summing, 4)",
+        "0 * summing",
+        f"{TESTS}test_sums_of_the_largest_gains",
+    ),
+    Planted(
+        "No rounding error in the gains' own products",
+        "core/ridge/labels/gain_errors.py",
+        "error_upper + products)",
+        "error_upper)",
+        f"{TESTS}test_gains_carry_their_own_rounding_when_the_solution_has_none",
+    ),
+    Planted(
+        "No rounding error in the order of gains",
+        "core/ridge/labels/gain_errors.py",
+        "above(3 * (error + ",
+        "above(3 * (0 + ",
+        f"{TESTS}test_the_gap_that_orders_computed_gains",
+    ),
+    Planted(
+        "No rounding error in the box",
+        "core/ridge/labels/gain_errors.py",
+        "above(weights, width + 4)",
+        "0 * weights",
+        f"{TESTS}test_a_score_over_the_box",
+    ),
+    Planted(
+        "No rounding error in the normal equations",
+        "core/arithmetic/gram.py",
+        "gamma(_roundings(rows)) * left",
+        "0 * left",
+        f"{TESTS}test_sums_over_training_rows",
+    ),
+    Planted(
+        "No rounding error in the residual",
+        "core/arithmetic/inverse.py",
+        "initial=0.0) + hidden",
+        "initial=0.0)",
+        f"{TESTS}test_a_solution_is_enclosed_for_every_matrix_in_the_ball",
+    ),
+    Planted(
+        "No error in a solution",
+        "core/arithmetic/inverse.py",
+        "above(multiple * self._amplification)",
+        "0.0",
+        f"{TESTS}test_the_defect_the_residual_and_the_error_of_a_solution",
+    ),
+    Planted(
+        "No error of the solution in a score",
+        "core/arithmetic/inverse.py",
+        "above(first_order + second_order)",
+        "0.0",
+        f"{TESTS}test_a_score_carries_the_product_of_the_two_solutions_errors",
+    ),
+    Planted(
+        "No second-order error in a score",
+        "core/arithmetic/inverse.py",
+        "first_order + second_order",
+        "first_order",
+        f"{TESTS}test_a_score_carries_the_product_of_the_two_solutions_errors",
+    ),
+    Planted(
+        "No rounding error in adding up gains",
+        "core/ridge/labels/gain_errors.py",
+        "self.underflow + summing",
+        "self.underflow",
+        f"{TESTS}test_adding_up_gains_has_its_own_rounding",
+    ),
+    Planted(
+        "No rounding error in a matrix product",
+        "core/arithmetic/ball.py",
+        "gamma(terms) * np.abs(factor.mid) + ",
+        "",
+        f"{TESTS}test_products_and_norms_of_exact_floats",
+    ),
+    Planted(
+        "No error at a chosen precision",
+        "core/arithmetic/precise.py",
+        "step / (1 - self._defect_upper)",
+        "0",
+        f"{TESTS}test_a_solution_at_a_chosen_precision",
+    ),
+]
