@@ -120,7 +120,7 @@ def _on_sizes(fitted: Fitted, allowed: Allowed, weights: Floats) -> list[str]:
             cautions.append(f"Part of the question is empty: the group budget rounds down to 0 for {groups}.")
         if allowed.delta is not None and isinstance(fitted.labels, Numbers):
             largest = float(_steps(allowed.delta, allowed.direction)[free].max())
-            cautions += empty_question.on_delta(largest, fitted.labels.values[weighted], "the labels")
+            cautions += empty_question.on_label_delta(largest, fitted.labels.values[weighted])
     return cautions
 
 

@@ -51,6 +51,17 @@ def on_delta(largest: float, values: Floats, what: str) -> list[str]:
     return []
 
 
+def on_label_delta(largest: float, labels: Floats) -> list[str]:
+    """Also catches a share. Logarithms and rates, for which a delta below 1 is natural, have a spread below 4."""
+    cautions, spread = on_delta(largest, labels, "the labels"), _spread(labels)
+    if cautions or not (0 < largest < 1 and spread > max(4, 20 * largest)):
+        return cautions
+    return [
+        f"The delta looks like a share: at most {_rounded(largest)}, against a spread of {_rounded(spread)} in the "
+        f"labels. It is in their own units, and does not mean {_rounded(100 * largest)}%."
+    ]
+
+
 def on_epsilon(epsilon: float, labels: Floats) -> list[str]:
     spread, width = _spread(labels), _width(labels)
     if 0 < width < epsilon:

@@ -219,7 +219,7 @@ def _read_long(path: Path, columns: PanelOptions, by: list[str], files: FileOpti
         needed += probability_columns(others, columns.probabilities, whole.source.name).values()
     table = complete_rows(whole, needed, drop=files.drops_rows)
     panel = Panel(
-        FileSource(table, len(whole) - len(table)),
+        FileSource(table, whole),
         id=columns.id,
         time=columns.time,
         label=columns.label,
@@ -250,7 +250,7 @@ def _read_wide(path: Path, columns: PanelOptions, by: list[str], files: FileOpti
     whole = read_table(path, files.for_reading(), expect=[*columns.id, *by])
     table = complete_rows(whole, [whole.find(name, "--id") for name in columns.id], drop=files.drops_rows)
     panel = Panel.from_wide(
-        FileSource(table, len(whole) - len(table)),
+        FileSource(table, whole),
         id=columns.id,
         wave_columns=_wave_columns(columns.wave_columns or [], "--wave-columns", table),
         truth_columns=_wave_columns(columns.truth_columns, "--truth-columns", table) if columns.truth_columns else None,

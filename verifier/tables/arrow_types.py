@@ -38,13 +38,14 @@ def arrow_column(array: pa.Array, metadata: dict[bytes, bytes] | None = None) ->
         values = arrow_column(array.dictionary)
         places = array.indices.cast(pa.int64())
         stored = None if values.stored is None else np.full(len(array), values.stored.any())
-        return Column(values.cells.take(places).fill_null(""), stored, "category", values.refusal)
+        return replace(values, cells=values.cells.take(places).fill_null(""), stored=stored, kind="category")
     if any(test(held) for test in _TEXT):
         return _cells(array.cast(pa.string()))
     if pa.types.is_integer(held):
         return _cells(array.cast(pa.string()), numbers=True)
     if pa.types.is_floating(held):
-        return _cells(_float_text(array.cast(pa.float64())), numbers=True)  # Widened exactly, as an array would be.
+        widened = array.cast(pa.float64())  # Exactly, as an array would be.
+        return replace(_cells(_float_text(widened), numbers=True), float_bits=held.bit_width)
     if pa.types.is_decimal(held):
         return _cells(_each(array, _decimal_text), numbers=True)
     if pa.types.is_date(held):

@@ -4,7 +4,7 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -29,21 +29,25 @@ _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 @dataclass(frozen=True)
 class Condition:
-    """`operator` is one of = != < <= > >=. After = and != the value may list alternatives: `Black|Asian`."""
+    """`operator` is one of = != < <= > >=. After = and != the value may list alternatives: `Black|Asian`.
+
+    An ordering's `value` is at the column's own precision. If that changed it, `typed` has what the user wrote.
+    """
 
     column: str
     operator: str
     value: str
+    typed: str = field(default="", compare=False)
 
     def __str__(self) -> str:
-        return f"{self.column}{self.operator}{self.value}"
+        return f"{self.column}{self.operator}{self.typed or self.value}"
 
     @property
     def is_ordering(self) -> bool:
         return self.operator in _ORDERINGS
 
     def opposite(self) -> "Condition":
-        return Condition(self.column, _OPPOSITES[self.operator], self.value)
+        return replace(self, operator=_OPPOSITES[self.operator])
 
     def holds(self, table: Table) -> Mask:
         """Which rows meet the condition. A value that no row has is an error, since a typo would prove too much."""
@@ -93,7 +97,11 @@ def parse_condition(text: str, table: Table) -> Condition:
             "in quotes if it has < or >."
         )
     chosen = next((split for split in splits if table.has(split.column)), splits[0])
-    return Condition(table.find(chosen.column, f"in the condition {quote(text)}"), chosen.operator, chosen.value)
+    chosen = replace(chosen, column=table.find(chosen.column, f"in the condition {quote(text)}"))
+    if chosen.is_ordering and plain_number(chosen.value) is not None:
+        bound = table.column(chosen.column).as_stored(float(chosen.value))
+        return chosen if bound == float(chosen.value) else replace(chosen, value=repr(bound), typed=chosen.value)
+    return chosen
 
 
 def rows_where(table: Table, conditions: Sequence[Condition]) -> Mask:
@@ -114,7 +122,7 @@ def _same_number(table: Table, name: str, value: str) -> Mask:
     number = plain_number(BOOLEAN_CODES.get(value_key(value), value))
     if number is not None and table.holds_numbers(name):
         with suppress(InputError):  # Codes with words among them, such as 1, 2 and 3+, match as text.
-            return np.asarray(table.numbers(name, allow_empty=True) == float(number))
+            return np.asarray(table.numbers(name, allow_empty=True) == table.column(name).as_stored(float(number)))
     return np.zeros(len(table), dtype=bool)
 
 

@@ -14,7 +14,8 @@ from verifier.tables.source import MAX_FILE_BYTES, Block, Column, ReadOptions, S
 from verifier.tables.spelling import flags, stored_bytes
 from verifier.tables.statistical import FORMATS, arff_blocks, statistical_blocks
 from verifier.tables.stray_rows import Sums, refuse_stray_rows, refuse_totals
-from verifier.tables.table import Table
+from verifier.tables.table import Table, marked_missing
+from verifier.tables.text import quote
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _PARQUET = {".parquet", ".pq"}
@@ -37,6 +38,9 @@ def read_table(path: Path | str, options: ReadOptions | None = None, *, expect: 
         parts.append(part)
     table = joined(parts)
     refuse_totals(table)
+    for text in table.source.options.na:
+        if not any(marked_missing(column, [text], table.source).any() for column in table.columns):
+            table.source.note(f"{table.source.name}: --na {quote(text)} matches no cell.")
     return table
 
 
@@ -140,6 +144,7 @@ def joined(parts: list[Table]) -> Table:
         cells = pa.chunked_array([chunk for piece in pieces for chunk in piece.cells.chunks], pa.string())
         stored = [piece.stored for piece in pieces if piece.stored is not None]
         refusal = next((piece.refusal for piece in pieces if piece.refusal), None)
-        columns.append(Column(cells, np.concatenate(stored) if stored else None, pieces[0].kind, refusal))
+        all_stored = np.concatenate(stored) if stored else None
+        columns.append(replace(pieces[0], cells=cells, stored=all_stored, refusal=refusal))
     rows = np.concatenate([part.rows for part in parts])
     return Table(parts[0].source, columns, rows, np.concatenate([part.positions for part in parts]))

@@ -77,13 +77,22 @@ class Column:
     """Cells as text. `stored` marks those that the file held as numbers, spelled with a point.
 
     `kind` is what the file declares the cells to be, if that is neither numbers nor text. A column with a `refusal`
-    cannot be used; the text continues a sentence that begins with the column's name.
+    cannot be used; the text continues a sentence that begins with the column's name. `value_labels` has the
+    label that stands in for each code, in the order of the codes.
     """
 
     cells: pa.ChunkedArray
     stored: NDArray[np.bool_] | None = None
     kind: Kind | None = None
     refusal: str | None = None
+    float_bits: int = 64
+    value_labels: dict[str, str] = field(default_factory=dict)
+
+    def as_stored(self, number: float) -> float:
+        """What this column would hold for the number: a 32-bit float has no 0.1. One out of its range stays."""
+        with np.errstate(over="ignore"):
+            nearest = float(np.array(number, f"float{self.float_bits}"))
+        return nearest if 0 < abs(nearest) < np.inf else number
 
     def take(self, positions: NDArray[np.intp]) -> "Column":
         stored = None if self.stored is None else self.stored[positions]

@@ -13,9 +13,10 @@ import pyarrow.compute as pc
 
 from verifier.exceptions import InputError
 from verifier.tables.arrow_types import arrow_column
-from verifier.tables.categories import value_key, value_text
+from verifier.tables.categories import sort_key, value_key, value_text
 from verifier.tables.source import Block, Column, Source
 from verifier.tables.spelling import flags
+from verifier.tables.table import marked_missing
 from verifier.tables.text import quote, tidy
 
 # Each extension's program, and its reader in pyreadstat.
@@ -78,8 +79,9 @@ def statistical_blocks(path: Path, source: Source) -> Iterator[Block]:
     columns = []
     for name, values in frame.items():
         column = _column(values, program, details.original_variable_types.get(name) or "")
+        column = replace(column, float_bits=32) if details.readstat_variable_types[name] == "float" else column
         labels = details.variable_value_labels.get(name)
-        columns.append(_labelled(column, labels, source.options.value_labels) if labels else column)
+        columns.append(_labelled(column, labels, source) if labels else column)
     yield Block(columns, np.arange(1, len(frame) + 1))
 
 
@@ -111,10 +113,16 @@ def _out_of_range(column: Column, display_format: str) -> Column:
     return replace(column, refusal=f"is too large for its format {display_format}. Correct the format.")
 
 
-def _labelled(column: Column, labels: Mapping[object, str], wanted: str | None) -> Column:
-    """Codes that each have a label of their own are categories. Where only some do, the user has to choose."""
-    label_of = {value_text(code): label for code, label in labels.items() if label.strip()}
-    codes = [code for code in pc.unique(column.cells).to_pylist() if code]
+def _labelled(column: Column, labels: Mapping[object, str], source: Source) -> Column:
+    """Codes that each have a label of their own are categories. Where only some do, the user has to choose.
+
+    A code that `--na` names stays a code, so that it is missing.
+    """
+    wanted, na = source.options.value_labels, source.options.na
+    in_order = sorted(labels, key=lambda code: sort_key(value_text(code)))
+    label_of = {value_text(code): labels[code] for code in in_order if labels[code].strip()}
+    answers = column.cells.filter(~marked_missing(column, na, source)) if na else column.cells
+    codes = [code for code in pc.unique(answers).to_pylist() if code]
     labelled = [code for code in codes if code in label_of]
     if wanted == "codes" or not labelled:
         return column
@@ -123,9 +131,9 @@ def _labelled(column: Column, labels: Mapping[object, str], wanted: str | None) 
     stored = None if column.stored is None else column.stored & flags(pc.is_null(places))
     are_distinct = len({value_key(label_of[code]) for code in labelled}) == len(labelled)
     if len(labelled) == len(codes) and (are_distinct or wanted):
-        return Column(cells, stored, "category")
+        return Column(cells, stored, "category", None, column.float_bits, label_of)
     if wanted:
-        return Column(cells, stored)
+        return Column(cells, stored, None, None, column.float_bits, label_of)
     problem = "labels for only some of its codes" if are_distinct else "one label for several codes"
     return replace(
         column,

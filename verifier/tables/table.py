@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from verifier.exceptions import InputError
-from verifier.tables.categories import Categories, merge, mostly_numbers
+from verifier.tables.categories import Categories, merge, mostly_numbers, plain_number, value_text
 from verifier.tables.cell_errors import MERGED_ACROSS, UNSAVED_FORMULA, cell_problem, is_cell_error
 from verifier.tables.numbers import LARGEST_INTEGER, beyond_float64
 from verifier.tables.source import Column, DecimalMark, Source
@@ -21,6 +21,19 @@ from verifier.tables.text import count, fold, listing, quote, suggestion
 _NOT_FINITE = {"nan", "inf", "infinity", "∞"}
 _NOT_WHOLE = re.compile(r"[0-9.,][eE][+-]?[0-9]|[.,][0-9]{1,2}$")
 _SAMPLE = 500
+
+
+def marked_missing(column: Column, na: Sequence[str], source: Source) -> Mask:
+    """Which cells hold one of the texts or, where it is a number, that number with any count of decimals."""
+    texts = [text.strip() + ending for text in na for ending in ("", ".0")]
+    for number in (number for text in na if (number := plain_number(text.strip())) is not None):
+        texts.append(value_text(column.as_stored(float(number))))
+        mark = source.options.decimal or ("point" if source.comma_separated else None)
+        for places in (places for places in range(17) if Decimal(f"{number:.{places}f}") == number):
+            # Unless its mark is known to be the decimal one, 99.000 may be 99 thousand.
+            signs = [sign for sign, name in ((".", "point"), (",", "comma")) if places != 3 or name == mark]
+            texts += [f"{number:.{places}f}".replace(".", sign) for sign in signs]
+    return flags(pc.is_in(pc.utf8_lower(column.cells), pc.utf8_lower(pa.array(texts))))
 
 
 class Table:
@@ -132,11 +145,9 @@ class Table:
 
     def missing(self, name: str) -> Mask:
         """Which cells are empty or hold one of the `--na` texts."""
-        cells = self.column(name).cells
-        if not self.source.options.na:
-            return flags(pc.equal(cells, ""))
-        texts = [text.strip() + ending for text in self.source.options.na for ending in ("", ".0")]
-        return flags(pc.is_in(pc.utf8_lower(cells), pc.utf8_lower(pa.array(["", *texts]))))
+        column, na = self.column(name), self.source.options.na
+        empty = flags(pc.equal(column.cells, ""))
+        return empty | marked_missing(column, na, self.source) if na else empty
 
     def require_filled(self, name: str, remedy: str = "Fill it in, or remove the row.") -> None:
         if (missing := self.missing(name)).any():

@@ -94,7 +94,7 @@ def readings(panel: CodedPanel, classes: list[int] | None, seen_twice: int) -> l
     def read(among: Among, rows: Observations) -> Reading:
         seen = dict(zip(panel.timeline.names, np.bincount(rows.time[rows.known]).tolist(), strict=False))
         candidates = panel.rows.people if among == "present" else seen_twice
-        return Reading(among, list(_series(panel, rows, classes)), panel.times, seen, panel.rows.people, candidates)
+        return Reading(among, list(_series(panel, rows, classes)), panel.times, seen, panel.people, candidates)
 
     followed = rows_among(panel, "followed")
     if panel.truth_source == "carry-forward":

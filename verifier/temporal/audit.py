@@ -145,7 +145,7 @@ def _audit(
     return Audit(
         settings=settings,
         rows=len(rows),
-        people=rows.people,
+        people=panel.people,
         times=panel.times,
         unknown_truth=Share(len(rows) - int(np.count_nonzero(rows.known)), len(rows)),
         completeness=complete,

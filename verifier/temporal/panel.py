@@ -41,6 +41,12 @@ class CodedPanel:
     source: ColumnSource
     columns: dict[str, str]  # by role: id, time, label and perhaps truth
     renames: dict[str, object]
+    absent: Codes  # for each person who has no row here, one of their rows in the user's whole table
+
+    @property
+    def people(self) -> int:
+        """Everyone whom a verdict speaks for, those who were left out included."""
+        return self.rows.people + len(self.absent)
 
     @cached_property
     def ranks(self) -> Codes:
@@ -66,10 +72,11 @@ class CodedPanel:
         notes: tuple[str, ...] = ()
         for name in by:
             codes, values = self.source.distinct(name, blanks=True)
-            coded = share_names([(codes, values.tolist())], f"{self.source.name}, column {quote(name)}")
+            cells = [(codes, values.tolist()), _cells_at(self.source.whole or self.source, name, self.absent)]
+            coded = share_names(cells, f"{self.source.name}, column {quote(name)}")
             levels = pd.Series([*coded.names, BLANK_GROUP if BLANK_GROUP not in coded.names else ""], dtype=str)
             own = coded.columns[0][rows.position] % len(levels)
-            columns.append((own[rows.first], levels))
+            columns.append((np.append(own[rows.first], coded.columns[1] % len(levels)), levels))
             notes += coded.notes
             if movers := len(np.unique(rows.member[own != own[rows.first]])):
                 notes += (
@@ -78,10 +85,13 @@ class CodedPanel:
         group, names = combine(columns)
         if len(names) > MAX_CLASSES + 1:
             raise InputError(f"{listing(by)} make {len(names):,} groups, and the limit is {MAX_CLASSES:,}. Use fewer.")
+        group, of_absent = np.split(group, [len(rows)])
         order = np.argsort(group.astype(np.int16), kind="stable")
         parts = np.split(order, np.cumsum(np.bincount(group, minlength=len(names)))[:-1])
         return {
-            name: replace(self, rows=rows.take(part)) for name, part in zip(names, parts, strict=True) if len(part)
+            name: replace(self, rows=rows.take(part), absent=self.absent[of_absent == code])
+            for code, (name, part) in enumerate(zip(names, parts, strict=True))
+            if len(part)
         }, notes
 
 
@@ -152,8 +162,9 @@ class Panel:
         self.left_out = source.left_out + len(person) - len(rows)
         """How many rows of the table are not counted."""
         columns = {"id": " / ".join(id_columns)} | others
+        absent = _absent(source, id_columns, rows) if self.left_out else np.empty(0, np.intp)
         self._coded = CodedPanel(
-            rows, ids, timeline, self.labels, self.truth_source, self.left_out, source, columns, last_names
+            rows, ids, timeline, self.labels, self.truth_source, self.left_out, source, columns, last_names, absent
         )
 
     @classmethod
@@ -245,6 +256,28 @@ def coded_panel_of(panel: object) -> CodedPanel:
     return panel._coded
 
 
+def _absent(source: ColumnSource, id_columns: Sequence[str], rows: Observations) -> Codes:
+    """One row of the whole table for each person who is not in `rows`. A row without an id counts as a person."""
+    counted, everyone = (
+        pd.DataFrame({name: _values(table, name) for name in id_columns}) for table in (source, source.whole or source)
+    )
+    ids = pd.concat([counted.iloc[rows.position], everyone])
+    return np.flatnonzero((~ids.duplicated() | ids.isna().any(axis=1)).to_numpy()[len(rows) :])
+
+
+def _values(table: ColumnSource, name: str) -> "pd.Series[Any]":
+    codes, values = table.distinct(name, blanks=True)
+    return values.reset_index(drop=True).reindex(codes).reset_index(drop=True)
+
+
+def _cells_at(table: ColumnSource, name: str, rows: Codes) -> tuple[Codes, list[Any]]:
+    """Blank if the table lacks the column, as a wide one lacks the column of answers."""
+    if not len(rows) or fold(name) not in map(fold, table.names):
+        return np.full(len(rows), UNKNOWN), []
+    codes, values = table.distinct(name, blanks=True)
+    return codes[rows], values.tolist()
+
+
 def _sort(
     source: ColumnSource, ids: "pd.Series[str]", person: Codes, rank: Codes, times: Sequence[object], *, gathered: bool
 ) -> Codes:
@@ -283,6 +316,7 @@ def _read_labels(
         given, matrix = coded.columns[0], by_label(source, list(found.values()), coded)
         return coded.names, given, confident_labels(given, matrix, rank), coded.notes
     if "truth" in names:
+        source.require_same_coding([names["label"], names["truth"]])
         codes, values = source.distinct(names["truth"], blanks=True)
         columns.append((codes, values.tolist()))
         what = f"{source.name}, columns {quote(names['label'])} and {quote(names['truth'])}"

@@ -90,7 +90,7 @@ def judge_reliability(panel: CodedPanel, pi: Fraction, metric: str) -> Reliabili
         if metric == "worst-class" and ends.change_rate < pi:
             reason = f"in some class, {who} are too few to stand for the others"
         else:
-            reason = f"{who}, {rests_on:,} of {panel.rows.people:,}, are too few to stand for the others"
+            reason = f"{who}, {rests_on:,} of {panel.people:,}, are too few to stand for the others"
     elif verdict == "fails":
         reason = f"accuracy {'rose' if ends.drift < 0 else 'fell'} by π or more {span}"
     elif own_rate is not None and own_rate >= pi:

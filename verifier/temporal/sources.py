@@ -1,6 +1,7 @@
 """A user's table, from a data frame or from a file, behind one interface whose messages name the right row."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ class ColumnSource(ABC):
     name: str
     names: tuple[str, ...]
     left_out = 0  # rows of the user's table that are not here
+    whole: "ColumnSource | None" = None  # the user's table, if this has only some of its rows
     notes: tuple[str, ...] = ()
 
     @abstractmethod
@@ -37,6 +39,9 @@ class ColumnSource(ABC):
 
     @abstractmethod
     def _factorize(self, name: object) -> tuple[Codes, "pd.Series[Any]"]: ...
+
+    def require_same_coding(self, names: Sequence[str]) -> None:  # noqa: B027 - only files have value labels
+        """Refuses columns of answers if one gives a code's label where another gives the code."""
 
     def place(self, row: int, column: object = None) -> str:
         return f"{self.name}, {self.row_name(row)}" + ("" if column is None else f", column {quote(column)}")
@@ -96,8 +101,9 @@ class FrameSource(ColumnSource):
 class FileSource(ColumnSource):
     """Every cell is the text that was typed, so that an id or a date is never retyped."""
 
-    def __init__(self, table: Table, left_out: int = 0) -> None:
-        self.left_out = left_out
+    def __init__(self, table: Table, whole: Table | None = None) -> None:
+        if whole is not None:
+            self.whole, self.left_out = FileSource(whole), len(whole) - len(table)
         self.name, self.names, self._table = table.source.name, table.names, table
 
     def __len__(self) -> int:
@@ -111,6 +117,18 @@ class FileSource(ColumnSource):
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         return self._table.numbers(name, allow_empty=True)
+
+    def require_same_coding(self, names: Sequence[str]) -> None:
+        labelled = {code: name for name in names for code in self._table.column(name).value_labels}
+        for name in names if labelled else ():
+            bare = set(self._table.distinct(name, allow_empty=True)[1]) - {
+                *self._table.column(name).value_labels.values()
+            }
+            if code := min(bare & labelled.keys(), default=""):
+                raise InputError(
+                    f"{self._table.title(name)} has no label for the code {code}, and {quote(labelled[code])} has "
+                    "one, so equal answers would differ. Use --value-labels codes, or label the columns alike."
+                )
 
     def _factorize(self, name: object) -> tuple[Codes, "pd.Series[Any]"]:
         codes, values = self._table.distinct(str(name), allow_empty=True)

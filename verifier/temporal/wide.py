@@ -34,16 +34,18 @@ class WideSource(ColumnSource):
     ) -> None:
         time, label, truth = names
         self._wide, self._time = wide, time
-        self.name, self.left_out = wide.name, wide.left_out
+        self.name, self.whole = wide.name, wide.whole or wide
         waves, self.notes = _waves(wide, columns, date_order)
         self._times = pd.Series(list(waves.values()))
         self._stacks = {label: list(waves)}
         if truth_columns is not None:
             self._stacks[truth] = _paired(waves, _waves(wide, truth_columns, date_order)[0])
         self.names = (time, *self._stacks, *wide.names)
+        wide.require_same_coding([column for own in self._stacks.values() for column in own])
         self._cells = {name: self._stack(own) for name, own in self._stacks.items()}
         present = np.logical_or.reduce([codes != UNKNOWN for codes, _ in self._cells.values()])
         self._wave, self._row = np.divmod(np.flatnonzero(present), max(1, len(wide)))
+        self.left_out = wide.left_out + len(wide) - len(np.unique(self._row))
         if blank := int((~present).sum()):
             self.notes += (f"Read {count(blank, 'blank answer')} as a person's absence from that wave.",)
 
