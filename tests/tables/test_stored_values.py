@@ -57,3 +57,25 @@ def test_na_matches_a_labelled_code(tmp_path, reading):
 def test_a_delta_that_looks_like_a_share(delta, spread, cautioned):
     cautions = on_label_delta(delta, np.linspace(0, 2 * spread, 101))
     assert ["does not mean 20%" in text for text in cautions] == [True] * cautioned
+
+
+def test_labels_that_sort_against_their_codes_need_a_positive_class(branches):
+    pyreadstat.write_dta(branches, "a.dta", variable_value_labels={"y": {0: "denied", 1: "approved"}})
+    pyreadstat.write_dta(branches, "b.dta", variable_value_labels={"y": {0: "no", 1: "yes"}})
+    assert "--positive" in refusal(f"certify a.dta {QUESTION}")
+    scores = [
+        [record["score"] for record in records(f"certify {train} {QUESTION}")]
+        for train in (CASES / "branches.csv", "a.dta --positive approved", "b.dta")
+    ]
+    assert scores[0] == scores[1] == scores[2]
+
+
+def test_blanks_that_fail_a_condition_open_the_answer(branches):
+    branches.assign(branch=branches["branch"].mask(branches["branch"].duplicated())).to_csv("a.csv", index=False)
+    Path("e.toml").write_text('version = 1\n[[spurious]]\nbudget = 1\nwhere = "branch=north"\n')
+    opening = f"{branches['branch'].duplicated().sum()} training rows with a blank 'branch'"
+    command = f"certify a.csv {QUESTION}"
+    assert run(f"{command} --where branch=north --certificate proof").stdout.startswith(opening)
+    assert run(command.replace("--budget 4", "--errors e.toml")).stdout.startswith(opening)
+    assert run(f"curve a.csv {QUESTION.removesuffix('--budget 4')} --where branch=north").stdout.startswith(opening)
+    assert "cautions" not in document(f"{command} --where branch!=north")["settings"]

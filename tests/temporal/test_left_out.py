@@ -42,3 +42,10 @@ def test_value_labels_on_only_some_columns(folder, layout):
     command = f"audit a.dta --id {layout} --pi 0.1 --resamples 0"
     assert "Use --value-labels codes" in " ".join(refusal(command).split())
     assert document(f"{command} --value-labels codes")["reliability"]["verdict"] == "holds"
+
+
+@pytest.mark.parametrize("gate", ["fails", "not-holds"])
+def test_a_group_that_fails_fails_the_gate(folder, gate):
+    save(folder, [(p, t, "ab"[t == 2 and p < 4], "few" if p < 4 else "many") for p in range(100) for t in (1, 2)])
+    run(f"{AUDIT} {LONG} --fail-on {gate}")
+    assert "group 'few'" in " ".join(run(f"{AUDIT} {LONG} --by group --fail-on {gate}", 1).stderr.split())

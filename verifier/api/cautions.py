@@ -14,6 +14,7 @@ from verifier.core.arithmetic.exact import nearest_float
 from verifier.core.arithmetic.numbers import Floats, Mask, Numbers
 from verifier.core.errors import Allowed, AllowedAdditions, AllowedLabels, AllowedRemovals, AllowedShifts
 from verifier.core.ridge.fit import RidgeFit
+from verifier.tables.conditions import Selection
 from verifier.tables.text import listing, quote
 
 _RULED_OUT = {
@@ -41,7 +42,9 @@ def find_cautions(answer: Answer, budget: int | None = None) -> list[str]:
                 cautions += _on_sizes(fitted, allowed, weights)
         if not all(why for _, why in obstacles):
             cautions += _on_rule(answer, weighted, any_fragile=any_fragile)
-    return list(dict.fromkeys(empty_question.untested(obstacles) + cautions))
+    wheres = [getattr(each, "where", None) for each in answer.stated]
+    of_files = [text for where in wheres if isinstance(where, Selection) for text in where.cautions]
+    return list(dict.fromkeys(empty_question.untested(obstacles) + of_files + cautions))
 
 
 def cautions_in(settings: Mapping[str, Any]) -> list[str]:

@@ -115,7 +115,9 @@ def audit(
     ] = None,
     fail_on: Annotated[
         FailOn | None,
-        option("--fail-on", "fails|not-holds", OUTPUT, "Exit with 1 if fairness fails, or is also unknown."),
+        option(
+            "--fail-on", "fails|not-holds", OUTPUT, "Exit with 1 if fairness fails in any group, or is also unknown."
+        ),
     ] = None,
 ) -> None:
     """Audit labels over time: do they fit everyone, and how fast do they go stale?
@@ -149,9 +151,10 @@ def audit(
             write_csv(stream, audit_records(found))
         else:
             write_audit_text(Page(stream), found)
-    verdict = found.fairness.verdict
-    if (fail_on and verdict == "fails") or (fail_on is FailOn.not_holds and verdict == "unknown"):
-        stop(f"Failed: --fail-on {fail_on}, and {found.fairness.reason}.", FAILED)
+    for where, part in [("", found), *((f" in the group {quote(name)}", each) for name, each in found.groups.items())]:
+        verdict = part.fairness.verdict
+        if (fail_on and verdict == "fails") or (fail_on is FailOn.not_holds and verdict == "unknown"):
+            stop(f"Failed: --fail-on {fail_on}, and {part.fairness.reason}{where}.", FAILED)
 
 
 def audit_file(

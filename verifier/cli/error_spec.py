@@ -18,7 +18,7 @@ from verifier.cli.options import ErrorOptions, RuleOptions, Task
 from verifier.core.arithmetic.exact import decimal_of, nearest_float
 from verifier.exceptions import InputError
 from verifier.tables.categories import value_key
-from verifier.tables.conditions import parse_condition, rows_where
+from verifier.tables.conditions import Selection, blank_cautions, parse_condition, rows_where
 from verifier.tables.error_scope import ErrorScope
 from verifier.tables.settings import to_fraction
 from verifier.tables.spelling import Mask
@@ -74,15 +74,17 @@ class Section:
             if self.kind == "missing":
                 return MissingRows(self.budget, **self.missing_rows)
             where = rows_where(table, scope.conditions)
+            cautions = blank_cautions(table, scope.conditions, scope.listed)
+            eligible = Selection(where if scope.listed is None else where & scope.listed, cautions)
             if self.kind == "spurious":
-                return SpuriousRows(self.budget, where=where)
+                return SpuriousRows(self.budget, where=eligible)
             if self.kind == "features":
                 deltas = {name: self._delta(delta, table, where) for name, delta in self.delta.items()}
-                return FeatureErrors(deltas, self.budget, where=where)
+                return FeatureErrors(deltas, self.budget, where=eligible)
             direction: Any = fold(self.direction)
             return LabelErrors(
                 self.budget,
-                where=where if scope.listed is None else where & scope.listed,
+                where=eligible,
                 direction=direction,
                 delta=None if self.delta is None else self._delta(self.delta, table, where),
                 groups=table.text(scope.budget_by, allow_empty=True) if scope.budget_by else None,

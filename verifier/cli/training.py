@@ -105,6 +105,13 @@ class Training:
             self._refuse_amounts_as_classes()
         labels = class_labels(self.table, self.label, declared=self.label in self.categorical)
         classes = to_classes(labels, positive=self.columns.positive, what=self.table.title(self.label))
+        by_code = [fold(text) for text in self.table.column(self.label).value_labels.values()]
+        places = [by_code.index(fold(name)) for name in classes.names if fold(name) in by_code]
+        if self.columns.positive is None and len(classes.names) == 2 and places != sorted(places):
+            raise InputError(
+                f"{self.table.title(self.label)}: {quote(classes.names[0])} has the higher code, but "
+                f"{quote(classes.names[1])} sorts later. Name the positive class with --positive."
+            )
         sizes = np.bincount(classes.index, minlength=len(classes.names))
         if len(sizes) > 2 or not sizes.all():
             rarest = int(sizes.argmin())

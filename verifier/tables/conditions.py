@@ -14,7 +14,7 @@ from verifier.tables.categories import BOOLEAN_CODES, plain_number, value_key
 from verifier.tables.dates import Dates, read_days
 from verifier.tables.spelling import Mask
 from verifier.tables.table import Table
-from verifier.tables.text import listing, quote, suggestion
+from verifier.tables.text import count, listing, quote, suggestion
 
 _OPERATOR = re.compile(r"==|!=|<=|>=|=|<|>")
 _ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
@@ -115,6 +115,31 @@ def rows_where(table: Table, conditions: Sequence[Condition]) -> Mask:
             "All conditions must hold at once; write alternatives like 'race=Black|Asian'."
         )
     return mask
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Serves as an error model's `where`, and brings along what only the file could tell about its rows."""
+
+    rows: Mask
+    cautions: Sequence[str]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Mask:
+        return np.array(self.rows, dtype=dtype, copy=copy)
+
+
+def blank_cautions(table: Table, conditions: Sequence[Condition], listed: Mask | None = None) -> list[str]:
+    """Counts the rows that fail a condition for a blank, and that nothing else rules out."""
+    tests = [(each, each.holds(table), table.missing(each.column)) for each in conditions]
+    possible = np.logical_and.reduce([holds | blank for _, holds, blank in tests]) & (
+        True if listed is None else listed
+    )
+    return [
+        f"{count(rows, 'training row')} with a blank {quote(each.column)} cannot meet {quote(each)}, so no error was "
+        "allowed there. If a blank stands for a value, as under a merged cell, fill it in."
+        for each, holds, blank in tests
+        if (rows := int((possible & blank & ~holds).sum()))
+    ]
 
 
 def _same_number(table: Table, name: str, value: str) -> Mask:
