@@ -1,4 +1,4 @@
-"""Which model families, errors, questions and options go together. Every refusal of a combination comes from here."""
+"""Which model families, errors, questions and options go together. What no solver serves is refused here."""
 
 from __future__ import annotations
 

@@ -33,10 +33,10 @@ def certify(
     audit: AuditFile = None,
     beside: options.RemedyAndSimulationOptions,
 ) -> None:
-    """Find the decisions that wrong training labels could change.
+    """Find the decisions that errors in the training data could change.
 
-    Fits a linear model to TRAIN. Each row of DECISIONS is then proved robust, or shown to be fragile, with the fewest
-    wrong labels that would change it.
+    Fits a linear model to TRAIN. Each row of DECISIONS is then proved robust, shown to be fragile with the errors that
+    would change it, or left unknown with the reason.
 
     \b
       verifier certify train.csv new.csv --label approved --id applicant --budget 1% --by race

@@ -74,16 +74,16 @@ class BeyondLabelsSolver(Solver):
         return Bounds.unknown(count, searched=True)
 
     def bound(self, queries: Queries, rule: Rule, advance: Advance) -> Bounds:
-        bounds = self._decide(queries, rule)
+        bounds = self._as_given(queries, rule)
         decided, scored = bounds.fewest_lower > 0, ~np.isnan(bounds.score)
         bounds.lower[:], bounds.upper[:] = -np.inf, np.inf
         bounds.evidence[:, 0] = [_Evidence() for _ in range(len(bounds))]
         if not self.table.keeps_null_space():
             bounds.obstacle[:] = Obstacle.COLLINEAR
         else:
-            close_calls = self._in_floats(self.table.vectors(queries).values, rule, bounds, advance)
+            may_cross = self._in_floats(self.table.vectors(queries).values, rule, bounds, advance)
             if self.method.arithmetic == "auto":
-                self._in_fractions(queries, rule, bounds, close_calls)
+                self._in_fractions(queries, rule, bounds, may_cross)
         bounds.attained[:] = np.reshape([evidence.reached for evidence in bounds.evidence[:, 0]], (-1, 2)) * [-1, 1] + 0
         # Both ends are rounded inwards, so they cross where the errors move nothing. The score then stands for both.
         crossed = bounds.attained[:, FALL] > bounds.attained[:, RISE]
@@ -99,7 +99,7 @@ class BeyondLabelsSolver(Solver):
         side = evidence.crossing_side if end is None else FALL if end == "lower" else RISE
         return None if side is None else self._changes(evidence, side)
 
-    def _decide(self, queries: Queries, rule: Rule) -> Bounds:
+    def _as_given(self, queries: Queries, rule: Rule) -> Bounds:
         """The scores and decisions of the data as it is given."""
         bounds, scores, settled = self.blank(len(queries)), self.table.scores, np.zeros(len(queries), dtype=bool)
         if scores.enclosed is not None and scores.enclosed.enclosure.inverse.proved:
@@ -123,10 +123,10 @@ class BeyondLabelsSolver(Solver):
 
     def _in_floats(self, vectors: Floats, rule: Rule, bounds: Bounds, advance: Advance) -> Mask:
         """Returns the sides on which the best dataset may change the decision."""
-        close_calls, table = np.zeros((len(bounds), 2), dtype=bool), self.table
+        may_cross, table = np.zeros((len(bounds), 2), dtype=bool), self.table
         if (floats := self._floats) is None:
             bounds.obstacle[:] = Obstacle.CONDITIONING
-            return close_calls
+            return may_cross
         cells = floats.refitter.rows * max(1, len(table.steps)) // 4 + 4 * table.width**2
         size = int(np.clip(_CELLS_A_BLOCK // cells, 1, 256))
 
@@ -134,37 +134,41 @@ class BeyondLabelsSolver(Solver):
             # Blocks start at fixed lines, so that the answers do not depend on the number of threads.
             for start in range(lines.start + -lines.start % size, lines.stop, size):
                 block = slice(start, start + size)
-                close_calls[block] = self._record(floats, vectors[block], rule, bounds[block])
+                may_cross[block] = self._record(floats, vectors[block], rule, bounds[block])
             return int(lines.stop - lines.start)
 
         for_each_block(work, len(bounds), size, advance)
         bounds.obstacle[:] = np.where(np.isinf(bounds.lower) | np.isinf(bounds.upper), Obstacle.LEVERAGE, Obstacle.GAP)
-        return close_calls
+        return may_cross
 
     def _record(self, floats: _InFloats, block: Floats, rule: Rule, bounds: Bounds) -> Mask:  # B21
         found = floats.attained(block)
         highest, given = floats.outer.score_upper(found.vectors, found.best), floats.refitter.fit.scores(found.vectors)
         bounds.lower[:], bounds.upper[:] = 0.0 - highest[FALL::2], highest[RISE::2]
         margins, moved = rule.enclose_margins(given[RISE::2]), found.best.scores - given
-        least, most, decided = margins.size.lower()[:, None], margins.size.upper()[:, None], margins.decided()[:, None]
-        safe = decided & (~margins.applies | (plus(highest, -given.lower()).reshape(-1, 2) < least))
-        crossed = decided & margins.applies & (moved.lower().reshape(-1, 2) > most)
+        margin_lower, margin_upper, decided = (
+            margins.size.lower()[:, None],
+            margins.size.upper()[:, None],
+            margins.decided()[:, None],
+        )
+        safe = decided & (~margins.applies | (plus(highest, -given.lower()).reshape(-1, 2) < margin_lower))
+        crossed = decided & margins.applies & (moved.lower().reshape(-1, 2) > margin_upper)
         counts = np.where(crossed, found.counts.reshape(-1, 2), NEVER)
         bounds.fewest_lower[safe.all(axis=1)], bounds.fewest_upper[:] = self.budget + 1, counts.min(axis=1)
         for place, reached in enumerate((-bound_or_infinity(-found.best.scores.lower())).reshape(-1, 2).tolist()):
             bounds.evidence[place, 0] = _Evidence(block, place, {}, reached, int(counts[place].argmin()))
-        return np.asarray(~decided | (margins.applies & (moved.upper().reshape(-1, 2) >= least)))
+        return np.asarray(~decided | (margins.applies & (moved.upper().reshape(-1, 2) >= margin_lower)))
 
     @cached_property
     def _enumeration(self) -> Enumeration | None:
         return Enumeration.of(self.table)
 
-    def _in_fractions(self, queries: Queries, rule: Rule, bounds: Bounds, close_calls: Mask) -> None:
+    def _in_fractions(self, queries: Queries, rule: Rule, bounds: Bounds, may_cross: Mask) -> None:
         """Enumerates a small instance. In any other, it only refits the datasets that floats could not judge (B21)."""
         undecided = (bounds.fewest_lower <= self.budget) & (bounds.fewest_upper == NEVER)
         wanted = undecided | (len(bounds) <= MOST_ENUMERATED_IN_FULL)
         enumeration = self._enumeration if wanted.any() else None
-        for line in np.flatnonzero(wanted if enumeration else undecided & close_calls.any(axis=1)).tolist():
+        for line in np.flatnonzero(wanted if enumeration else undecided & may_cross.any(axis=1)).tolist():
             answer, evidence = bounds[line : line + 1], bounds.evidence[line, 0]
             score = self.table.exact_score(queries[[line]])
             cells = take(self.table.vectors(queries[[line]]), 0).as_fractions()
@@ -180,7 +184,7 @@ class BeyondLabelsSolver(Solver):
                     if extreme.bound is not None:
                         proved[0] = 0.0 + sign * min(sign * proved[0], float_upper(extreme.bound))
                         highest = extreme.bound if highest is None else min(highest, extreme.bound)
-                elif side in margins and close_calls[line, side]:
+                elif side in margins and may_cross[line, side]:
                     changes = self._changes(evidence, side)
                     if (reached := refit_exactly(self.table, changes).score(vector)) is not None:
                         _record_reached(answer, side, reached, changes, crosses=matters(reached))
