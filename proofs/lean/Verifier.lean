@@ -1,3 +1,4 @@
 import Verifier.Examples.Checker
+import Verifier.Examples.Logistic
 import Verifier.Examples.Multiplicity
 import Verifier.Examples.Temporal
