@@ -19,7 +19,11 @@ from verifier.core.ridge.labels.gain_errors import TopSumError
 
 ROOT = Path(__file__).parents[2]
 CORE = ROOT / "verifier/core"
-PAGES = {"L": ROOT / "docs/proofs/error-bound.md", "B": ROOT / "docs/proofs/beyond-labels-bounds.md"}
+PAGES = {
+    "L": ROOT / "docs/proofs/error-bound.md",
+    "B": ROOT / "docs/proofs/beyond-labels-bounds.md",
+    "F": ROOT / "docs/proofs/logistic-fit.md",
+}
 STEP = re.compile(rf"\b[{''.join(PAGES)}]\d+\b")
 X, Y = np.array([[1.0], [2], [3]]), np.array([1.0, 3, 2])
 

@@ -54,6 +54,9 @@ class Rule:
 
     kind: Literal["threshold", "sign", "epsilon"]
     value: Fraction = Fraction(0)
+    cutoff: Fraction | None = None
+    radius: float = 0.0
+    """The log-odds of a `cutoff` are irrational, and within this of `value`. Only `enclose_margins` allows for it."""
 
     def decide(self, score: Fraction) -> int:
         if self.kind == "epsilon":
@@ -73,6 +76,7 @@ class Rule:
     def enclose_margins(self, scores: Ball) -> Margins:
         """Decisions by the midpoints. One is the true decision wherever its margin's size is proved positive (L12)."""
         count, value = len(scores.mid), Ball.of_fractions([self.value])
+        value = value.widened(np.array(self.radius)) if self.radius else value
         if self.kind == "epsilon":
             size = Ball(np.full(count, value.mid[0]), np.full(count, value.radius[0]))
             return Margins(

@@ -32,6 +32,8 @@ class Enclosure:
     weights: Floats
     """Of each merged row, times its count."""
     norms_upper: Floats
+    penalty: Ball
+    """The diagonal of λP."""
 
 
 class RidgeFit(Fit):
@@ -119,4 +121,5 @@ class RidgeFit(Fit):
                 variances, chosen = enclose_variances(rows, weights, gram, norms), self.penalty.by_variance
                 diagonal = Ball(np.where(chosen, variances.mid, diagonal.mid), np.where(chosen, variances.radius, 0))
             added = diagonal * Ball.of_fractions([self.ridge])
-            return Enclosure(VerifiedInverse(gram + Ball(np.diag(added.mid), np.diag(added.radius))), weights, norms)
+            inverse = VerifiedInverse(gram + Ball(np.diag(added.mid), np.diag(added.radius)))
+            return Enclosure(inverse, weights, norms, added)

@@ -1,0 +1,1 @@
+"""Proposals for logistic regression, which the core confirms."""
