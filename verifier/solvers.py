@@ -39,6 +39,7 @@ class Use(Enum):
     RATIONAL = "Rational arithmetic", "Choose auto or interval."
     PRECISION = "A precision", "Leave it out."
     CLUSTER = "A cluster", "Leave out client= (--scheduler)."
+    CERTIFICATE = "A certificate", "Leave it out. Anyone can confirm a fragile verdict by refitting on its witness."
     PREPROCESSING = (
         "A pipeline with preprocessing",
         "Changed rows would also change what its steps learned, which no verdict covers. Fit with verifier.fit.",
@@ -107,7 +108,7 @@ TABLE = (
         family="ridge",
         kinds={"labels", "features", "missing", "spurious"},
         several_classes=False,
-        uses=_ONE_SCORE,
+        uses=_ONE_SCORE | {Use.CERTIFICATE},
         is_exact=False,
         prepare=lambda fit, errors, method: BeyondLabelsSolver(fit, errors, method, GreedySearch),
     ),

@@ -36,6 +36,13 @@ class Estimator:
     difference: float | None
     """The most that its scores differ from the exact fit's; None after a refit with another penalty or other labels."""
     cause: str | None = None
+    threshold: Fraction | None = None
+    cutoff: Fraction | None = None
+    """Where it changes its decision, if a wrapper says so: as a score, or as the positive class's probability."""
+    intercept_scaling: float | None = None
+    """The value of the constant column that stands for the intercept, if that is penalised."""
+    weighs_classes: bool = False
+    """Whether its class weights differ."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +95,17 @@ def _on_verified(verified: Verified) -> str:
 def _on_estimator(estimator: Estimator) -> Iterator[str]:
     for clause in estimator.held_fixed:
         yield f"Held fixed: {clause}. Wrong labels could change that too, and no verdict covers it."
+    if estimator.weighs_classes:
+        yield (
+            "Every row keeps the class weight of its given label, even where that label is taken to be wrong. A refit "
+            "with class_weight would give such a row the other class's weight, and is not covered. To try a witness, "
+            "refit with the present weights as sample_weight, and without class_weight."
+        )
+    if estimator.intercept_scaling is not None:
+        yield (
+            "The solver liblinear penalises the intercept, so the exact fit has a constant column of "
+            f"{estimator.intercept_scaling:g} in its place."
+        )
     guarantee = f"The guarantee is for the exact fit of the {estimator.name}"
     if estimator.difference is None:
         yield (

@@ -13,6 +13,7 @@ from verifier.api.fitted import Fitted
 from verifier.core.arithmetic.exact import nearest_float
 from verifier.core.arithmetic.numbers import Floats, Mask, Numbers
 from verifier.core.errors import Allowed, AllowedAdditions, AllowedLabels, AllowedRemovals, AllowedShifts
+from verifier.core.logistic.fit import LogisticFit
 from verifier.core.ridge.fit import RidgeFit
 from verifier.tables.conditions import Selection
 from verifier.tables.text import listing, quote
@@ -23,6 +24,8 @@ _RULED_OUT = {
     AllowedRemovals: "no row may be spurious",
     AllowedAdditions: "no row may be missing",
 }
+
+_LAST_SETTINGS = ("model", "cutoff")
 
 
 def find_cautions(answer: Answer, budget: int | None = None) -> list[str]:
@@ -44,7 +47,7 @@ def find_cautions(answer: Answer, budget: int | None = None) -> list[str]:
             cautions += _on_rule(answer, weighted, any_fragile=any_fragile)
     wheres = [getattr(each, "where", None) for each in answer.stated]
     of_files = [text for where in wheres if isinstance(where, Selection) for text in where.cautions]
-    return list(dict.fromkeys(empty_question.untested(obstacles) + of_files + cautions))
+    return list(dict.fromkeys(empty_question.untested(obstacles) + _on_scale(answer) + of_files + cautions))
 
 
 def cautions_in(settings: Mapping[str, Any]) -> list[str]:
@@ -52,8 +55,11 @@ def cautions_in(settings: Mapping[str, Any]) -> list[str]:
 
 
 def with_cautions(settings: Mapping[str, Any], cautions: Sequence[str]) -> dict[str, Any]:
-    """The settings with these cautions last, in place of any that they had."""
-    others = {key: value for key, value in settings.items() if key != "cautions"}
+    """The settings with these cautions last, in place of any that they had.
+
+    The model and the cut-off come just before, so that programs find all other settings at their places.
+    """
+    others = {key: settings[key] for key in sorted(settings, key=_LAST_SETTINGS.__contains__) if key != "cautions"}
     return others | ({"cautions": list(cautions)} if cautions else {})
 
 
@@ -127,6 +133,20 @@ def _on_sizes(fitted: Fitted, allowed: Allowed, weights: Floats) -> list[str]:
     return cautions
 
 
+def _on_scale(answer: Answer) -> list[str]:
+    """A threshold or a cut-off that may not mean what the user meant. An estimator's own is as it was meant."""
+    fitted, question, classes = answer.fitted, answer.question, answer.fitted.classes
+    if classes is None or answer.entry.several_classes or question.rule.kind != "threshold":
+        return []
+    estimator, value = fitted.assumptions.estimator, question.rule.value
+    if question.cutoff is None:
+        is_own = estimator is not None and estimator.threshold == value
+        return [] if is_own else empty_question.on_threshold_as_cutoff(nearest_float(value), log_odds=fitted.log_odds)
+    if classes.oriented or (estimator is not None and estimator.cutoff == question.cutoff):
+        return []
+    return empty_question.on_cutoff_class(float(question.cutoff), classes.index.mean(), *map(quote, classes.names))
+
+
 def _on_rule(answer: Answer, weighted: Mask, *, any_fragile: bool) -> list[str]:
     fit, rule = answer.fitted.fit, answer.question.rule
     if rule.kind == "sign" or answer.entry.several_classes:
@@ -135,6 +155,9 @@ def _on_rule(answer: Answer, weighted: Mask, *, any_fragile: bool) -> list[str]:
     labels = training.labels.codes.values
     if rule.kind == "epsilon":
         return empty_question.on_epsilon(value, labels[weighted])
+    if not any_fragile and isinstance(fit, LogisticFit) and fit.enclosed is not None:
+        log_odds = fit.enclosed.scores.mid[training.weights.values > 0]
+        return empty_question.on_threshold(value, log_odds, answer.bounds.score, log_odds=True)
     if any_fragile or not isinstance(fit, RidgeFit) or fit.enclosure is None or not fit.enclosure.inverse.factored:
         return []
     moments = (fit.enclosure.weights * labels[training.merged.first]) @ fit.rows.values

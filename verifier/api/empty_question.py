@@ -6,6 +6,7 @@ A caution is a sentence for the reader. None alters a verdict, so the arithmetic
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from scipy.special import expit
 
 from verifier.core.arithmetic.numbers import Floats, Mask
 
@@ -77,7 +78,7 @@ def on_epsilon(epsilon: float, labels: Floats) -> list[str]:
     return []
 
 
-def on_threshold(threshold: float, fitted: Floats, scores: Floats) -> list[str]:
+def on_threshold(threshold: float, fitted: Floats, scores: Floats, *, log_odds: bool = False) -> list[str]:
     """For `scores` of which none is fragile. `fitted` has the scores of the training rows."""
     scores = scores[~np.isnan(scores)]
     if not len(scores) or not np.isfinite(fitted).all():
@@ -85,9 +86,37 @@ def on_threshold(threshold: float, fitted: Floats, scores: Floats) -> list[str]:
     low, high = float(fitted.min()), float(fitted.max())
     if min(low, scores.min()) <= threshold <= max(high, scores.max()):
         return []
+    if log_odds:
+        cutoff, least, most = map(_percent, expit([threshold, low, high]))
+        return [
+            f"No probability crosses the cut-off of {cutoff}, so every case gets the same decision. "
+            f"The training rows have from {least} to {most}."
+        ]
     return [
         f"No score reaches the threshold of {_rounded(threshold)}, so every case gets the same decision. "
         f"The training rows score from {_rounded(low)} to {_rounded(high)}."
+    ]
+
+
+def on_threshold_as_cutoff(threshold: float, *, log_odds: bool) -> list[str]:
+    """For two classes, whose scores are log-odds or on the scale from −1 to +1."""
+    if not 0 < threshold < 1:
+        return []
+    scale, means = ("log-odds", expit(threshold)) if log_odds else ("a score from -1 to +1", (threshold + 1) / 2)
+    meant = _percent(threshold)
+    return [
+        f"The threshold of {_rounded(threshold)} is {'in ' * log_odds}{scale}, so it is a cut-off of "
+        f"{_percent(means)}, not of {meant}. If you meant {meant}, give --cutoff {meant} (cutoff=) in its place."
+    ]
+
+
+def on_cutoff_class(cutoff: float, rate: float, negative: str, positive: str) -> list[str]:
+    """For a positive class that only sorted order chose, and that the share `rate` of the training rows have."""
+    if (cutoff - 0.5) * (rate - 0.5) >= 0 or abs(cutoff - rate) < 0.3:
+        return []
+    return [
+        f"The cut-off of {_percent(cutoff)} is for {positive}, which {_percent(rate)} of the training rows are. "
+        f"If you meant {negative}, name it with --positive (positive=)."
     ]
 
 
@@ -107,6 +136,10 @@ def _spread(values: Floats) -> float:
 
 def _width(values: Floats) -> float:
     return float(np.ptp(values))
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.4g}%"
 
 
 def _rounded(value: float) -> str:

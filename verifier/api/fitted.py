@@ -49,6 +49,19 @@ class Fitted:
         return self.classes or self.fit.training.labels.codes
 
     @property
+    def log_odds(self) -> bool:
+        """Whether that is what the scores are."""
+        return self.fit.family == "logistic"
+
+    @property
+    def own_limit(self) -> tuple[Fraction | None, Fraction | None]:
+        """The threshold and the cut-off that hold unless one is asked for. At most one is not None."""
+        estimator = self.assumptions.estimator
+        if estimator is not None and (estimator.threshold is not None or estimator.cutoff is not None):
+            return estimator.threshold, estimator.cutoff
+        return None, Fraction(1, 2) if self.log_odds else None
+
+    @property
     def coefficient_names(self) -> tuple[str, ...]:
         training = self.fit.training
         return (INTERCEPT,) * training.intercept + tuple(name for each in training.features for name in each.columns)

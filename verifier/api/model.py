@@ -14,7 +14,7 @@ from verifier.api.contrasts import Contrast, Gap
 from verifier.api.errors import Errors
 from verifier.api.fitted import Fitted, coded
 from verifier.api.per_row import Rows
-from verifier.api.question import Question, Subject, checked_method, checked_rule
+from verifier.api.question import Question, Subject, checked_cutoff, checked_method, checked_rule
 from verifier.api.result import Result
 from verifier.core.arithmetic.numbers import Numbers
 from verifier.core.queries import Queries
@@ -24,7 +24,7 @@ from verifier.core.training import TrainingSet
 from verifier.exceptions import InputError
 from verifier.parallel import Progress, copied
 from verifier.solvers import FAMILIES, Use
-from verifier.tables.classes import to_classes
+from verifier.tables.classes import Classes, to_classes
 from verifier.tables.encoding import Encoding
 from verifier.tables.settings import Setting, setting_text, to_fraction
 from verifier.tables.text import quote
@@ -34,12 +34,14 @@ if TYPE_CHECKING:
 
 
 Task = Literal["classification", "regression"]
+Family = Literal["ridge", "logistic"]
 
 
 def fit(
     X: object,
     y: object,
     *,
+    model: Family = "ridge",
     task: Task = "classification",
     ridge: Setting = 1,
     intercept: bool = True,
@@ -49,12 +51,14 @@ def fit(
     categorical: Sequence[str] = (),
     ids: object = None,
 ) -> Model:
-    """Fit ridge regression, or least squares at `ridge=0`. The defaults are those of scikit-learn's `Ridge`.
+    """Fit ridge or logistic regression, with the defaults of scikit-learn's `Ridge` and `LogisticRegression`.
 
     Args:
         X: An array or a data frame. Text columns become one-hot, with every level kept.
         y: Classes, or amounts with `task="regression"`.
-        ridge: The penalty λ. It must not have been tuned on these labels if the guarantee is to cover the tuning.
+        model: "ridge", which is least squares at `ridge=0`; or "logistic", for two classes.
+        ridge: The penalty λ, which for logistic regression is 1/C. It must not have been tuned on these labels if the
+            guarantee is to cover the tuning.
         intercept: Whether to fit an intercept, which is not penalised.
         standardize: Whether to penalise each number column as if it were scaled to unit variance.
         sample_weight: A weight of 0 or more for each row.
@@ -65,6 +69,8 @@ def fit(
     Raises:
         InputError: With the place, the value and the remedy.
     """
+    if not isinstance(model, str) or model not in FAMILIES:
+        raise InputError(f"The model is {quote(model)}. Choose {' or '.join(FAMILIES)}.")
     if task not in ("classification", "regression"):
         raise InputError(f"The task is {quote(task)}. Choose classification or regression.")
     for name, flag in (("intercept", intercept), ("standardize", standardize)):
@@ -72,7 +78,8 @@ def fit(
             raise InputError(f"{name} is {quote(flag)}. Give True or False.")
     penalty = to_fraction(ridge, "The ridge penalty")
     if penalty < 0:
-        raise InputError(f"The ridge penalty is {setting_text(penalty)}. Give 0 or more; 0 is least squares.")
+        unpenalised = "least squares" if model == "ridge" else "no penalty"
+        raise InputError(f"The ridge penalty is {setting_text(penalty)}. Give 0 or more; 0 is {unpenalised}.")
     encoding, encoded = Encoding.learn(X, categorical=categorical)
     if not encoding.names and not intercept:
         raise InputError("The model has no columns and no intercept. Give a feature, or keep the intercept.")
@@ -81,11 +88,23 @@ def fit(
     if task == "regression" and positive is not None:
         raise InputError(f"A positive class ({quote(positive)}) is for classes, not amounts. Leave it out.")
     classes = to_classes(y, positive=positive) if task == "classification" else None
+    if model == "logistic":
+        _require_two_classes(classes)
     labels, weights = coded(classes or rows.numbers(y, "y")), checked_weights(sample_weight, rows)
     options = {"intercept": bool(intercept), "standardize": bool(standardize)}
     training = TrainingSet(encoding.features, encoded.numbers, weights, labels, **options)
     notes = encoding.notes + (classes.notes if classes else ())
-    return Model(Fitted(FAMILIES["ridge"](training, penalty), classes, encoding, rows, rows.ids(ids), notes))
+    return Model(Fitted(FAMILIES[model](training, penalty), classes, encoding, rows, rows.ids(ids), notes))
+
+
+def _require_two_classes(classes: Classes | None) -> None:
+    if classes is None:
+        raise InputError("Logistic regression is for two classes, not amounts. For amounts, use the ridge model.")
+    if len(classes.values) > 2:
+        raise InputError(
+            f"Logistic regression is certified for two classes, and the labels have {len(classes.values):,}. Fit one "
+            "class against the rest, or use the ridge model."
+        )
 
 
 def checked_weights(given: object, rows: Rows) -> Numbers:
@@ -104,6 +123,7 @@ class Model:
     """A linear model together with its training data. Made by `fit` or `from_sklearn`.
 
     Attributes:
+        family: "ridge" or "logistic".
         task: "classification" or "regression".
         classes: The labels in order, the positive one last if there are two; None for amounts.
         ridge: The penalty, as a Fraction.
@@ -115,6 +135,7 @@ class Model:
 
     def __init__(self, fitted: Fitted) -> None:
         self._fitted, training = fitted, fitted.fit.training
+        self.family = fitted.fit.family
         self.task: Task = "classification" if fitted.classes else "regression"
         self.classes = fitted.classes.values if fitted.classes else None
         self.ridge, self.intercept, self.standardize = fitted.fit.ridge, training.intercept, training.standardize
@@ -122,7 +143,8 @@ class Model:
 
     def __repr__(self) -> str:
         shape = f"{self._fitted.rows.count:,} rows, {len(self.coefficient_names):,} coefficients"
-        return f"<Model: {self.task}, {shape}, ridge {setting_text(self.ridge)}>"
+        kind = self.task if self.family == "ridge" else self.family
+        return f"<Model: {kind}, {shape}, ridge {setting_text(self.ridge)}>"
 
     def certify(
         self,
@@ -131,6 +153,7 @@ class Model:
         *,
         epsilon: Setting | None = None,
         threshold: Setting | None = None,
+        cutoff: Setting | None = None,
         method: MethodName = "exact",
         arithmetic: Arithmetic = "auto",
         precision: int | None = None,
@@ -143,7 +166,9 @@ class Model:
         Args:
             epsilon: For amounts: robust means that the score moves by at most this much.
             threshold: The decision is positive iff the score exceeds it. For two classes, coded −1 and +1, it
-                defaults to 0. Amounts take either this or `epsilon`.
+                defaults to 0. A logistic score is the log-odds. Amounts take either this or `epsilon`.
+            cutoff: For two classes, in place of `threshold`: the decision is positive iff its probability exceeds
+                this, such as 0.08 or "8%". For ridge it is the threshold 2·cutoff − 1.
             method: "exact", or "box", which is faster for very many decisions but proves fewer and refutes none.
             arithmetic: "auto" and "rational" are exact in verdict and count. "interval" is sound, but may say
                 unknown. "float" has no guarantee.
@@ -153,13 +178,16 @@ class Model:
             client: A Dask client, whose workers then share the decisions. For label errors only.
         """
         fitted, how = self._fitted, checked_method(method, arithmetic, precision)
-        rule, values = checked_rule(fitted.classes, epsilon, threshold)
+        if threshold is None and cutoff is None:
+            threshold, cutoff = fitted.own_limit
+        chance = checked_cutoff(fitted.classes, threshold, cutoff)
+        rule, values = checked_rule(fitted.classes, epsilon, threshold, chance, log_odds=fitted.log_odds)
         encoded = fitted.encode(X)
         # Witnesses and certificates are made later, and the caller may have reused the array by then.
         own = replace(encoded.numbers, values=copied(encoded.numbers.values))
         queries = Queries.of_rows(own, intercept=self.intercept)
         names = Rows.of(X, len(queries), "decisions").ids(ids)
-        question = Question("decisions", queries, names, rule, values, encoded.unseen)
+        question = Question("decisions", queries, names, rule, values, encoded.unseen, cutoff=chance)
         uses = () if threshold is None else (Use.THRESHOLD,)
         return Result(ask(fitted, question, errors, how, *uses, progress=progress, client=client))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from numbers import Integral
 from typing import Any, Literal, get_args
 
@@ -15,7 +16,7 @@ from verifier.core.rules import Rule
 from verifier.core.solver import Arithmetic, Method, MethodName
 from verifier.exceptions import InputError
 from verifier.tables.classes import Classes
-from verifier.tables.settings import Setting, setting_text, to_fraction
+from verifier.tables.settings import Setting, setting_text, share, to_fraction
 from verifier.tables.text import quote
 
 Subject = Literal["decisions", "coefficients", "contrast", "gap"]
@@ -35,6 +36,8 @@ class Question:
     """The reason, for each query that has a category never seen in training."""
     difference: Contrast | Gap | None = None
     """What the one query stands for, if the subject is a contrast or a gap."""
+    cutoff: Fraction | None = None
+    """The rule on the scale from 0 to 1, if it was stated so."""
 
 
 def checked_method(name: MethodName, arithmetic: Arithmetic, precision: int | None) -> Method:
@@ -51,14 +54,42 @@ def checked_method(name: MethodName, arithmetic: Arithmetic, precision: int | No
     return Method(name, arithmetic, int(precision))
 
 
+def checked_cutoff(classes: Classes | None, threshold: Setting | None, cutoff: Setting | None) -> Fraction | None:
+    if cutoff is None:
+        if classes is not None and isinstance(threshold, str) and "%" in threshold:
+            raise InputError(
+                f"The threshold is {quote(threshold)}, but a threshold is a score. For a probability, use cutoff= "
+                "(--cutoff) in its place."
+            )
+        return None
+    if classes is None:
+        raise InputError("A cut-off is for two classes, and this model has amounts. Use threshold= (--threshold).")
+    if len(classes.values) > 2:
+        raise InputError(f"A cut-off is for two classes, and this model has {len(classes.values):,}. Leave it out.")
+    if threshold is not None:
+        raise InputError("A cut-off and a threshold both say where the decision changes. Give only one.")
+    if (found := share(cutoff, "The cut-off")) in (0, 1):
+        raise InputError(f"The cut-off is {100 * found}%. Give one above 0% and below 100%, such as 8% or 0.08.")
+    return found
+
+
 def checked_rule(
-    classes: Classes | None, epsilon: Setting | None, threshold: Setting | None
+    classes: Classes | None,
+    epsilon: Setting | None,
+    threshold: Setting | None,
+    cutoff: Fraction | None = None,
+    *,
+    log_odds: bool = False,
 ) -> tuple[Rule, Sequence[object]]:
-    """The rule for decisions, and what its decision codes stand for."""
+    """The rule for decisions, and what its decision codes stand for. `log_odds` says what the scores are."""
     if classes is not None:
         if epsilon is not None:
             raise InputError("epsilon is for amounts, and this model has classes. Leave it out.")
-        return Rule("threshold", to_fraction(0 if threshold is None else threshold, "The threshold")), classes.values
+        if cutoff is None:
+            value = to_fraction(0 if threshold is None else threshold, "The threshold")
+            return Rule("threshold", value), classes.values
+        is_irrational = log_odds and 2 * cutoff != 1
+        return Rule.of_cutoff(cutoff) if is_irrational else Rule("threshold", 2 * cutoff - 1), classes.values
     if (epsilon is None) == (threshold is None):
         raise InputError(
             "Amounts need exactly one of epsilon (how far a score may move) and threshold (which it must not "

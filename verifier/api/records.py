@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from verifier.api.answer import Answer
 from verifier.api.per_row import id_texts
+from verifier.api.probabilities import probability_columns
 from verifier.core.arithmetic.numbers import Indices, Mask
 from verifier.core.bounds import NEVER, Obstacle
 from verifier.core.verdict import UNKNOWN, VERDICTS
@@ -59,6 +60,8 @@ def records_of(answer: Answer) -> pd.DataFrame:
     for name, values in zip(("exact_score", "exact_lower", "exact_upper"), bounds.exact.T, strict=False):
         columns[name] = pd.Series([None if value is None else fraction_text(value) for value in values], dtype=object)
     columns.update(zip(("attained_lower", "attained_upper"), bounds.attained.T, strict=False))
+    if answer.fitted.log_odds and question.subject == "decisions":
+        columns |= probability_columns(bounds)
     columns |= {
         name: _counts(end, (end > 0) & (end < NEVER)) for name, end in zip(BRACKET, (lower, upper), strict=True)
     }

@@ -24,6 +24,7 @@ def describe(answer: Answer) -> dict[str, Any]:
     """Label errors alone are described among the other settings, and any others under "errors"."""
     fit, classes, method, rule = answer.fitted.fit, answer.fitted.classes, answer.solver.method, answer.question.rule
     several, errors = answer.entry.several_classes, [describe_errors(each, classes) for each in answer.solver.errors]
+    has_threshold = rule.kind == "threshold" and not several and rule.cutoff is None
     inline = errors[0] if answer.only_labels else {}
     return {
         "budget": answer.solver.budget,
@@ -38,12 +39,14 @@ def describe(answer: Answer) -> dict[str, Any]:
         "ridge": setting_text(fit.ridge),
         "intercept": fit.training.intercept,
         "standardize": fit.training.standardize,
-        "threshold": setting_text(rule.value) if rule.kind == "threshold" and not several else None,
+        "threshold": setting_text(rule.value) if has_threshold else None,
         "epsilon": setting_text(rule.value) if rule.kind == "epsilon" else None,
         "training_rows": len(fit.training),
         **{key: inline.get(key) for key in ("eligible_rows", "direction", "delta", "group_budgets")},
         **answer.assumptions.settings(),
         **({} if inline else {"errors": errors}),
+        "model": fit.family,
+        "cutoff": None if answer.question.cutoff is None else setting_text(answer.question.cutoff),
     }
 
 

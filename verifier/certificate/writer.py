@@ -19,6 +19,7 @@ from verifier.certificate.proofs import proofs_of, tolerance_of
 from verifier.core.arithmetic.numbers import Numbers, take
 from verifier.exceptions import InputError
 from verifier.parallel import Progress
+from verifier.solvers import Use
 from verifier.tables.categories import value_text
 from verifier.tables.settings import setting_text
 from verifier.tables.text import quote
@@ -50,6 +51,7 @@ def write(
 ) -> None:
     """With `originals`, columns keep their names from the files, and eligibility is stated as conditions on them."""
     answer = answer_of(result)
+    answer.entry.require(Use.CERTIFICATE)
     require_guarantee(answer.solver.method.arithmetic)
     stated = [assumptions] if isinstance(assumptions, str) else assumptions
     if not isinstance(stated, Sequence) or not all(isinstance(sentence, str) for sentence in stated):

@@ -43,7 +43,7 @@ def certifying(
             require_writable(out.certificate, options.arithmetic.arithmetic, [*inputs, out.output, report])
         with working("Reading"):
             training = Training(options.training, spec, rule)
-            training.require(*([] if rule else [Use.SIGNS]))
+            training.require(*([] if rule else [Use.SIGNS]), *([Use.CERTIFICATE] if out.certificate else []))
         with training.naming_faulty_section():
             yield training, VerdictOutput(training, stream, results, out, report)
         summary, unanswered = results.findings.summary, results.findings.provenance.unanswered

@@ -157,6 +157,8 @@ class ErrorSpec:
                 "--epsilon is for amounts. " * (given is None)
                 + f"Amounts need {delta}: how far a wrong label may be off, such as 1000 or 0:10000."
             )
+        if rule is not None and rule.cutoff is not None:
+            raise InputError("--cutoff is for two classes. For amounts, use --threshold or --epsilon.")
         if rule is not None and has_epsilon == (rule.threshold is not None):
             raise InputError(
                 "Amounts need exactly one of --epsilon (how far a prediction may move) and --threshold (a value that "

@@ -40,6 +40,11 @@ class Task(StrEnum):
     regression = "regression"
 
 
+class Family(StrEnum):
+    ridge = "ridge"
+    logistic = "logistic"
+
+
 class Direction(StrEnum):
     both = "both"
     promote = "promote"
@@ -114,11 +119,16 @@ class ColumnOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions:
+    model: Annotated[
+        Family, option("--model", "ridge|logistic", MODEL, "Ridge regression, or logistic regression of two classes.")
+    ] = Family.ridge
     task: Annotated[
         Task | None,
         option("--task", "classification|regression", MODEL, "Whether labels are classes (the default) or amounts."),
     ] = None
-    ridge: Annotated[str, option("--ridge", "NUMBER", MODEL, "The ridge penalty; 0 is least squares.")] = "1"
+    ridge: Annotated[
+        str, option("--ridge", "NUMBER", MODEL, "The ridge penalty, 0 for none. For logistic it is 1/C.")
+    ] = "1"
     standardize: Annotated[
         bool, option("--standardize", None, MODEL, "Penalise number columns as if they had variance 1.")
     ] = False
@@ -126,7 +136,8 @@ class ModelOptions:
 
     def for_fit(self) -> dict[str, Any]:
         """As arguments of `fit`. The task is not among them, since the errors may imply it."""
-        return {"ridge": self.ridge, "standardize": self.standardize, "intercept": not self.no_intercept}
+        penalty = {"ridge": self.ridge, "standardize": self.standardize}
+        return {"model": self.model.value, "intercept": not self.no_intercept, **penalty}
 
 
 _BUDGET = option("--budget", "25|1%|all", ERRORS, "The most labels that may be wrong: a count, or a share of all rows.")
@@ -184,9 +195,13 @@ class ErrorOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class RuleOptions:
+    cutoff: Annotated[
+        str | None,
+        option("--cutoff", "8%", QUESTION, "For two classes: the probability that the positive one must exceed."),
+    ] = None
     threshold: Annotated[
         str | None,
-        option("--threshold", "T", QUESTION, "The score to exceed. Classes are coded -1 and +1, with 0 by default."),
+        option("--threshold", "T", QUESTION, "The score to exceed: an amount, log-odds, or a class coded -1 or +1."),
     ] = None
     epsilon: Annotated[
         str | None, option("--epsilon", "E", QUESTION, "For amounts: the most that a prediction may move.")

@@ -117,6 +117,7 @@ def curve(
     box: bool = True,
     epsilon: Setting | None = None,
     threshold: Setting | None = None,
+    cutoff: Setting | None = None,
     arithmetic: Arithmetic = "auto",
     precision: int | None = None,
     progress: Progress | None = None,
@@ -138,9 +139,8 @@ def curve(
     named, notes = _named(fitted, LabelErrors(0) if errors is None else errors)
     rows = fitted.rows.count
     chosen = None if budgets is None else given_budgets(budgets, rows)
-    certify = partial(
-        model.certify, X, epsilon=epsilon, threshold=threshold, arithmetic=arithmetic, precision=precision
-    )
+    rule: dict[str, Any] = {"epsilon": epsilon, "threshold": threshold, "cutoff": cutoff}
+    certify = partial(model.certify, X, arithmetic=arithmetic, precision=precision, **rule)
 
     def boxed(name: str, budget: int) -> Result:
         result = certify(replace(named[name], budget=budget), method="box")

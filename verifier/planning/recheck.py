@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from verifier.api.cautions import cautioned, notebook_html
+from verifier.api.cautions import cautioned, cautions_in, notebook_html, with_cautions
 from verifier.api.errors import LabelErrors
 from verifier.api.model import Model, fitted_of
 from verifier.api.per_row import id_texts
@@ -60,10 +60,10 @@ class Recheck:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, with the labels as text."""
-        frame = self.to_frame()
+        frame, settings = self.to_frame(), self.before.settings
         return {
             "schema": 1,
-            "settings": self.before.settings | {"count": self._asked},
+            "settings": with_cautions(settings | {"count": self._asked}, cautions_in(settings)),
             "before": self.before.summary,
             "if_confirmed": self.after.summary,
             "labels": records(frame.assign(given_label=frame["given_label"].map(value_text))),
@@ -92,6 +92,7 @@ def recheck(
     *,
     epsilon: Setting | None = None,
     threshold: Setting | None = None,
+    cutoff: Setting | None = None,
     arithmetic: Arithmetic = "auto",
     precision: int | None = None,
     ids: object = None,
@@ -106,7 +107,8 @@ def recheck(
     """
     errors = label_errors_for(Use.RECHECK, fitted_of(model), errors)
     checks = whole_number(count, "The number of labels to recheck", 1, MOST_CHECKS)
-    asked: dict[str, Any] = {"epsilon": epsilon, "threshold": threshold, "precision": precision, "ids": ids}
+    asked: dict[str, Any] = {"epsilon": epsilon, "threshold": threshold, "cutoff": cutoff}
+    asked |= {"precision": precision, "ids": ids}
     before = model.certify(X, errors, arithmetic=arithmetic, progress=stage(progress, 0, 4), **asked)
     if not before.summary["fragile"]:
         note = "No decision is fragile at this budget, so no label needs checking."

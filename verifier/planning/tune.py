@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from verifier.api.cautions import cautioned, notebook_html
+from verifier.api.cautions import cautioned, cautions_in, notebook_html, with_cautions
 from verifier.api.errors import LabelErrors
 from verifier.api.fitted import Fitted
 from verifier.api.model import Model, fitted_of
@@ -129,6 +129,7 @@ def tune(
     ridges: Iterable[Setting] | None = None,
     epsilon: Setting | None = None,
     threshold: Setting | None = None,
+    cutoff: Setting | None = None,
     arithmetic: Arithmetic = "auto",
     precision: int | None = None,
     progress: Progress | None = None,
@@ -157,7 +158,7 @@ def tune(
     steps = len(planned) + _REFINEMENTS * (ridges is None)
 
     def certify(refitted: Model) -> Result:
-        asked: dict[str, Any] = {"epsilon": epsilon, "threshold": threshold, "precision": precision}
+        asked: dict[str, Any] = {"epsilon": epsilon, "threshold": threshold, "cutoff": cutoff, "precision": precision}
         watcher = stage(progress, len(tried), steps + 1)
         return refitted.certify(X, errors, arithmetic=arithmetic, progress=watcher, **asked)
 
@@ -178,7 +179,7 @@ def tune(
         attempt(finer)
     tuned = Model(fitted.refitted(ridge=chosen.ridge).assuming(tuned_ridge=chosen.ridge))
     picked = certify(tuned)
-    settings = picked.settings | {"max_loss": setting_text(allowed_loss)}
+    settings = with_cautions(picked.settings | {"max_loss": setting_text(allowed_loss)}, cautions_in(picked.settings))
     return Tuning(trials, tuned, settings, [*picked.notes, *_warnings(chosen, trials)])
 
 

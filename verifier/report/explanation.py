@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from verifier.api.witnesses import COPIES
-from verifier.report import wording
+from verifier.report import probabilities, wording
 from verifier.report.findings import Comparison, Findings
 from verifier.report.layout import Page, amount, decimals_for
 from verifier.tables.text import count, quote
@@ -26,7 +26,8 @@ def explain(page: Page, findings: Findings, row: Any, witness: pd.DataFrame | No
         else f"{noun.capitalize()} {row.id}"
     )
     page.heading(f"{name} is {row.verdict}")
-    sentences = [] if math.isnan(row.score) else _range(findings, row)
+    described = _probability_range if findings.has_probabilities else _range
+    sentences = [] if math.isnan(row.score) else described(findings, row)
     if row.verdict == "unknown":
         sentences.append(f"There is no verdict: {row.reason}.")
     sentences += _fewest(findings, row)
@@ -72,6 +73,29 @@ def _range(findings: Findings, row: Any) -> list[str]:
     return sentences
 
 
+def _probability_range(findings: Findings, row: Any) -> list[str]:
+    settings, cutoff = findings.settings, probabilities.cutoff_of(findings.settings)
+    now, lower, upper, low, high = (
+        probabilities.probability_text(getattr(row, name), column, cutoff)
+        for column, name in probabilities.COLUMNS.items()
+    )
+    subject = f"probability of {quote(settings['positive'])} is"
+    if row.decision is None:
+        sentences = [f"The model's {subject} about {now}."]
+    else:
+        side = "above" if row.decision == settings["positive"] else "not above"
+        against = f"{side} the cut-off of {probabilities.cutoff_text(settings)}"
+        sentences = [f"The model decides {quote(row.decision)}: its {subject} {now}, which is {against}."]
+    condition = f"If {wording.wrong_labels(settings)}"
+    is_proved = math.isfinite(row.lower) or math.isfinite(row.upper)
+    if is_proved:
+        sentences.append(f"{condition}, the probability is proved to stay between {lower} and {upper}.")
+    if math.isfinite(row.attained_lower):
+        found = "Wrong labels were found that take it" if is_proved else f"{condition}, it can go"
+        sentences.append(f"{found} as low as {low} and as high as {high}.")
+    return sentences
+
+
 def _difference(settings: wording.Settings, compared: Comparison, sign: str | None, score: str) -> str:
     size = score.removeprefix("-")
     ways = {"positive": f"{size} more", "negative": f"{size} less", "zero": "the same", None: "about the same"}
@@ -91,6 +115,9 @@ def _fewest(findings: Findings, row: Any) -> list[str]:
     if row.fewest_errors_status == "never":
         return [f"No number of such errors{wording.within_groups(settings)} can make it {change}."]
     noun = wording.error_noun(settings)
+    if row.fewest_errors_status != "exact" and wording.is_logistic(settings):
+        known = wording.safe_and_overturned(row.fewest_errors_lower, row.fewest_errors_upper, change)
+        return [known] if known else []
     if row.fewest_errors_status != "exact":
         known = wording.bracket(row.fewest_errors_lower, row.fewest_errors_upper, row.fewest_errors_status)
         return [f"It takes {known} {noun}s to make it {change}."] if known else []

@@ -104,9 +104,14 @@ class Findings:
         return "attained_lower" in self.frame
 
     @property
+    def has_probabilities(self) -> bool:
+        return "probability" in self.frame
+
+    @property
     def positive(self) -> str | None:
         """The decision that a score above the threshold gives, if there is a threshold."""
-        return None if self.settings["threshold"] is None else str(self.settings["positive"] or "above")
+        has_limit = self.settings["threshold"] is not None or self.settings["cutoff"] is not None
+        return str(self.settings["positive"] or "above") if has_limit else None
 
     def grouped_frame(self) -> pd.DataFrame:
         """The frame, with each decision's `group` if there are groups."""

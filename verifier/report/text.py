@@ -1,7 +1,6 @@
 """Results for a person: the finding, its assumptions, rates by group and the most fragile decisions."""
 
 import shlex
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from verifier.report.explanation import explain
 from verifier.report.findings import Findings, Provenance
 from verifier.report.layout import Page, amount, decimals_for, percent
 from verifier.report.left_out import SHOWN
+from verifier.report.probabilities import probability_texts, threshold_of
 from verifier.tables.text import count, listing, quote
 
 _LEAST_GROUPS_SHOWN = 50
@@ -21,6 +21,7 @@ _LEGEND = (
     "No allowed dataset goes beyond lower and upper, and concrete ones give the two reached values. The true limits "
     "lie in between."
 )
+_BRACKET_LEGEND = 'Fewest errors of "5 to 9" means that it is safe up to 4 wrong labels, and that 9 overturn it.'
 
 
 def write_findings_text(page: Page, findings: Findings, top: int) -> None:
@@ -70,11 +71,12 @@ def most_fragile(findings: Findings, top: int) -> pd.DataFrame:
     rank = np.where(np.isnan(score), 3, frame["verdict"].map({"fragile": 0, "unknown": 1, "robust": 2}))
     with np.errstate(all="ignore"):
         if settings["epsilon"] is None:
-            room = np.abs(score - float(Fraction(settings["threshold"] or 0)))
+            room = np.abs(score - threshold_of(settings))
         else:
             room = -np.maximum(frame["upper"].to_numpy() - score, score - frame["lower"].to_numpy())
-    fewest = frame["fewest_errors"].to_numpy(dtype=float, na_value=np.inf)
-    return frame.iloc[np.lexsort((room, fewest, rank))[:top]]
+    counts = ["fewest_errors_lower", "fewest_errors_upper"] if wording.is_logistic(settings) else ["fewest_errors"]
+    fewest = [frame[name].to_numpy(dtype=float, na_value=np.inf) for name in counts]
+    return frame.iloc[np.lexsort((room, *fewest, rank))[:top]]
 
 
 def _list(page: Page, findings: Findings, frame: pd.DataFrame) -> None:
@@ -90,14 +92,22 @@ def _list(page: Page, findings: Findings, frame: pd.DataFrame) -> None:
     columns = [("coefficient" if is_coefficient else "id", "<", frame["id"].tolist())]
     if settings["epsilon"] is None:
         columns.append(("sign" if is_coefficient else "decision", "<", [name or "-" for name in frame["decision"]]))
-    for title, values in zip(titles.values(), ends.T, strict=True):
-        columns.append((title, ">", list(map(amount, values, decimals))))
+    for (name, title), values in zip(titles.items(), ends.T, strict=True):
+        if findings.has_probabilities:
+            columns.append((title.replace("score", "probability"), ">", probability_texts(frame, name, settings)))
+        else:
+            columns.append((title, ">", list(map(amount, values, decimals))))
     columns.append(("verdict", "<", frame["verdict"].tolist()))
     columns.append(("fewest errors", ">", wording.brackets(frame)))
     header, align, cells = zip(*columns, strict=True)
     page.table(header, zip(*cells, strict=True), "".join(align))
     if findings.has_attained_range:
-        page.paragraph(_LEGEND, indent=2, style="dim")
+        legend = [_LEGEND]
+        if findings.has_probabilities:
+            legend.insert(0, f"Probabilities are of {quote(settings['positive'])}.")
+        if wording.is_logistic(settings) and any(" to " in cell for cell in cells[-1]):
+            legend.append(_BRACKET_LEGEND)
+        page.paragraph(" ".join(legend), indent=2, style="dim")
 
 
 def _decimals(ends: NDArray[np.float64], *, shared: bool) -> list[int]:

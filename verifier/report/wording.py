@@ -7,8 +7,10 @@ from typing import Any
 import pandas as pd
 
 from verifier.api.cautions import cautions_in
+from verifier.api.fitted import INTERCEPT
 from verifier.report.findings import Findings, Provenance
 from verifier.report.layout import Page, percent
+from verifier.report.probabilities import cutoff_text
 from verifier.tables.error_scope import ErrorScope
 from verifier.tables.text import count, listing, quote
 
@@ -26,6 +28,10 @@ def only_labels(settings: Settings) -> bool:
     return all(errors["kind"] == "labels" for errors in error_models(settings))
 
 
+def is_logistic(settings: Settings) -> bool:
+    return bool(settings["model"] == "logistic")
+
+
 def error_noun(settings: Settings) -> str:
     """What the fewest errors count."""
     return "wrong label" if only_labels(settings) else "error"
@@ -38,6 +44,17 @@ def bracket(lower: Any, upper: Any, status: str) -> str:
     if pd.isna(upper):
         return "" if pd.isna(lower) or lower <= 1 else f"at least {lower:,}"
     return f"at most {upper:,}" if pd.isna(lower) else f"{lower:,} to {upper:,}"
+
+
+def safe_and_overturned(lower: Any, upper: Any, change: str) -> str:
+    """An open bracket on the fewest wrong labels, as a sentence. Empty if nothing is known."""
+    safe = 0 if pd.isna(lower) else lower - 1
+    if pd.isna(upper):
+        return f"It is safe up to {count(safe, 'wrong label')}." if safe else ""
+    verb = "overturn it" if change == "change" else f"make it {change}"
+    if not safe:
+        return f"No number of wrong labels is proved safe; {upper:,} {verb}."
+    return f"It is safe up to {count(safe, 'wrong label')}; {upper:,} {verb}."
 
 
 def brackets(frame: pd.DataFrame) -> list[str]:
@@ -127,6 +144,7 @@ def assumptions(settings: Settings, provenance: Provenance, *, searched: bool = 
         items.append(("Left out", f"{' and '.join(counts)}, for missing values."))
     bits = f" at {settings['precision']} bits" if settings["precision"] else ""
     caveat = "" if settings["guaranteed"] else ", which carries no guarantee"
+    searched = searched or is_logistic(settings)
     method = "Proved bounds and a search for datasets" if searched else f"The {settings['method']} method"
     items.append(("Method", f"{method}, in {settings['arithmetic']} arithmetic{bits}{caveat}."))
     return items
@@ -205,8 +223,11 @@ def _move(settings: Settings, scope: ErrorScope, delta: list[str] | None, direct
 
 def _model(settings: Settings, provenance: Provenance) -> str:
     kind = "Least squares" if settings["ridge"] == "0" else f"Ridge regression (penalty {settings['ridge']})"
+    if is_logistic(settings):
+        kind = f"Logistic regression ({'no penalty' if settings['ridge'] == '0' else 'penalty ' + settings['ridge']})"
+    as_column = any(name.startswith(INTERCEPT) for name in provenance.features) and "estimator" in settings
     extras = [
-        "with an intercept" if settings["intercept"] else "with no intercept",
+        "with an intercept" if settings["intercept"] else f"with {'a penalised' if as_column else 'no'} intercept",
         *(["standardised"] if settings["standardize"] else []),
         *([f"weighted by {quote(provenance.weight)}"] if provenance.weight else []),
     ]
@@ -231,6 +252,13 @@ def _rule(settings: Settings) -> str | None:
         )
     negative, positive = map(quote, classes)
     scale = f"Scores are on a scale where {negative} is -1 and {positive} is +1."
-    if threshold is None:
+    if is_logistic(settings):
+        scale = f"Scores are the log-odds of {positive}."
+    if settings["subject"] != "decisions":
         return scale
-    return f"{positive} (the positive class) if the score is above {threshold}, else {negative}. {scale}"
+    limit = f"the score is above {threshold}"
+    if is_logistic(settings):
+        limit = f"its probability is above {cutoff_text(settings)}"
+    if is_logistic(settings) != (settings["cutoff"] is not None):
+        limit += f" (log-odds of {threshold})" if is_logistic(settings) else f" (a cut-off of {cutoff_text(settings)})"
+    return f"{positive} (the positive class) if {limit}, else {negative}. {scale}"

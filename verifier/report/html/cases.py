@@ -10,7 +10,7 @@ import pandas as pd
 
 from verifier.api.result import Result, answer_of
 from verifier.core.arithmetic.exact import nearest_float
-from verifier.report import wording
+from verifier.report import probabilities, wording
 from verifier.report.explanation import explain, summary_of, witness_table
 from verifier.report.findings import Findings, in_file
 from verifier.report.html.charts import RangeBar
@@ -66,8 +66,11 @@ def _case(findings: Findings, row: Any, witness: pd.DataFrame | None) -> Case:
 
 def _bar(findings: Findings, row: Any) -> RangeBar:
     settings = findings.settings
+    if findings.has_probabilities:
+        now, lower, upper, low, high = (getattr(row, name) for name in probabilities.COLUMNS.values())
+        return RangeBar.of(now, (lower, upper), (low, high), [probabilities.cutoff_of(settings)])
     if settings["epsilon"] is None:
-        limits = [nearest_float(Fraction(settings["threshold"] or 0))]
+        limits = [probabilities.threshold_of(settings)]
     else:
         limits = (row.score + np.array([-1, 1]) * nearest_float(Fraction(settings["epsilon"]))).tolist()
     proved = row.lower, row.score if findings.has_several_classes else row.upper

@@ -9,6 +9,7 @@ import pandas as pd
 
 from verifier.report.findings import Findings
 from verifier.report.layout import amount, decimals_for, percent
+from verifier.report.probabilities import probability_texts
 from verifier.report.wording import brackets
 from verifier.tables.categories import value_text
 from verifier.tables.text import printable
@@ -74,9 +75,13 @@ def decisions_listing(findings: Findings, order: Sequence[int]) -> Listing:
     if findings.has_attained_range:
         titles |= {"attained_lower": "Lowest reached", "attained_upper": "Highest reached"}
     decimals = _decimals(frame, shared=about_decisions)
-    columns += [
-        Column(title, list(map(_amount, frame[name].tolist(), decimals)), "number") for name, title in titles.items()
-    ]
+    for name, title in titles.items():
+        if findings.has_probabilities:
+            columns.append(
+                Column(title.replace("Score", "Probability"), probability_texts(frame, name, settings), "number")
+            )
+        else:
+            columns.append(Column(title, list(map(_amount, frame[name].tolist(), decimals)), "number"))
     columns += _additions(frame, findings, decimals)
     if frame["reason"].nunique() > 1:  # a lone reason is told once, above the list
         columns.append(Column("Why unknown", frame["reason"].fillna("").tolist()))
