@@ -29,6 +29,8 @@ class Obstacle(IntEnum):
     CONDITIONING = auto()
     COLLINEAR = auto()
     MAY_BE_UNDETERMINED = auto()
+    SEPARABLE = auto()
+    TIE = auto()
 
 
 class ExactBounds(NamedTuple):

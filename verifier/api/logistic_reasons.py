@@ -1,0 +1,56 @@
+"""Why a decision of a logistic model has no verdict, and what would settle it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from verifier.api.answer import Answer
+from verifier.api.per_row import id_texts
+from verifier.core.arithmetic.numbers import Indices
+from verifier.core.bounds import Obstacle
+from verifier.core.logistic.evidence import Evidence
+from verifier.core.rules import FALL, RISE
+from verifier.core.verdict import UNKNOWN
+from verifier.tables.text import count
+
+_MOST_NAMED = 5
+
+
+def logistic_reasons(answer: Answer) -> dict[int, str]:
+    """By position, for each unknown that has a score."""
+    places = np.flatnonzero((answer.verdicts == UNKNOWN) & ~np.isnan(answer.bounds.score)).tolist()
+    return {place: _reason(answer, place) for place in places if isinstance(answer.bounds.evidence[place, 0], Evidence)}
+
+
+def _reason(answer: Answer, place: int) -> str:
+    bounds, evidence = answer.bounds, answer.bounds.evidence[place, 0]
+    safe, obstacle = int(bounds.fewest_lower[place]) - 1, bounds.obstacle[place]
+    edge = "zero" if answer.question.rule.kind == "sign" else "the cut-off"
+    if safe < 0:
+        return f"the score is too close to {edge} to tell its side; treat it as a tie"
+    lower_budget = f", or lower the budget to {safe:,}" if safe else ""
+    if obstacle == Obstacle.TIE:
+        tie = f"with {count(safe + 1, 'wrong label')} the score comes too close to {edge} to tell its side"
+        return f"{tie}; treat it as fragile{lower_budget}"
+    if obstacle == Obstacle.SEPARABLE:
+        penalty = "" if answer.fitted.fit.ridge else ", use a ridge penalty"
+        return (
+            f"no range is proved, because flipping {_named(answer, evidence.unfit)} makes the classes separable, or "
+            f"so nearly that no fit is found; verify {'that label' if len(evidence.unfit) == 1 else 'those labels'}"
+            f"{penalty}{lower_budget}"
+        )
+    cause = "no range is proved at this budget" if obstacle == Obstacle.LEVERAGE else "the proved range allows a change"
+    if len(evidence.doubtful):
+        remedy = f"verify {_named(answer, evidence.doubtful)}, whose extreme values widen the bound"
+    elif len(strongest := evidence.ends[RISE if bounds.decision[place] == 0 else FALL][:_MOST_NAMED]):
+        remedy = f"verify the labels that move it most, starting with {_named(answer, strongest)}"
+    else:
+        remedy = "raise the ridge penalty"
+    return f"{cause}, but no flips that were found change it; {remedy}{lower_budget}"
+
+
+def _named(answer: Answer, rows: Indices) -> str:
+    names = id_texts(answer.fitted.ids[rows[:_MOST_NAMED]]).tolist()
+    names += [f"{len(rows) - len(names):,} more"] * (len(rows) > len(names))
+    listed = f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
+    return f"training row{'s' * (len(rows) > 1)} {listed}"

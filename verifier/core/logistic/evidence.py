@@ -1,0 +1,57 @@
+"""Confirmed refits, entered in the bounds of a block of queries."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from verifier.core.arithmetic.ball import Ball
+from verifier.core.arithmetic.numbers import Floats, Indices, Mask
+from verifier.core.bounds import Bounds
+from verifier.core.logistic.flips import rows_of, sizes_of
+from verifier.core.rules import FALL, RISE, Rule
+
+NO_ROWS: Indices = np.zeros(0, dtype=np.int64)
+
+
+@dataclass
+class Evidence:
+    """Sets of training rows, for one query."""
+
+    ends: list[Indices] = field(default_factory=lambda: [NO_ROWS, NO_ROWS])
+    """By side, the flips that attain that end."""
+    witness: Indices | None = None
+    """The `fewest_upper` flips that change the decision."""
+    unfit: Indices | None = None
+    """Allowed flips after which no fit was found."""
+    doubtful: Indices = field(default_factory=lambda: NO_ROWS)
+    """Extreme rows that stand in the way of a proof."""
+
+
+@dataclass(frozen=True)
+class Asked:
+    """Queries on the basis of the fit, with the bounds that are being filled in for them."""
+
+    vectors: Ball
+    lengths_upper: Floats
+    rule: Rule
+    bounds: Bounds
+
+    def compared(self, lines: Indices, scores: Ball) -> tuple[Mask, Mask]:  # F8
+        """Where scores are proved to keep the decision, and where to change it. Their last axis runs over `lines`."""
+        margins = self.rule.enclose_margins(Ball(scores.mid.ravel(), scores.radius.ravel()))
+        decided = margins.decided().reshape(scores.mid.shape) & (self.bounds.fewest_lower[lines] > 0)
+        same = margins.decision.reshape(scores.mid.shape) == self.bounds.decision[lines]
+        return decided & same, decided & ~same
+
+    def adopt(self, lines: Indices, sets: Indices, scores: Ball) -> None:  # F8
+        """Takes one confirmed dataset for each of distinct `lines`, where it goes further or is a smaller witness."""
+        bounds, sizes = self.bounds, sizes_of(sets)
+        for side, sign, inner in ((FALL, -1, scores.upper()), (RISE, 1, scores.lower())):
+            for place in np.flatnonzero(sign * inner > sign * bounds.attained[lines, side]).tolist():
+                bounds.attained[lines[place], side] = inner[place]
+                bounds.evidence[lines[place], 0].ends[side] = rows_of(sets[place])
+        for place in np.flatnonzero(self.compared(lines, scores)[1] & (sizes < bounds.fewest_upper[lines])).tolist():
+            bounds.fewest_upper[lines[place]] = sizes[place]
+            bounds.evidence[lines[place], 0].witness = rows_of(sets[place])

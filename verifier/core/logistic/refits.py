@@ -1,0 +1,159 @@
+"""Enclosed fits of datasets with some labels flipped (docs/proofs/logistic-fit.md)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import float64
+
+from verifier.core.arithmetic.ball import LIMIT, Ball, above, gamma, sqrt_upper
+from verifier.core.arithmetic.elementary import RELATIVE_ERROR, sigmoid_and_slope
+from verifier.core.arithmetic.numbers import Floats, Indices
+from verifier.core.arithmetic.one_sided import (
+    bound_or_infinity,
+    dot_upper,
+    magnitude_upper,
+    over,
+    plus,
+    rest_lower,
+    stretch_upper,
+    times,
+)
+from verifier.core.compiled import array, compiled_inner
+from verifier.core.logistic.fit import EnclosedFit, LogisticFit, drift_upper, score_errors_upper
+from verifier.core.logistic.flips import NO_ROW, Flips
+
+LEVELS = (2.0**-1, 2.0**-3, 2.0**-6, 2.0**-12)
+"""The shares μ of the given curvature that a refit is tested for."""
+
+_ROWS_A_BLOCK = 1024
+_CELLS_A_BLOCK = 1 << 20
+_NARROW = 1e-8  # a drift that a Hessian of the refit's own need not improve
+
+
+class Proposal(NamedTuple):
+    """Sets of flips, and a guess at the fit of each. Neither is believed."""
+
+    sets: Indices
+    coefficients: Floats
+
+
+@dataclass(frozen=True)
+class Refitted:
+    """Where `drift_upper` is finite, the set is allowed and its dataset has a fit, so near to `coefficients`.
+
+    Distances are in the norm of the given fit's Hessian.
+    """
+
+    sets: Indices
+    coefficients: Floats
+    drift_upper: Floats
+
+    def __getitem__(self, index: Any) -> Refitted:
+        return Refitted(self.sets[index], self.coefficients[index], self.drift_upper[index])
+
+    def enclose_each(self, vectors: Ball, lengths_upper: Floats) -> Ball:  # F6
+        """The score of each vector in the dataset of the same line."""
+        scores = (vectors * Ball.exact(self.coefficients)) @ Ball.exact(np.ones(vectors.mid.shape[1]))
+        return scores.widened(times(lengths_upper, self.drift_upper))
+
+    def enclose_all(self, vectors: Ball, lengths_upper: Floats) -> Ball:  # F6
+        """Vectors × datasets."""
+        return (vectors @ Ball.exact(self.coefficients.T)).widened(times(lengths_upper[:, None], self.drift_upper))
+
+
+class Refits:
+    """Several threads may share one."""
+
+    def __init__(self, fit: LogisticFit, given: EnclosedFit, flips: Flips) -> None:
+        self.fit, self.given, self.flips = fit, given, flips
+        weights, sizes = fit.enclose_weights().magnitude_upper(), magnitude_upper(fit.rows.values)
+        self._signs = np.where(fit.positive, -1.0, 1.0)
+        self._slopes_upper = given.slopes.magnitude_upper()
+        self._leverage_rates = times(weights, given.row_lengths_upper, given.row_lengths_upper)
+        self._column_maxima, self._column_sums = sizes.max(axis=0), dot_upper(weights, sizes)
+
+    def confirm(self, proposal: Proposal) -> Refitted:  # F6
+        """By one pass over the rows, and no Hessian. It fails for a poor guess, or a fit far from the given one."""
+        allowed = self.flips.allows(proposal.sets) & (np.abs(proposal.coefficients) <= LIMIT).all(axis=1)
+        sets = np.where(allowed[:, None], proposal.sets, NO_ROW)
+        points = np.where(allowed[:, None], proposal.coefficients, 0.0)
+        gradients, curvature = self.enclose_gradients(sets, points)
+        drifts = drift_upper(over(self.given.lengths_upper(gradients), curvature), self.given.row_lengths_upper.max())
+        return Refitted(sets, points, np.where(allowed, drifts, np.inf))
+
+    def afresh(self, sets: Indices, starts: Floats) -> Refitted:
+        """For allowed sets, by Newton's method. It fails only where the classes are separable, or very nearly so."""
+        points = np.array(np.broadcast_to(starts, (len(sets), len(self.fit.basis))))
+        drifts, step = np.empty(len(sets)), max(1, _CELLS_A_BLOCK // (len(self._signs) + points.shape[1] ** 2))
+        for start in range(0, len(sets), step):
+            block = slice(start, start + step)
+            ones = self.flips.ones(sets[block])
+            points[block] = self.fit.approx_refits(ones, points[block])
+            drifts[block] = self.confirm(Proposal(sets[block], points[block])).drift_upper
+            for line in np.flatnonzero((drifts[block] > _NARROW) & self.flips.allows(sets[block])) + start:
+                drifts[line] = min(drifts[line], self.own_drift_upper(ones[line - start], points[line]))
+        return Refitted(sets, points, drifts)
+
+    def enclose_gradients(self, sets: Indices, points: Floats) -> tuple[Ball, Floats]:  # F6
+        """Each dataset's gradient at its point, and m such that the Hessian there is at least m·H."""
+        rows, count = self.fit.rows.values, len(self._signs)
+        sums, lost = np.zeros(points.shape), np.zeros((len(points), len(LEVELS)))
+        for start in range(0, count, _ROWS_A_BLOCK):
+            part = slice(start, start + _ROWS_A_BLOCK)
+            values = points @ rows[part].T
+            slopes = np.empty_like(values)
+            _to_residuals(values, self._signs[part], self.fit.weights[part], slopes)
+            _add_lost_leverage(slopes, self._slopes_upper[part], self._leverage_rates[part], lost)
+            sums += values @ rows[part]
+        pulls = self.flips.by_merged_row(sets, self.flips.pulls) @ rows
+        reach = score_errors_upper(self._column_maxima, points.T)
+        share = np.where(reach <= 0.25, plus(times(2.0, reach), 2 * RELATIVE_ERROR), np.inf)
+        roundings = min(count, _ROWS_A_BLOCK) + count // _ROWS_A_BLOCK + sets.shape[1] + 12
+        radius = times(plus(share, gamma(roundings))[:, None], self._column_sums)
+        gradients = Ball(sums, radius) - Ball.exact(pulls) + self.fit.penalty * Ball.exact(points)
+        kept = -plus(above(lost, count + 3), -np.array(LEVELS)).min(axis=1)
+        curvature = (Ball.exact(kept) * Ball.exact(rest_lower(share))).lower()
+        return gradients, np.where((kept > 0) & (share < 1), curvature, 0.0)
+
+    def own_drift_upper(self, ones: Indices, point: Floats) -> float:  # F7
+        """From the refit's own Hessian, but in the norm of the given one."""
+        own = self.fit.enclose(ones, point)
+        if own is None:
+            return np.inf
+        factor = own.inverse.factor
+        diagonal = (Ball.exact(factor.T) @ (self.given.inverse.matrix @ Ball.exact(factor)))[
+            np.diag_indices(len(point))
+        ]
+        stretch = times(sqrt_upper(above(diagonal.magnitude_upper().sum(), len(point))), stretch_upper(own.inverse))
+        return float(bound_or_infinity(times(stretch, own.drift_upper)))
+
+
+@compiled_inner(
+    array(float64, 2, writable=True), array(float64, 1), array(float64, 1), array(float64, 2, writable=True)
+)
+def _to_residuals(values: Floats, signs: Floats, weights: Floats, slopes: Floats) -> None:
+    """Turns each score s into W·(σ(s) − y) for the given label y, which is σ(s) or −σ(−s) and so does not cancel."""
+    for line in range(values.shape[0]):
+        scores, line_slopes = values[line], slopes[line]
+        for row in range(len(signs)):
+            wrong, line_slopes[row] = sigmoid_and_slope(signs[row] * scores[row])
+            scores[row] = signs[row] * weights[row] * wrong
+
+
+@compiled_inner(
+    array(float64, 2), array(float64, 1), array(float64, 1), array(float64, 2, writable=True), any_order=True
+)
+def _add_lost_leverage(slopes: Floats, given_slopes: Floats, rates: Floats, lost: Floats) -> None:  # F6
+    for line in range(slopes.shape[0]):
+        line_slopes = slopes[line]
+        for place, level in enumerate(LEVELS):
+            total = 0.0
+            for row in range(len(rates)):
+                short = level * given_slopes[row] - line_slopes[row]
+                total += rates[row] * (short if short > 0 else 0.0)
+            lost[line, place] += total
+            if total == 0:  # and so it is at every lower level
+                break

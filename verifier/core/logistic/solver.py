@@ -1,0 +1,197 @@
+"""Logistic regression under label errors: a bound proves, a refit refutes, and small instances are enumerated."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from verifier.core.arithmetic.ball import Ball
+from verifier.core.arithmetic.numbers import Floats, Indices, Mask
+from verifier.core.bounds import NEVER, Bounds, Obstacle
+from verifier.core.changes import Changes
+from verifier.core.errors import AllowedLabels
+from verifier.core.logistic.enumeration import Enumeration
+from verifier.core.logistic.evidence import Asked, Evidence
+from verifier.core.logistic.fit import LogisticFit
+from verifier.core.logistic.flips import Flips, first_rows, rows_of, sizes_of
+from verifier.core.logistic.refits import Proposal, Refits
+from verifier.core.queries import Queries
+from verifier.core.rules import FALL, RISE, Rule
+from verifier.core.solver import End, Method, Solver
+from verifier.parallel import Advance, for_each_block
+
+_BLOCK_WORK = 100_000_000  # decisions × rows × (columns + 40): about a fifth of a second
+_WIDEST_REFIT = 1e-3  # the radius of a refit's score, as a share of its movement, beyond which it is made afresh
+
+
+class Search(Protocol):
+    """Whatever it proposes is confirmed or dropped. A line of `vectors` asks that its score go up."""
+
+    separating: Indices | None
+    """Flips that seem to leave the classes separable."""
+
+    def furthest(self, vectors: Floats, *, thorough: bool) -> Proposal:
+        """For each line, the flips that raise its score most."""
+
+    def fewest(self, vectors: Floats, distances: Floats, too_few: Indices, enough: Indices) -> Proposal:
+        """Between `too_few` and `enough` flips that raise each score by more than its distance, or none."""
+
+
+class LogisticSolver(Solver):
+    def __init__(
+        self, fit: LogisticFit, errors: Sequence[AllowedLabels], method: Method, new_search: Callable[[Refits], Search]
+    ) -> None:
+        """The fit must be `enclosed`."""
+        super().__init__(fit, errors, method)
+        assert fit.enclosed is not None, "a model without a proved fit is refused when it is made"
+        (allowed,), self._fit, self._given, self._new_search = errors, fit, fit.enclosed, new_search
+        self.flips = Flips(fit.training, allowed)
+        rows, width = fit.rows.values.shape
+        self._block_size = int(np.clip(_BLOCK_WORK // (rows * (width + 40)), 1, 128))
+
+    def blank(self, count: int) -> Bounds:
+        return Bounds.unknown(count, searched=True)
+
+    def bound(self, queries: Queries, rule: Rule, advance: Advance) -> Bounds:
+        asked, lines = self._as_given(queries, rule)
+        bounds = asked.bounds
+        if len(lines) < len(bounds):
+            advance(len(bounds) - len(lines))
+        if len(lines) and self._enumeration is not None and self._enumeration.complete:
+            self._enumeration.record(asked, lines)
+            advance(len(lines))
+        elif len(lines):
+            self._bound_and_search(asked, lines, advance)
+        self._explain(bounds)
+        # Both ends are rounded inwards, so they cross where the errors move nothing. The score then stands for both.
+        crossed = bounds.attained[:, FALL] > bounds.attained[:, RISE]
+        bounds.attained[crossed] = bounds.score.clip(bounds.lower, bounds.upper)[crossed, None]
+        bounds[np.isnan(bounds.score)] = self.blank(1)
+        return bounds
+
+    def witness(self, query: Queries, rule: Rule, known: Bounds, end: End | None) -> Changes | None:
+        evidence: Evidence | None = known.evidence[0, 0]
+        if evidence is None or (end is None and known.fewest_upper[0] == NEVER):
+            return None
+        rows = evidence.witness if end is None else evidence.ends[FALL if end == "lower" else RISE]
+        return None if rows is None else self.flips.changes(rows)
+
+    @cached_property
+    def refits(self) -> Refits:
+        return Refits(self._fit, self._given, self.flips)
+
+    @cached_property
+    def _search(self) -> Search:
+        return self._new_search(self.refits)
+
+    @cached_property
+    def _enumeration(self) -> Enumeration | None:
+        return Enumeration(self.refits) if self.method.arithmetic == "auto" else None
+
+    def _as_given(self, queries: Queries, rule: Rule) -> tuple[Asked, Indices]:  # F8
+        """The scores and decisions of the data as it is given, and the lines whose scores the errors may move."""
+        bounds, on_basis = self.blank(len(queries)), self._fit.on_basis(queries)
+        vectors = Ball.rounded(on_basis.values)
+        scores = self._given.enclose_scores(vectors)
+        margins, scored = rule.enclose_margins(scores), np.isfinite(scores.radius)
+        bounds.score[scored], bounds.decision[:], bounds.fewest_lower[:] = scores.mid[scored], margins.decision, 1
+        bounds.lower[:], bounds.upper[:], bounds.obstacle[:] = -np.inf, np.inf, Obstacle.GAP
+        bounds.attained[:] = np.column_stack([scores.upper(), scores.lower()])
+        bounds.evidence[:, 0] = [Evidence() for _ in range(len(bounds))]
+        bounds.withdraw(~(margins.decided() & scored))
+        is_zero = ~(on_basis.comparable != 0).any(axis=1)
+        bounds.lower[is_zero] = bounds.upper[is_zero] = 0
+        if rule.radius == 0:
+            bounds.decision[is_zero], bounds.fewest_lower[is_zero] = rule.decide(Fraction(0)), 1
+        bounds.fewest_lower[is_zero & (bounds.fewest_lower > 0)] = self.budget + 1
+        asked = Asked(vectors, self._given.lengths_upper(vectors), rule, bounds)
+        return asked, np.flatnonzero(scored & ~is_zero)
+
+    def _bound_and_search(self, asked: Asked, lines: Indices, advance: Advance) -> None:
+        """Every decision gets the quick bound and the quick search. Only open ones get more."""
+        bounds, _ = asked.bounds, self._search
+
+        def first(block: Indices) -> None:
+            for side in (FALL, RISE):
+                self._reach(asked, block, np.full(len(block), side), thorough=False)
+            if len(unsettled := block[self._is_open(bounds, block)]):
+                self._reach(asked, unsettled, _side_of_change(bounds, unsettled), thorough=True)
+            self._shrink_witnesses(asked, block)
+
+        self._in_blocks(first, bounds, lines, advance)
+        advance(int(self._is_open(bounds, lines).sum()))
+        if (enumeration := self._enumeration) is not None:
+            shallow = bounds.fewest_lower[lines] < np.minimum(bounds.fewest_upper[lines], enumeration.depth + 1)
+            enumeration.record(asked, lines[shallow])
+        for evidence in bounds.evidence[lines, 0] if self._search.separating is not None else ():
+            evidence.unfit = self._search.separating
+
+    def _in_blocks(self, work: Callable[[Indices], None], bounds: Bounds, lines: Indices, advance: Advance) -> None:
+        """Advances over the decisions that `work` settles."""
+        size = self._block_size
+
+        def fixed_blocks(part: slice) -> int:
+            # Blocks start at fixed lines, so that the answers do not depend on the number of threads.
+            settled = 0
+            for start in range(part.start + -part.start % size, part.stop, size):
+                work(block := lines[start : start + size])
+                settled += int((~self._is_open(bounds, block)).sum())
+            return settled
+
+        for_each_block(fixed_blocks, len(lines), size, advance)
+
+    def _is_open(self, bounds: Bounds, lines: Indices) -> Mask:
+        least = bounds.fewest_lower[lines]
+        return np.asarray((least > 0) & (least <= self.budget) & (bounds.fewest_upper[lines] == NEVER))
+
+    def _reach(self, asked: Asked, lines: Indices, sides: Indices, *, thorough: bool) -> None:
+        """Takes each score as far to its side as the search can. Flips that leave no fit are cut by half."""
+        proposal = self._search.furthest(_facing(asked, lines, sides), thorough=thorough)
+        while (failed := ~self._confirm(asked, lines, proposal) & (sizes_of(proposal.sets) > 1)).any():
+            lines, sets = lines[failed], proposal.sets[failed]
+            starts = np.tile(self._given.coefficients, (len(lines), 1))
+            proposal = Proposal(first_rows(sets, sizes_of(sets) // 2), starts)
+
+    def _shrink_witnesses(self, asked: Asked, lines: Indices) -> None:
+        bounds = asked.bounds
+        lines = lines[(bounds.fewest_lower[lines] < bounds.fewest_upper[lines]) & (bounds.fewest_upper[lines] < NEVER)]
+        if len(lines):
+            vectors = _facing(asked, lines, _side_of_change(bounds, lines))
+            distances = np.abs(bounds.score[lines] - float(asked.rule.value))
+            found = self._search.fewest(vectors, distances, bounds.fewest_lower[lines] - 1, bounds.fewest_upper[lines])
+            if (smaller := sizes_of(found.sets) > 0).any():
+                self._confirm(asked, lines[smaller], Proposal(found.sets[smaller], found.coefficients[smaller]))
+
+    def _confirm(self, asked: Asked, lines: Indices, proposal: Proposal) -> Mask:  # F8
+        """Records what the proposed datasets prove. Returns where they have a fit."""
+        vectors, lengths, found = asked.vectors[lines], asked.lengths_upper[lines], self.refits.confirm(proposal)
+        scores = found.enclose_each(vectors, lengths)
+        asked.adopt(lines, found.sets, scores)
+        narrow = scores.radius <= _WIDEST_REFIT * np.abs(scores.mid - asked.bounds.score[lines]) + 1e-7
+        clear = np.any(asked.compared(lines, scores), axis=0) | (asked.bounds.fewest_lower[lines] == 0)
+        fitted = np.isfinite(found.drift_upper)
+        if len(again := np.flatnonzero(~(narrow & clear))):
+            found = self.refits.afresh(found.sets[again], found.coefficients[again])
+            asked.adopt(lines[again], found.sets, found.enclose_each(vectors[again], lengths[again]))
+            fitted[again] |= np.isfinite(found.drift_upper)
+        for line, rows in zip(lines[~fitted], proposal.sets[~fitted], strict=True):
+            asked.bounds.evidence[line, 0].unfit = rows_of(rows)
+        return fitted
+
+    @staticmethod
+    def _explain(bounds: Bounds) -> None:
+        unbounded = np.isinf(bounds.lower) | np.isinf(bounds.upper)
+        unfit = np.array([evidence.unfit is not None for evidence in bounds.evidence[:, 0]], dtype=bool)
+        bounds.obstacle[unbounded] = np.where(unfit, Obstacle.SEPARABLE, Obstacle.LEVERAGE)[unbounded]
+        bounds.obstacle[bounds.fewest_lower == 0] = Obstacle.TIE
+
+
+def _side_of_change(bounds: Bounds, lines: Indices) -> Indices:
+    """The lowest decision is changed by a rise, and the highest by a fall."""
+    return np.where(bounds.decision[lines] == 0, RISE, FALL)
+
+
+def _facing(asked: Asked, lines: Indices, sides: Indices) -> Floats:
+    return np.asarray(asked.vectors.mid[lines] * np.where(sides == RISE, 1.0, -1.0)[:, None])

@@ -1,0 +1,126 @@
+"""Cheap approximate refits, many at a time: limited-memory BFGS, starting from the given fit's Hessian.
+
+A point u stands for the coefficients θ̃ + R·u, where RᵀHR ≈ I. Flips *pull* with Σ δᵢWᵢRᵀxᵢ, and the refit is the point
+at which the *resistance* of the rows and the penalty equals that pull. The resistance does not depend on the labels,
+so what was learned about its curvature serves the next set of flips too.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from verifier.core.arithmetic.numbers import Floats, Indices, Mask
+from verifier.core.logistic.fit import EnclosedFit, LogisticFit
+
+_MOST_CELLS_IN_DOUBLES = 50_000  # larger designs are searched in float32
+_ROWS_A_BLOCK = 1024
+_MEMORY = 12
+_MOST_STEPS = 60
+_PROBE = 0.03  # the length of a step that only measures curvature
+
+
+def dots(left: Floats, right: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", left, right))
+
+
+class Landscape:
+    def __init__(self, fit: LogisticFit, given: EnclosedFit) -> None:
+        self.factor, self.origin = given.inverse.factor, given.coefficients
+        is_small = fit.rows.values.size <= _MOST_CELLS_IN_DOUBLES
+        self.dtype = np.dtype(np.float64 if is_small else np.float32)
+        self.finest = 1e-10 if is_small else 1e-5
+        """The smallest imbalance that is worth asking for."""
+        self.rows = (fit.rows.values @ self.factor * (fit.weights > 0)[:, None]).astype(self.dtype)
+        self._penalty = self.factor.T @ (self.factor * fit.penalty.mid[:, None])
+        # σ(s) = (1 + tanh(s/2))/2, and NumPy's tanh is its quickest way there.
+        self._half_scores = (given.scores.mid / 2).astype(self.dtype)
+        self._levels, self._half_weights = np.tanh(self._half_scores), (fit.weights / 2).astype(self.dtype)
+        self._unweighted = bool((fit.weights == 1).all())
+
+    def resistance(self, points: Floats) -> Floats:
+        total, halves = points @ self._penalty, (points / 2).astype(self.dtype)
+        for start in range(0, len(self.rows), _ROWS_A_BLOCK):
+            part = slice(start, start + _ROWS_A_BLOCK)
+            values = halves @ self.rows[part].T
+            values += self._half_scores[part]
+            np.tanh(values, out=values)
+            values -= self._levels[part]
+            if self._unweighted:
+                total += values @ self.rows[part] / 2
+            else:
+                values *= self._half_weights[part]
+                total += values @ self.rows[part]
+        return np.asarray(total)
+
+    def coefficients(self, points: Floats) -> Floats:
+        return np.asarray(self.origin + points @ self.factor.T)
+
+
+class Descent:
+    """One refit on each line. All start at the given fit."""
+
+    def __init__(self, landscape: Landscape, count: int) -> None:
+        self.landscape, width = landscape, len(landscape.origin)
+        self.points, self.resistances, self.pulls = np.zeros((3, count, width))
+        self._steps, self._responses = np.zeros((2, count, _MEMORY, width))
+        self._inverse_curvatures = np.zeros((count, _MEMORY))
+
+    def copy(self, lines: Indices, other: Descent) -> None:
+        """Makes these lines what they are in `other`."""
+        for name, values in vars(other).items():
+            if name != "landscape":
+                vars(self)[name][lines] = values[lines]
+
+    def imbalance(self, lines: Indices) -> Floats:
+        return np.asarray(self.pulls[lines] - self.resistances[lines])
+
+    def settle(self, lines: Indices, tolerances: Floats | float) -> None:
+        """Until each line's imbalance is no longer than its tolerance, or it has had its share of steps."""
+        wanted = np.broadcast_to(np.maximum(tolerances, self.landscape.finest) ** 2, len(lines))
+        longest = np.full(len(lines), np.inf)
+        for _ in range(_MOST_STEPS):
+            imbalance = self.imbalance(lines)
+            going: Mask = dots(imbalance, imbalance) > wanted
+            if not going.any():
+                return
+            lines, wanted, longest, imbalance = lines[going], wanted[going], longest[going], imbalance[going]
+            steps = self.solve(lines, imbalance)
+            lengths = np.sqrt(dots(steps, steps))
+            steps *= np.minimum(1, longest / lengths)[:, None]
+            resistances = self._try(lines, steps)
+            # A step that ends as steeply uphill as it began downhill has overshot.
+            kept = dots(steps, resistances - self.pulls[lines]) <= 0.7 * dots(steps, imbalance)
+            self.points[lines[kept]] += steps[kept]
+            self.resistances[lines[kept]] = resistances[kept]
+            longest = np.where(kept, 2 * longest, np.minimum(lengths, longest) / 2)
+
+    def sensitivities(self, lines: Indices, vectors: Floats) -> Floats:
+        """w such that a little more pull p moves each line's score by w·p. It costs one pass over the rows."""
+        guess = self.solve(lines, vectors)
+        self._try(lines, guess * (_PROBE / (np.sqrt(dots(guess, guess)) + 1e-300))[:, None])
+        return self.solve(lines, vectors)
+
+    def solve(self, lines: Indices, vectors: Floats) -> Floats:
+        """Each vector times the inverse of its line's Hessian, as far as that is known."""
+        steps, responses, inverses = self._steps[lines], self._responses[lines], self._inverse_curvatures[lines]
+        known = int((inverses > 0).sum(axis=1).max(initial=0))
+        found, shares = vectors.copy(), []
+        for age in range(known):
+            shares.append(inverses[:, age] * dots(steps[:, age], found))
+            found -= shares[-1][:, None] * responses[:, age]
+        for age in reversed(range(known)):
+            found += (shares[age] - inverses[:, age] * dots(responses[:, age], found))[:, None] * steps[:, age]
+        return found
+
+    def _try(self, lines: Indices, steps: Floats) -> Floats:
+        """The resistance after each step. The curvature along it is remembered, latest first."""
+        resistances = self.landscape.resistance(self.points[lines] + steps)
+        responses = resistances - self.resistances[lines]
+        curvatures = dots(steps, responses)
+        usable = curvatures > 1e-9 * dots(steps, steps)
+        lines = lines[usable]
+        news = (self._steps, steps), (self._responses, responses), (self._inverse_curvatures, 1 / curvatures)
+        for memory, new in news:
+            memory[lines, 1:] = memory[lines, :-1]
+            memory[lines, 0] = new[usable]
+        return resistances
