@@ -9,6 +9,8 @@ from fractions import Fraction
 from typing import Any
 
 from verifier.core.errors import Allowed, AllowedLabels
+from verifier.core.logistic.fit import LogisticFit
+from verifier.core.logistic.solver import LogisticSolver
 from verifier.core.ridge.beyond_labels.solver import BeyondLabelsSolver
 from verifier.core.ridge.fit import RidgeFit
 from verifier.core.ridge.labels.rivals import RivalsSolver
@@ -16,9 +18,12 @@ from verifier.core.ridge.labels.solver import LabelSolver
 from verifier.core.solver import Fit, Method, Solver
 from verifier.core.training import TrainingSet
 from verifier.exceptions import InputError
+from verifier.search.logistic.separation import separating_columns
+from verifier.search.logistic.witnesses import WitnessSearch
 from verifier.search.ridge.datasets import GreedySearch
 from verifier.search.ridge.unproved import UnprovedSolver
 from verifier.search.ridge.winners import guess_winners
+from verifier.tables.text import quote
 
 MOST_PRECISE_COLUMNS = 300
 
@@ -78,7 +83,27 @@ def _label_solver(fit: RidgeFit, method: Method) -> type[LabelSolver]:
     return UnprovedSolver if method.arithmetic == "float" else LabelSolver
 
 
-FAMILIES: dict[str, Callable[[TrainingSet, Fraction], Fit]] = {"ridge": RidgeFit}
+def _logistic_fit(training: TrainingSet, ridge: Fraction) -> LogisticFit:
+    fit = LogisticFit(training, ridge)
+    if fit.enclosed is not None:
+        return fit
+    columns = separating_columns(fit)
+    if columns is None:
+        raise InputError(
+            "No logistic fit can be proved: the classes are nearly separable, the columns nearly collinear, or the "
+            "numbers too large. Rescale the columns, drop a redundant one, or raise the ridge penalty."
+        )
+    all_names = [None] * training.intercept + [name for feature in training.features for name in feature.columns]
+    if not (names := [quote(name) for column in columns if (name := all_names[column]) is not None]):
+        raise InputError("Every row with weight has the same class, so no logistic fit exists. Give weight to both.")
+    listed = ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
+    raise InputError(
+        f"Without a penalty no logistic fit exists, because the classes are separable by {listed}: ever larger "
+        "coefficients fit some rows ever better. Give a ridge penalty above 0, or drop or join such columns."
+    )
+
+
+FAMILIES: dict[str, Callable[[TrainingSet, Fraction], Fit]] = {"ridge": RidgeFit, "logistic": _logistic_fit}
 
 _ONE_SCORE = {Use.SIGNS, Use.THRESHOLD, Use.DIRECTION, Use.BEST_CASE, Use.UPPER_WITNESS}
 
@@ -112,6 +137,15 @@ TABLE = (
         is_exact=False,
         prepare=lambda fit, errors, method: BeyondLabelsSolver(fit, errors, method, GreedySearch),
     ),
+    Entry(
+        title="logistic regression",
+        family="logistic",
+        kinds={"labels"},
+        several_classes=False,
+        uses=_ONE_SCORE | {Use.CLUSTER, Use.PREPROCESSING},
+        is_exact=False,
+        prepare=lambda fit, errors, method: LogisticSolver(fit, errors, method, WitnessSearch),
+    ),
 )
 
 
@@ -121,6 +155,11 @@ def entry_for(fit: Fit, kinds: Collection[str] = ("labels",)) -> Entry:
     for entry in TABLE:
         if (entry.family, entry.several_classes) == (fit.family, classes > 2) and set(kinds) <= set(entry.kinds):
             return entry
+    if fit.family != "ridge":
+        raise InputError(
+            f"A {fit.family} model is certified under label errors alone. Leave out the other kinds of error, "
+            "or use the ridge model."
+        )
     raise InputError(
         f"Errors beyond labels need two classes or amounts, and this model has {classes} classes. "
         "Fit one class against the rest, or use label errors alone."

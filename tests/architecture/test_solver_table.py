@@ -22,8 +22,18 @@ def ridge_scores(x, targets):
     return np.array([level + slope * (int(point) - mean) for point in POINTS[:, 0]])
 
 
+def logistic_scores(x, targets):
+    """The same for the logistic loss, by Newton's method in floats."""
+    rows, ones, theta = np.column_stack([np.ones(len(x)), x]), np.array(targets) > 0, np.zeros(2)
+    for _ in range(12):
+        chances = 1 / (1 + np.exp(-rows @ theta))
+        hessian = rows.T * (chances * (1 - chances)) @ rows + np.diag([0, 1])
+        theta -= np.linalg.solve(hessian, rows.T @ (chances - ones) + [0, theta[1]])
+    return theta[0] + theta[1] * POINTS[:, 0]
+
+
 # A new family needs an oracle of its own here, and the arguments that fit it.
-FAMILIES = {"ridge": (ridge_scores, {})}
+FAMILIES = {"ridge": (ridge_scores, {}), "logistic": (logistic_scores, {"model": "logistic"})}
 
 
 class Case:

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from verifier.api.answer import Answer
+from verifier.api.logistic_reasons import logistic_reasons
 from verifier.api.per_row import id_texts
 from verifier.api.probabilities import probability_columns
 from verifier.core.arithmetic.numbers import Indices, Mask
@@ -82,7 +83,8 @@ def _reasons(answer: Answer) -> NDArray[np.object_]:
         reasons[unknown & (bounds.fewest_lower > 0) & (bounds.obstacle == obstacle)] = reason
     reasons[unknown & np.isnan(bounds.score)] = f"the fit cannot be worked out at this precision; {remedy}"
     reasons[~bounds.determined] = f"the training data does not determine this {question.subject.removesuffix('s')}"
-    for stated in (question.unseen, answer.disputed):
+    of_family = logistic_reasons(answer) if answer.fitted.fit.family == "logistic" else {}
+    for stated in (of_family, question.unseen, answer.disputed):
         reasons[list(stated)] = list(stated.values())
     return reasons
 
