@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args
 import pandas as pd
 
 from verifier.api.contrasts import Contrast, Gap
+from verifier.core.logistic.cutoff import cutoff_rule
 from verifier.core.queries import Queries
 from verifier.core.rules import Rule
 from verifier.core.solver import Arithmetic, Method, MethodName
@@ -89,7 +90,7 @@ def checked_rule(
             value = to_fraction(0 if threshold is None else threshold, "The threshold")
             return Rule("threshold", value), classes.values
         is_irrational = log_odds and 2 * cutoff != 1
-        return Rule.of_cutoff(cutoff) if is_irrational else Rule("threshold", 2 * cutoff - 1), classes.values
+        return cutoff_rule(cutoff) if is_irrational else Rule("threshold", 2 * cutoff - 1), classes.values
     if (epsilon is None) == (threshold is None):
         raise InputError(
             "Amounts need exactly one of epsilon (how far a score may move) and threshold (which it must not "
