@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import expit
 
 from verifier.core.arithmetic.exact import nearest_float
-from verifier.core.rules import Rule
+from verifier.core.logistic.cutoff import cutoff_rule
 
 COLUMNS = {
     "score": "probability",
@@ -27,7 +27,7 @@ _MOST_DECIMALS = 12
 def threshold_of(settings: dict[str, Any]) -> float:
     """About the score at which a decision or a sign changes."""
     if settings["threshold"] is None and settings["cutoff"] is not None:
-        return nearest_float(Rule.of_cutoff(Fraction(settings["cutoff"])).value)
+        return nearest_float(cutoff_rule(Fraction(settings["cutoff"])).value)
     return nearest_float(Fraction(settings["threshold"] or 0))
 
 
