@@ -52,7 +52,7 @@ class Use(Enum):
     CURVE = "A curve", _LABELS_ALONE
     TUNE = "Tuning", _LABELS_ALONE
     RECHECK = "Rechecking", _LABELS_ALONE
-    SIMULATE = "A random estimate", _LABELS_ALONE
+    SIMULATE = "A random estimate", f"It needs the ridge model. {_LABELS_ALONE}"
     EXPIRY = "The expiry of decisions", _LABELS_ALONE
 
 
@@ -142,7 +142,7 @@ TABLE = (
         family="logistic",
         kinds={"labels"},
         several_classes=False,
-        uses=_ONE_SCORE | {Use.CLUSTER, Use.PREPROCESSING},
+        uses=_ONE_SCORE | {Use.CLUSTER, Use.PREPROCESSING, Use.CURVE, Use.TUNE, Use.RECHECK, Use.EXPIRY},
         is_exact=False,
         prepare=lambda fit, errors, method: LogisticSolver(fit, errors, method, WitnessSearch),
     ),

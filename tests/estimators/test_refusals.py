@@ -11,7 +11,6 @@ from sklearn.impute import IterativeImputer, SimpleImputer
 from sklearn.linear_model import (
     Lasso,
     LinearRegression,
-    LogisticRegression,
     Ridge,
     RidgeClassifier,
     RidgeClassifierCV,
@@ -148,7 +147,6 @@ def test_every_trusted_transformer_ignores_the_labels():
 @pytest.mark.parametrize(
     ("estimator", "y", "message"),
     [
-        (LogisticRegression(), CLASSES, "LogisticRegression is not supported"),
         (make_pipeline(StandardScaler(), Lasso()), AMOUNTS, "Lasso is not supported"),
         (make_pipeline(StandardScaler()), AMOUNTS, "StandardScaler is not supported"),
         (TransformedTargetRegressor(Ridge()), AMOUNTS, "transformed y"),

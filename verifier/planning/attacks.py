@@ -11,9 +11,10 @@ from numba import float64, int64
 
 from verifier.api.answer import Answer
 from verifier.core.arithmetic.exact import nearest_float
-from verifier.core.arithmetic.numbers import Floats, Indices
+from verifier.core.arithmetic.numbers import Floats, Indices, Mask
+from verifier.core.bounds import Bounds
 from verifier.core.compiled import array, compiled
-from verifier.core.verdict import FRAGILE
+from verifier.core.verdict import FRAGILE, ROBUST
 from verifier.parallel import Progress
 from verifier.planning.influence import ApproxInfluence, ranks_in_groups
 from verifier.tables.classes import Classes
@@ -83,11 +84,18 @@ class Attacks:
         return relief
 
 
+def at_risk(answer: Answer) -> Mask:
+    """The decisions that checks may help: the fragile ones and, where the range is only a bound, those left open."""
+    if answer.entry.is_exact:
+        return np.asarray(answer.verdicts == FRAGILE)
+    return np.asarray((answer.verdicts != ROBUST) & (answer.bounds.fewest_lower > 0))
+
+
 def find_attacks(answer: Answer, influence: ApproxInfluence, checks: int, progress: Progress) -> Attacks:
-    """For a result with fragile decisions, of whose labels `checks` will be verified."""
+    """For a result with decisions `at_risk`, of whose labels `checks` will be verified."""
     bounds = answer.bounds
     budget = min(answer.solver.budget, len(influence.rows))
-    fragile = np.flatnonzero(answer.verdicts == FRAGILE)
+    fragile = np.flatnonzero(at_risk(answer))
     distinct = answer.question.queries[fragile].distinct()
     order = np.random.default_rng(0).permutation(len(distinct.first))
     places, sizes = fragile[distinct.first[order]], distinct.counts()[order]
@@ -96,6 +104,8 @@ def find_attacks(answer: Answer, influence: ApproxInfluence, checks: int, progre
     first, counts, pressure, kept, seen = [], [], np.zeros(len(influence.rows)), 0, 0
     for place, size, (point, effects) in zip(places, sizes, _effects(answer, influence, places[:most]), strict=False):
         ways = _ways(answer, influence, point, effects, int(bounds.decision[place]), bounds.score[place])
+        if not answer.entry.is_exact:
+            ways = (_calibrated(*way, answer.bounds[[place]], influence, budget) for way in list(ways))
         found = [attack for way in ways if (attack := _attack(*way, influence, budget, checks)).excess > 0]
         for attack in found:
             pressure[attack.candidates] += size * attack.gains / (attack.excess + attack.limit)
@@ -134,6 +144,17 @@ def _ways(
     limit = influence.limits(np.abs(np.asarray(value if is_epsilon else score - value)), decision == 1)
     for sign in (-1, 1) if is_epsilon else (-1,) if decision == 1 else (1,):
         yield np.maximum(sign * effects * influence.low, sign * effects * influence.high), float(limit)
+
+
+def _calibrated(
+    gains: Floats, limit: float, known: Bounds, influence: ApproxInfluence, budget: int
+) -> tuple[Floats, float]:
+    """First-order gains, scaled so that the budget's come to the proved movement, which is what decides a verdict."""
+    side, score = int(known.decision[0] != 1), float(known.score[0])
+    proved = abs(float((known.lower, known.upper)[side][0]) - score)
+    movement = proved if np.isfinite(proved) else max(abs(float(known.attained[0, side]) - score), 1.1 * limit)
+    first_order = _attack(gains, 0.0, influence, budget, 0).excess
+    return gains * (movement / first_order if first_order > 0 and np.isfinite(movement) else 1), limit
 
 
 def _attack(gains: Floats, limit: float, influence: ApproxInfluence, budget: int, checks: int) -> Attack:

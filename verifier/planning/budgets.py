@@ -33,7 +33,17 @@ def round_budgets(bounds: Bounds, rows: int, marked: Sequence[int]) -> tuple[int
     changeable = bounds.fewest_upper[bounds.fewest_upper < NEVER]
     reach = int(np.quantile(changeable, 0.95, method="higher")) if len(changeable) else rows // 20
     reach = min(max(reach, *marked, 3), rows)
-    shares = [count for share in _PERCENTAGES if (count := Budget.parse(f"{share}%").rows(rows)) >= 10] or [rows]
-    ladder = [count for count in _SMALL_COUNTS if count < shares[0]] + shares
+    ladder = _ladder(rows)
     last = next(count for count in ladder if count >= reach)
     return tuple(sorted({*(count for count in ladder if count <= last), *(min(count, rows) for count in marked)}))
+
+
+def budgets_up_to(last: int, rows: int, marked: Sequence[int] = ()) -> tuple[int, ...]:
+    """Round counts and percentages below `last`, that itself, and the `marked` ones."""
+    below = (count for count in _ladder(rows) if count < last)
+    return tuple(sorted({*below, *(min(count, rows) for count in (last, *marked))}))
+
+
+def _ladder(rows: int) -> list[int]:
+    shares = [count for share in _PERCENTAGES if (count := Budget.parse(f"{share}%").rows(rows)) >= 10] or [rows]
+    return [count for count in _SMALL_COUNTS if count < shares[0]] + shares

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from verifier.api.answer import answer_with
 from verifier.api.cautions import cautioned, cautions_in, find_cautions, notebook_html, other_notes, with_cautions
 from verifier.api.errors import LabelErrors
 from verifier.api.fitted import Fitted
@@ -24,8 +23,9 @@ from verifier.core.solver import Arithmetic, MethodName
 from verifier.exceptions import InputError
 from verifier.parallel import Progress
 from verifier.planning.arguments import label_errors_for, records, stage
-from verifier.planning.budgets import given_budgets, round_budgets
-from verifier.solvers import Use, prepare
+from verifier.planning.brackets import at_budget, narrowed
+from verifier.planning.budgets import budgets_up_to, given_budgets, round_budgets
+from verifier.solvers import Use, entry_for
 from verifier.tables.categories import distinct, merge
 from verifier.tables.numbers import row_place, to_vector
 from verifier.tables.settings import Setting
@@ -33,6 +33,9 @@ from verifier.tables.text import count, quote
 
 MOST_GROUPS = 1_000
 DIRECTIONS: tuple[Direction, ...] = ("both", "promote", "demote")
+
+# Where each budget takes a pass, the default ones end once no more than this share is proved robust.
+_LEAST_ROBUST = 0.05
 
 _NAMES = ("errors", "method", "scope", "group")
 _COUNTS = ("budget", "budget_share", "decisions", "robust", "fragile", "unknown", "rate")
@@ -125,19 +128,21 @@ def curve(
     """The share of the rows of X whose decision is robust, at every budget.
 
     The exact line of an error model takes one `certify`, since `fewest_errors` answers for all budgets at once.
+    Logistic regression takes one for each budget, on the decisions whose bracket leaves that budget open.
 
     Args:
         errors: One error model, or several by name. A lone one that goes both ways is also shown for promote and
             demote alone, if the labels say which way is up. Its budget is marked on the curve and limits nothing.
         budgets: Where to tabulate; by default at round numbers, until most decisions are fragile.
         by: One group name for each row of X, for a line a group as well.
-        box: Whether to add what the box method proves. It takes one quick pass for each budget.
+        box: Whether to add what the box method proves. It takes one quick pass for each budget, and is for ridge.
 
     The other arguments are those of `Model.certify`.
     """
     fitted = fitted_of(model)
     named, notes = _named(fitted, LabelErrors(0) if errors is None else errors)
-    rows = fitted.rows.count
+    rows, entry = fitted.rows.count, entry_for(fitted.fit)
+    box = box and Use.BOX in entry.uses
     chosen = None if budgets is None else given_budgets(budgets, rows)
     rule: dict[str, Any] = {"epsilon": epsilon, "threshold": threshold, "cutoff": cutoff}
     certify = partial(model.certify, X, arithmetic=arithmetic, precision=precision, **rule)
@@ -147,41 +152,66 @@ def curve(
         notes.extend(other_notes(result.notes, result.settings))
         return result
 
+    stages = len(named) + box if entry.is_exact else 2 * len(named)
     results = {
-        name: certify(each, progress=stage(progress, place, len(named) + box))
-        for place, (name, each) in enumerate(named.items())
+        name: certify(each, progress=stage(progress, place, stages)) for place, (name, each) in enumerate(named.items())
     }
     first = next(iter(results.values()))
     groups = _groups(by, Rows.of(X, len(first), "decisions"), notes)
     marked = [each.settings["budget"] for each in results.values()]
-    chosen = chosen or round_budgets(answer_of(first).bounds, rows, marked)
+    if entry.is_exact:
+        chosen = chosen or round_budgets(answer_of(first).bounds, rows, marked)
     lines: list[Line] = []
     for place, (name, result) in enumerate(results.items()):
         notes.extend(other_notes(result.notes, result.settings))
         bounds = answer_of(result).bounds
-        lines += _by_group(name, "exact", bounds.fewest_lower, bounds.fewest_upper, groups)
+        least, most = bounds.fewest_lower, bounds.fewest_upper
+        if chosen is None or not entry.is_exact:
+            chosen, least, most = _bracketed(result, chosen, marked, stage(progress, len(named) + place, stages))
+        lines += _by_group(name, "exact", least, most, groups)
         if box:
             least = _box_least(partial(boxed, name), chosen, bounds)
             lines += _by_group(name, "box", least, np.full(len(least), NEVER), groups)
             stage(progress, len(named), len(named) + 1)(place + 1, len(named))
+    assert chosen is not None, "there is at least one line"
     return Curve(lines, chosen, _settings(results, chosen), notes)
 
 
 def curve_of(result: Result, *, by: object = None, budgets: Iterable[int | str] | None = None) -> Curve:
-    """The curve of a result's own errors and method. For the exact method nothing is computed again."""
+    """The curve of a result's own errors and method. Only the box computes anything again.
+
+    Where the brackets are not exact, they and the default budgets end at the result's own.
+    """
     answer, notes = answer_of(result), other_notes(result.notes, result.settings)
-    allowed, bounds, fitted, method = answer.labels_for(Use.CURVE), answer.bounds, answer.fitted, answer.solver.method
-    rows = fitted.rows.count
-    chosen = round_budgets(bounds, rows, [allowed.budget]) if budgets is None else given_budgets(budgets, rows)
+    allowed, bounds, method = answer.labels_for(Use.CURVE), answer.bounds, answer.solver.method
+    rows = answer.fitted.rows.count
+    if budgets is not None:
+        chosen = given_budgets(budgets, rows)
+    else:
+        is_exact = answer.entry.is_exact
+        chosen = round_budgets(bounds, rows, [allowed.budget]) if is_exact else budgets_up_to(allowed.budget, rows)
 
     def boxed(budget: int) -> Result:
-        solver = prepare(fitted.fit, [replace(allowed, budget=budget)], method)
-        return Result(answer_with(solver, fitted, answer.stated, answer.question))
+        return Result(at_budget(answer, budget))
 
     least = _box_least(boxed, chosen, bounds) if method.name == "box" else bounds.fewest_lower
     name, groups = allowed.direction, _groups(by, Rows(len(result), table="decisions"), notes)
     lines = _by_group(name, method.name, least, bounds.fewest_upper, groups)
     return Curve(lines, chosen, _settings({name: result}, chosen), notes)
+
+
+def _bracketed(
+    result: Result, given: tuple[int, ...] | None, marked: Sequence[int], progress: Progress
+) -> tuple[tuple[int, ...], Indices, Indices]:
+    """The budgets, and the two ends of the brackets once each of them has been asked."""
+    answer = answer_of(result)
+    eligible = int(answer.labels_for(Use.CURVE).eligible.sum())
+    budgets = given or budgets_up_to(eligible, answer.fitted.rows.count, marked)
+    for budget, (lower, upper) in zip(budgets, narrowed(answer, budgets, progress), strict=True):
+        has_run_out = (lower > budget).sum() <= _LEAST_ROBUST * (lower > 0).sum() and budget >= max(*marked, 3)
+        if budget == budgets[-1] or (given is None and has_run_out):
+            return tuple(each for each in budgets if each <= budget), lower, upper
+    raise AssertionError("the last budget ends the loop")
 
 
 def _named(fitted: Fitted, errors: object) -> tuple[dict[str, LabelErrors], list[str]]:

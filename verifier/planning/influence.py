@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from verifier.api.answer import Answer
 from verifier.core.arithmetic.ball import within_limit
 from verifier.core.arithmetic.numbers import Floats, Indices, Numbers
+from verifier.core.logistic.fit import LogisticFit
 from verifier.core.queries import Queries
 from verifier.core.ridge.fit import RidgeFit
 from verifier.exceptions import InputError
@@ -24,26 +25,29 @@ class ApproxInfluence:
     """Adding δ to the label of training row `rows[i]` adds δ·(`vectors[i]` · `whiten(x)`) to the score of x.
 
     `rows` are those whose label may be wrong, and `low` and `high` the ends of their steps: for two classes on the
-    scale of −1 and +1, and for several classes unused.
+    scale of −1 and +1, and for several classes unused. For logistic regression this holds to first order only.
     """
 
     def __init__(self, answer: Answer, use: Use) -> None:
         allowed, fit, purpose = answer.labels_for(use), answer.fitted.fit, use.value[0]
-        assert isinstance(fit, RidgeFit), "the table offers these uses for ridge alone"
+        assert isinstance(fit, RidgeFit | LogisticFit), "the table offers these uses for no other family"
+        enclosure = fit.enclosure if isinstance(fit, RidgeFit) else fit.enclosed
         training, labels = fit.training, fit.training.labels
         # With several classes only the rows matter, and each can change.
         targets = Numbers(np.ones(len(training))) if labels.classes > 2 else labels.codes
         low, high = (end.values for end in allowed.steps(targets))
-        if fit.enclosure is None or not fit.enclosure.inverse.proved or not within_limit(np.append(low, high)):
+        if enclosure is None or not enclosure.inverse.proved or not within_limit(np.append(low, high)):
             raise InputError(
                 f"{purpose} works in float64, for which this fit is too badly conditioned or its numbers too large. "
                 "Rescale the columns, drop nearly collinear ones, or raise the ridge penalty."
             )
-        self.allowed, self._fit, self._factor = allowed, fit, fit.enclosure.inverse.factor
+        self.allowed, self._fit, self._factor = allowed, fit, enclosure.inverse.factor
         self.rows: Indices = np.flatnonzero(low < high)
         self.low, self.high = low[self.rows], high[self.rows]
         merged = training.merged.set_of[self.rows]
         self.vectors: Floats = (fit.rows.values @ self._factor)[merged] * training.weights.values[merged, None]
+        if isinstance(fit, LogisticFit):  # whose labels are 0 and 1
+            self.vectors /= 2
         self.groups: Indices = allowed.group_of[self.rows]
         self.caps: Indices = np.array([*allowed.caps.values(), len(self.rows)], dtype=np.int64)
         """The most errors in each group. The last group has no limit of its own."""
@@ -59,6 +63,7 @@ class ApproxInfluence:
 
     @cached_property
     def _class_coefficients(self) -> Floats:
+        assert isinstance(self._fit, RidgeFit), "only ridge takes several classes"
         return np.asarray(2 * approx_class_moments(self._fit) @ self._factor)
 
     def limits(self, margins: Floats, inclusive: NDArray[np.bool_] | bool) -> Floats:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from verifier.api.answer import Answer, ask
 from verifier.api.cautions import cautioned, cautions_in, notebook_html, with_cautions
 from verifier.api.errors import LabelErrors
 from verifier.api.model import Model, fitted_of
@@ -18,7 +19,7 @@ from verifier.core.arithmetic.numbers import Indices
 from verifier.core.solver import Arithmetic
 from verifier.parallel import Progress
 from verifier.planning.arguments import label_errors_for, records, stage
-from verifier.planning.attacks import find_attacks
+from verifier.planning.attacks import at_risk, find_attacks
 from verifier.planning.covering import choose
 from verifier.planning.influence import ApproxInfluence
 from verifier.solvers import Use
@@ -110,26 +111,48 @@ def recheck(
     asked: dict[str, Any] = {"epsilon": epsilon, "threshold": threshold, "cutoff": cutoff}
     asked |= {"precision": precision, "ids": ids}
     before = model.certify(X, errors, arithmetic=arithmetic, progress=stage(progress, 0, 4), **asked)
-    if not before.summary["fragile"]:
+    if not _any_at_risk(before):
         note = "No decision is fragile at this budget, so no label needs checking."
         return Recheck(np.zeros(0, dtype=np.int64), checks, before, before, [*before.notes, note])
-    influence = ApproxInfluence(answer_of(before), Use.RECHECK)
-    possible = min(checks, len(influence.rows))
-    attacks = find_attacks(answer_of(before), influence, possible, stage(progress, 1, 4))
-    rows = influence.rows[choose(attacks, possible, stage(progress, 2, 4))]
 
-    def confirmed(length: int, watcher: Progress | None = None) -> Result:
-        return confirm_rows(model, rows[:length]).certify(X, errors, arithmetic=arithmetic, progress=watcher, **asked)
+    def confirmed(chosen: Indices, watcher: Progress | None = None) -> Result:
+        return confirm_rows(model, chosen).certify(X, errors, arithmetic=arithmetic, progress=watcher, **asked)
 
-    after, too_few, enough = confirmed(len(rows), stage(progress, 3, 4)), 0, len(rows)
-    while not after.summary["fragile"] and enough - too_few > 1:
+    rows, sampled = _extreme_rows(model, answer_of(before), checks), False
+    left = answer_of(confirmed(rows) if len(rows) else before)
+    if len(rows) < checks and at_risk(left).any():
+        influence = ApproxInfluence(left, Use.RECHECK)
+        possible = min(checks - len(rows), len(influence.rows))
+        attacks = find_attacks(left, influence, possible, stage(progress, 1, 4))
+        rows = np.append(rows, influence.rows[choose(attacks, possible, stage(progress, 2, 4))])
+        sampled = attacks.sampled
+    after, too_few, enough = confirmed(rows, stage(progress, 3, 4)), 0, len(rows)
+    while not _any_at_risk(after) and enough - too_few > 1:
         middle = (too_few + enough) // 2
-        if (shorter := confirmed(middle)).summary == after.summary:
+        if (shorter := confirmed(rows[:middle])).summary == after.summary:
             after, enough = shorter, middle
         else:
             too_few = middle
-    notes = [*before.notes, *_notes(before, after, enough, checks, sampled=attacks.sampled)]
+    notes = [*before.notes, *_notes(before, after, enough, checks, sampled=sampled)]
     return Recheck(rows[:enough], checks, before, after, notes)
+
+
+def _any_at_risk(result: Result) -> bool:
+    return bool(at_risk(answer_of(result)).any())
+
+
+def _extreme_rows(model: Model, answer: Answer, checks: int) -> Indices:
+    """Where no range is proved at all: the fewest rows of highest leverage, by doubling, whose checks prove one."""
+    unbounded = np.flatnonzero(at_risk(answer) & ~np.isfinite(answer.bounds.upper - answer.bounds.lower))
+    if answer.entry.is_exact or not len(unbounded):
+        return np.zeros(0, dtype=np.int64)
+    influence, one = ApproxInfluence(answer, Use.RECHECK), answer.take([int(unbounded[0])]).question
+    order = influence.rows[np.argsort(-np.linalg.norm(influence.vectors, axis=1), kind="stable")]
+    for size in sorted({min(2**power, checks, len(order)) for power in range(checks.bit_length() + 1)}):
+        found = ask(fitted_of(confirm_rows(model, order[:size])), one, answer.stated, answer.solver.method).bounds
+        if np.isfinite(found.upper - found.lower).all():
+            return order[:size]
+    return order[:0]
 
 
 def _notes(before: Result, after: Result, listed: int, asked: int, *, sampled: bool) -> list[str]:
@@ -137,7 +160,7 @@ def _notes(before: Result, after: Result, listed: int, asked: int, *, sampled: b
     if sampled:
         notes.append("The labels were chosen for a random sample of the fragile decisions. The counts are of all.")
     if listed < asked:
-        why = "no other bears on a fragile decision" if after.summary["fragile"] else "that leaves no decision fragile"
+        why = "no other bears on a fragile decision" if _any_at_risk(after) else "that leaves no decision fragile"
         notes.append(f"The list has {count(listed, 'label')}, not {asked:,}: {why}.")
     if after.summary["robust"] == before.summary["robust"]:
         notes.append("No list of this length was found that makes a decision robust. Check more labels.")

@@ -23,6 +23,12 @@ def write_expiry_text(page: Page, findings: Findings, curve: StaleCurve, top: in
         f"could change it. Nothing is known past {age_text(curve.ages[-1], curve.unit)}.",
         indent=2,
     )
+    if findings.has_probabilities:
+        page.paragraph(
+            "The fewest errors are known only as a bracket, which is searched up to the budget. A decision counts as "
+            "expired once its upper end is reached, so more may have expired than are counted.",
+            indent=2,
+        )
     page.gap()
     step = -(-len(curve.ages) // _MOST_AGES)
     rows = []
@@ -47,5 +53,7 @@ def _when(row: dict[Any, Any], unit: str) -> str:
         return str(status)
     if status == "not reached":
         return f"not within {age_text(lasts, unit)}"
+    if pd.isna(expires):
+        return f"unknown, but not within {age_text(lasts, unit)}" if lasts else str(status)
     after = f"after {age_text(lasts, unit)}, " if lasts else ""
-    return f"{after}by {age_text(expires, unit)} ({row['fewest_errors']:,} stale)"
+    return f"{after}by {age_text(expires, unit)} ({row['fewest_errors_upper']:,} stale)"

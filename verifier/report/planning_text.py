@@ -36,6 +36,9 @@ def write_curve_text(page: Page, curve: Curve, provenance: Provenance, by: str |
         for (name, method), line in overall.groupby(["errors", "method"], sort=False)
     ]
     _rates(page, curve, columns)
+    if wording.is_logistic(settings):
+        page.heading("Share shown to be fragile; the rest is unknown")
+        _rates(page, curve, [(title, line.assign(rate=line["fragile"] / line["decisions"])) for title, line in columns])
     for name, lines in grouped.groupby("errors", sort=False):
         page.heading(f"By {by}: {errors_name(str(name))}")
         columns = [

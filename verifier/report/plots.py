@@ -20,6 +20,7 @@ from verifier.exceptions import InputError
 from verifier.planning.curve import Curve, Line, lines_of
 from verifier.planning.tune import Tuning, trials_of
 from verifier.report.planning_text import errors_name, loss_text
+from verifier.report.wording import is_logistic
 from verifier.tables.output import whole_path
 from verifier.tables.settings import setting_text
 from verifier.tables.text import printable
@@ -132,6 +133,8 @@ def _tradeoff_curves(axes: Axes, tuning: Tuning, is_amount: bool) -> None:
     most = np.concatenate([trial.line.most for trial in picks.values()])
     changeable = most[most < NEVER]
     reach = max(int(np.quantile(changeable, 0.9)) if len(changeable) else 0, 2 * settings["budget"], 3)
+    if is_logistic(settings):  # its brackets end at the budget
+        reach = max(settings["budget"], 1)
     last, handles = min(reach, settings["training_rows"]), []
     others = iter(_COLOURS[:1] + _COLOURS[2:])
     for ridge, trial in picks.items():

@@ -41,6 +41,9 @@ def expiry(result: Result, audit: Audit | Mapping[str, Any] | str | PathLike[str
     These are estimates: they suppose that the eligible training labels age like the panel's. The columns are `id`,
     `estimated_expiry_age`, `estimated_lasts_to_age` (the observed age before it) and `estimated_expiry_status`:
     "reached", "not reached" within the observed ages, "never" or "unknown".
+
+    Under logistic regression a decision lasts while the stale labels are below the lower end of its bracket, and has
+    expired once they reach the upper end.
     """
     answer_of(result).entry.require(Use.EXPIRY)
     frame = result.to_frame()
@@ -50,15 +53,17 @@ def expiry(result: Result, audit: Audit | Mapping[str, Any] | str | PathLike[str
 def expiry_columns(frame: pd.DataFrame, eligible: int, curve: StaleCurve) -> pd.DataFrame:
     # A whole number is reached exactly when the floor reaches it. The share may fall again; the first crossing counts.
     reached = list(accumulate(map(math.floor, curve.expected(eligible)), max))
-    index = np.searchsorted(reached, frame["fewest_errors"].to_numpy(dtype=np.int64, na_value=0))
     status = frame["fewest_errors_status"].to_numpy(dtype=object)
-    counted, within = status == "exact", index < len(reached)
+    ends = ("fewest_errors_lower", "fewest_errors_upper") if "probability" in frame else ("fewest_errors",) * 2
+    lower, upper = (frame[name].to_numpy(dtype=np.int64, na_value=0) for name in ends)
+    lasts, expires = np.searchsorted(reached, lower), np.searchsorted(reached, upper)
+    has_expired, outlasts = (upper > 0) & (expires < len(reached)), (lower > 0) & (lasts == len(reached))
     ages = pd.Series([0, *curve.ages, None], dtype=object).convert_dtypes().array
     return pd.DataFrame(
         {
-            "estimated_lasts_to_age": ages.take(np.where(counted, index, -1)),
-            "estimated_expiry_age": ages.take(np.where(counted, index + 1, -1)),
-            "estimated_expiry_status": np.where(counted, np.where(within, "reached", "not reached"), status),
+            "estimated_lasts_to_age": ages.take(np.where(lower > 0, lasts, -1)),
+            "estimated_expiry_age": ages.take(np.where(has_expired, expires + 1, -1)),
+            "estimated_expiry_status": np.where(has_expired, "reached", np.where(outlasts, "not reached", status)),
         },
         index=frame.index,
     )

@@ -52,6 +52,7 @@ class Agreement:
     """The machine epsilon of the estimator's own arithmetic."""
     tolerance: float | None
     default_share: float
+    log_odds: bool = False
 
     def mismatch(self, queries: Queries, determined: NDArray[np.bool_]) -> Mismatch:
         sizes, usual = self.differences(queries, determined)
@@ -80,10 +81,10 @@ class Agreement:
                 room = np.maximum(bounds.lower - value, value - bounds.upper)
         return np.asarray((error > STRICT * self.label_scale) & (room <= _ERROR_ROOM * error))
 
-    def disputes(self, question: Question, bounds: Bounds, budget: int, *, negated: bool) -> dict[int, str]:
+    def disputes(self, question: Question, bounds: Bounds, budget: int, *, ties_positive: bool) -> dict[int, str]:
         """The reason, for each verdict that does not carry over from the exact fit to the estimator.
 
-        `negated` says that the estimator's positive class is the model's negative one.
+        `ties_positive` says that the estimator gives a tie to the model's positive class.
         """
         scores, rule = _scores(question.queries, self.estimated), question.rule
         value, robust = nearest_float(rule.value), bounds.fewest_lower > budget
@@ -98,11 +99,14 @@ class Agreement:
             theirs, margin = scores.argmax(axis=1), np.diff(np.sort(scores, axis=1)[:, -2:], axis=1)[:, 0]
         else:
             over, reaches, margin = scores[:, 0] > value, scores[:, 0] >= value, np.abs(scores[:, 0] - value)
-            theirs = over.astype(int) + reaches if rule.kind == "sign" else (reaches if negated else over).astype(int)
+            positive = reaches if ties_positive else over
+            theirs = over.astype(int) + reaches if rule.kind == "sign" else positive.astype(int)
         # The estimator may add up its terms in another order, and on another machine it will.
         terms = _scores(question.queries, np.abs(self.estimated), magnitudes=True).max(axis=1)
         close = margin < 2 * (len(self.estimated) + 2) * self.rounding * terms
-        if negated and rule.kind == "threshold":  # the estimator gives a tie to the other class
+        if question.cutoff is not None and self.log_odds:  # it rounds the probability, too
+            close |= margin < 4 * self.rounding / float(1 - question.cutoff)
+        if ties_positive and rule.kind == "threshold":
             close |= (bounds.decision == 0) & (bounds.upper >= value)
         found = dict.fromkeys(
             np.flatnonzero(robust & close).tolist(), "it is so close to a tie that the estimator may decide either way"

@@ -25,14 +25,17 @@ def from_sklearn(
     A decision that the estimator makes differently from the exact fit is `unknown`, never `robust`.
 
     Args:
-        estimator: A `Ridge`, `RidgeClassifier`, `LinearRegression`, `RidgeCV` or `RidgeClassifierCV`, alone, at the
-            end of a `Pipeline`, or inside a parameter search. It is copied, and left as it is.
+        estimator: A `Ridge`, `RidgeClassifier`, `LinearRegression`, `LogisticRegression` or a CV form of one: alone,
+            at the end of a `Pipeline`, or inside a parameter search or a threshold classifier, whose threshold is then
+            the default of `certify`. It is copied, and left as it is.
         X: The raw rows that it was fitted on.
         y: The labels that it was fitted on.
         sample_weight: The weights that its last step was fitted with.
-        positive: Which of two classes is coded +1; by default the estimator's `classes_[1]`.
+        positive: Which of two classes is coded +1; by default the estimator's `classes_[1]`, or the class that
+            its threshold is for.
         tolerance: How far the estimator's score may be from the exact fit's, on training rows and decisions alike.
             The default is a millionth of the labels' size, or a tenth for an iterative solver or float32.
+            A logistic regression that meets its own `tol` on these data has none.
             Beyond the default, every verdict at a budget above 0 is `unknown`.
         hold_fixed: Accept what was learned from the labels besides the coefficients, such as a tuned alpha, and
             hold it as it is. Every result and certificate then states that assumption.

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from verifier.adapters.sklearn import logistic, thresholds
 from verifier.adapters.sklearn.pipeline import PipelineParts, is_idle, kind
 from verifier.tables.text import quote
 
@@ -60,13 +61,24 @@ def in_estimator(parts: PipelineParts) -> Iterator[str]:
             uses = "was fitted on" if (kind(step) or "").startswith(_SUPERVISED) else "may have learned from"
             yield f"the step {quote(title)} ({type(step).__name__}) {uses} the labels"
     final = parts.final
-    if parts.name.endswith("CV") and len(np.unique(final.alphas)) > 1:
+    if parts.wrapper is not None and thresholds.is_tuned(parts.wrapper):
+        wrapper = parts.wrapper
+        yield f"{type(wrapper).__name__} chose the threshold {wrapper.best_threshold_:g} by looking at the labels"
+    if parts.is_logistic:
+        if choice := logistic.tuned(final):
+            yield f"{parts.name} chose {choice} by looking at the labels"
+    elif parts.name.endswith("CV") and len(np.unique(final.alphas)) > 1:
         yield f"{parts.name} chose alpha = {parts.alpha:g} by looking at the labels"
-    class_weight = getattr(final, "class_weight", None)
-    if isinstance(class_weight, str):
-        yield f"class_weight={class_weight!r} took each row's weight from the labels"
-    elif class_weight and len({class_weight.get(value, 1) for value in final.classes_}) > 1:
+    if weighs_classes(final) and isinstance(final.class_weight, str):
+        yield f"class_weight={final.class_weight!r} took each row's weight from the labels"
+    elif weighs_classes(final):
         yield "class_weight took each row's weight from its label"
+
+
+def weighs_classes(final: Any) -> bool:
+    """Whether a row's weight depends on its label."""
+    given = getattr(final, "class_weight", None)
+    return isinstance(given, str) or bool(given and len({given.get(value, 1) for value in final.classes_}) > 1)
 
 
 def in_weights(weights: NDArray[np.float64], class_of: NDArray[np.intp]) -> Iterator[str]:

@@ -10,23 +10,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.utils.class_weight import compute_sample_weight
 
-from verifier.adapters.sklearn import leaks, preprocessing
+from verifier.adapters.sklearn import leaks, logistic, preprocessing
 from verifier.adapters.sklearn.diagnosis import Training
 from verifier.adapters.sklearn.pipeline import PipelineParts
 from verifier.adapters.sklearn.review import EstimatorCheck
 from verifier.api.assumptions import Assumptions, Estimator
-from verifier.api.fitted import Fitted, coded
+from verifier.api.fitted import INTERCEPT, Fitted, coded
 from verifier.api.model import checked_weights
 from verifier.api.per_row import Rows
 from verifier.core.arithmetic.exact import nearest_float
 from verifier.core.arithmetic.numbers import Floats
 from verifier.core.feature import Feature
+from verifier.core.logistic.fit import LogisticFit
 from verifier.core.queries import Queries
 from verifier.core.ridge.fit import RidgeFit
 from verifier.core.training import TrainingSet
 from verifier.exceptions import InputError
+from verifier.solvers import FAMILIES
 from verifier.tables.categories import value_text
 from verifier.tables.classes import Classes, to_classes
 from verifier.tables.encoding import Encoded, Encoding
@@ -43,7 +46,7 @@ class PipelineEncoder:
     numbers: Encoding
 
     def encode(self, data: object, *, what: str) -> Encoded:
-        return self.numbers.encode(preprocessing.columns(self.parts, data, what), what=what)
+        return self.numbers.encode(_design(self.parts, preprocessing.columns(self.parts, data, what)), what=what)
 
 
 def adapt(
@@ -69,6 +72,9 @@ def adapt(
     made = preprocessing.training_columns(parts, X, y)
     rows = Rows.of(X, made.matrices[0].shape[0])
     rows.check(y, "y")
+    own_limit = parts.limit
+    if positive is None and own_limit is not None and own_limit.label != parts.final.classes_[1]:
+        positive = own_limit.label
     classes, given = _classes(parts, y, positive) if parts.classifies else None, _given_weights(sample_weight, rows)
     learned += [
         f"the column {quote(column)} of X holds the labels themselves"
@@ -92,16 +98,37 @@ def adapt(
     usual, *others = (Training(m, typed, given, theirs, weights.values, made.unrepeated) for m in made.matrices)
     # The first, unless the coefficients solve the other's normal equations far better.
     data = next((other for other in others if 10 * other.residual(parts) < usual.residual(parts)), usual)
-    numbers = Encoding([Feature(name, None) for name in made.names], by_name=False)
-    cells, intercept = numbers.encode(data.matrix).numbers, bool(parts.final.fit_intercept)
-    training = TrainingSet(numbers.features, cells, weights, labels, intercept=intercept, standardize=False)
-    fit = RidgeFit(training, to_fraction(parts.alpha, "The ridge penalty"))
-    steps, has_class_weights = tuple(title for title, _ in parts.steps), bool(getattr(parts.final, "class_weight", 0))
-    facts = Estimator(parts.name, steps, tuple(learned), has_class_weights, opposite, 0.0)
-    queries = Queries.of_rows(cells, intercept=intercept)
-    check = EstimatorCheck(fit, queries, parts, data, facts, limit)
+    scaling = parts.intercept_scaling
+    constant = [] if scaling is None else [INTERCEPT if scaling == 1 else f"{INTERCEPT} / {scaling:g}"]
+    numbers = Encoding([Feature(name, None) for name in (*constant, *made.names)], by_name=False)
+    cells, intercept = numbers.encode(_design(parts, data.matrix)).numbers, parts.final.fit_intercept and not constant
+    training = TrainingSet(numbers.features, cells, weights, labels, intercept=bool(intercept), standardize=False)
+    fit = FAMILIES["logistic" if parts.is_logistic else "ridge"](training, parts.penalty)
+    assert isinstance(fit, RidgeFit | LogisticFit), "these two families have these two fits"
+    facts = Estimator(
+        parts.name,
+        steps=tuple(title for title, _ in parts.steps),
+        held_fixed=tuple(learned),
+        has_class_weights=bool(getattr(parts.final, "class_weight", 0)),
+        opposite_class=opposite,
+        difference=0.0,
+        intercept_scaling=scaling,
+        weighs_classes=leaks.weighs_classes(parts.final),
+        **(own_limit.for_class(classes.values[1]) if own_limit and classes else {}),
+    )
+    ties_positive = own_limit.label == classes.values[1] if own_limit and classes else opposite is not None
+    queries = Queries.of_rows(cells, intercept=training.intercept)
+    check = EstimatorCheck(fit, queries, parts, data, facts, limit, ties_positive=ties_positive)
     encoder, notes = PipelineEncoder(parts, numbers), classes.notes if classes else ()
     return Fitted(fit, classes, encoder, rows, rows.ids(ids), notes, Assumptions(estimator=facts), check)
+
+
+def _design(parts: PipelineParts, matrix: Any) -> Any:
+    """The linear model's columns, after the constant one that a penalised intercept amounts to."""
+    if parts.intercept_scaling is None:
+        return matrix
+    constant = np.full((matrix.shape[0], 1), parts.intercept_scaling)
+    return sparse.hstack([constant, matrix], format="csr") if sparse.issparse(matrix) else np.hstack([constant, matrix])
 
 
 def _refuse_leaks(learned: Sequence[str], hold_fixed: bool) -> None:
@@ -149,5 +176,9 @@ def _given_weights(sample_weight: Any, rows: Rows) -> Floats | None:
 def _with_class_weights(parts: PipelineParts, given: Floats | None, classes: Classes | None) -> Floats | None:
     if classes is None or not parts.final.class_weight:
         return given
-    by_class = compute_sample_weight(parts.final.class_weight, parts.final.classes_[_places(parts, classes)])
+    final, places = parts.final, _places(parts, classes)
+    if parts.is_logistic:
+        by_class = logistic.class_weights(final, final.classes_[places], given)[places]
+    else:
+        by_class = compute_sample_weight(final.class_weight, final.classes_[places])
     return np.asarray(by_class if given is None else given * by_class, dtype=np.float64)

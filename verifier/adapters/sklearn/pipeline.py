@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from verifier.adapters.sklearn import logistic, thresholds
 from verifier.core.arithmetic.numbers import Floats
 from verifier.exceptions import InputError
+from verifier.tables.settings import to_fraction
 
 _SEARCHES = ("GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV")
-_CLASSIFIERS = ("RidgeClassifier", "RidgeClassifierCV")
+_CLASSIFIERS = ("RidgeClassifier", "RidgeClassifierCV", *logistic.NAMES)
 _SUPPORTED = ("Ridge", "RidgeCV", *_CLASSIFIERS, "LinearRegression")
 
 
@@ -32,16 +36,20 @@ class PipelineParts:
     final: Any
     searches: tuple[Any, ...]
     """The parameter searches that were unwrapped on the way."""
+    wrapper: Any = None
+    """What puts a threshold on the scores. Of several, it is the outermost that decides."""
 
     @classmethod
     def of(cls, estimator: Any) -> PipelineParts:
-        steps, searches = [], []
+        steps, searches, wrapper = [], [], None
         while (name := kind(estimator)) not in _SUPPORTED:
             if name == "Pipeline" and estimator.steps:
                 steps += [(title, step) for title, step in estimator.steps[:-1] if not is_idle(step)]
                 estimator = estimator.steps[-1][1]
             elif name == "FrozenEstimator":
                 estimator = estimator.estimator
+            elif name in thresholds.NAMES:
+                wrapper, estimator = estimator if wrapper is None else wrapper, thresholds.inside(estimator)
             elif name in _SEARCHES and hasattr(estimator, "best_estimator_"):
                 searches.append(estimator)
                 estimator = estimator.best_estimator_
@@ -49,7 +57,7 @@ class PipelineParts:
                 raise InputError(f"The {name} has no best estimator. Fit it first, with refit=True.")
             else:
                 raise _unsupported(estimator)
-        found = cls(tuple(steps), estimator, tuple(searches))
+        found = cls(tuple(steps), estimator, tuple(searches), wrapper)
         found._check()
         return found
 
@@ -62,23 +70,50 @@ class PipelineParts:
         return self.name in _CLASSIFIERS
 
     @property
+    def is_logistic(self) -> bool:
+        return self.name in logistic.NAMES
+
+    @property
+    def penalty(self) -> Fraction:
+        if self.is_logistic:
+            return logistic.penalty(self.final)
+        return to_fraction(float(self._alphas[0]), "The ridge penalty")
+
+    @property
     def alpha(self) -> float:
-        return float(self._alphas[0])
+        return float(self.penalty)
+
+    @property
+    def intercept_scaling(self) -> float | None:
+        """The value of the constant column that stands for the intercept, if that is penalised."""
+        return logistic.intercept_scaling(self.final) if self.is_logistic else None
+
+    @property
+    def limit(self) -> thresholds.Limit | None:
+        return None if self.wrapper is None else thresholds.Limit.of(self.wrapper, self.final, self._score_factor)
 
     @property
     def coefficients(self) -> Floats:
-        """One column a score, with the intercept's row first if there is one."""
-        slopes = np.atleast_2d(np.asarray(self.final.coef_, dtype=np.float64)).T
+        """One column a score, with the row of the intercept, or of its constant column, first if there is one."""
+        given = self.final.coef_.toarray() if sparse.issparse(self.final.coef_) else self.final.coef_
+        slopes = np.atleast_2d(np.asarray(given, dtype=np.float64)).T
         constant = np.broadcast_to(np.asarray(self.final.intercept_, dtype=np.float64).ravel(), slopes.shape[1])
-        return np.vstack([constant, slopes]) if self.final.fit_intercept else slopes
+        whole = np.vstack([constant / (self.intercept_scaling or 1), slopes]) if self.final.fit_intercept else slopes
+        return self._score_factor * whole
 
     def solver(self, *, sparse: bool) -> str | None:
         """The iterative solver that made the fit, or None for a direct one."""
+        if self.is_logistic:
+            return str(self.final.solver)
         if self.name == "LinearRegression":
             return "lsqr" if sparse else None
         if self.name.endswith("CV"):
             return "sparse_cg" if sparse and self.final.cv is not None else None
         return None if self.final.solver_ in ("cholesky", "svd") else str(self.final.solver_)
+
+    @property
+    def _score_factor(self) -> int:
+        return logistic.log_odds_factor(self.final) if self.is_logistic else 1
 
     @property
     def _alphas(self) -> Floats:
@@ -89,6 +124,11 @@ class PipelineParts:
         final, name = self.final, self.name
         if not hasattr(final, "coef_"):
             raise InputError(f"The {name} has not been fitted. Call .fit(X, y) first, and give the same X and y here.")
+        if self.is_logistic:
+            logistic.check(final)
+            return
+        if self.wrapper is not None and len(getattr(final, "classes_", ())) != 2:
+            raise InputError(f"A {type(self.wrapper).__name__} is for two classes. Give the {name} without it.")
         if getattr(final, "positive", False):
             raise InputError(
                 f"{name}(positive=True) keeps its coefficients from going below 0, so its scores are not linear in "
@@ -118,10 +158,8 @@ def _unsupported(estimator: object) -> InputError:
             "TransformedTargetRegressor is not linear in the labels. Fit its regressor on the transformed y, such as "
             "log(y), and give delta and epsilon on that scale."
         )
-    if name in ("FixedThresholdClassifier", "TunedThresholdClassifierCV"):
-        return InputError(f"{name} is not supported. Give the estimator inside it, and its threshold to certify.")
     return InputError(
-        f"{name} is not supported. The guarantee needs scores that are linear in the labels: give a fitted "
+        f"{name} is not supported. The guarantee is for ridge and logistic regression: give a fitted "
         f"{', '.join(_SUPPORTED[:-1])} or {_SUPPORTED[-1]}, alone or at the end of a Pipeline. "
         "A verdict on one of those says nothing about another kind of model."
     )

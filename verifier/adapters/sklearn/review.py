@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from verifier.api.assumptions import Estimator
 from verifier.api.question import Question
 from verifier.core.arithmetic.numbers import Mask
 from verifier.core.bounds import NEVER, Bounds
+from verifier.core.logistic.fit import LogisticFit
 from verifier.core.queries import Queries
 from verifier.core.ridge.fit import RidgeFit
 from verifier.exceptions import InputError
@@ -21,27 +23,40 @@ from verifier.tables.text import quote
 
 class EstimatorCheck:
     def __init__(
-        self, fit: RidgeFit, rows: Queries, parts: PipelineParts, data: Training, facts: Estimator, limit: float | None
+        self,
+        fit: RidgeFit | LogisticFit,
+        rows: Queries,
+        parts: PipelineParts,
+        data: Training,
+        facts: Estimator,
+        limit: float | None,
+        *,
+        ties_positive: bool,
     ) -> None:
         """Refuses an estimator whose scores on the training `rows` are not those of the exact fit, within `limit`."""
         sign, targets = 1 if facts.opposite_class is None else -1, data.targets
         self._facts, self._diagnosis = facts, Diagnosis.of(parts, data.matrix, len(fit.basis))
+        self._ties_positive = ties_positive
         scale = 1.0 if parts.classifies else float(targets.std() + STRICT * np.abs(targets).max()) or 1.0
         self._agreement = Agreement(
             estimated=sign * parts.coefficients,
-            exact=approx_exact_fit(fit, sign * targets),
+            exact=approx_exact_fit(fit, sign * targets)
+            if isinstance(fit, RidgeFit)
+            else fit.approx_coefficients[:, None],
             label_scale=scale,
             rounding=float(np.finfo(np.float32 if self._diagnosis.single_precision else np.float64).eps),
             tolerance=limit,
             default_share=LOOSE if self._diagnosis.approximate else STRICT,
+            log_odds=parts.is_logistic,
         )
         determined = fit.determines(rows)
         found = self._agreement.mismatch(rows, determined)
         if found.largest > STRICT * scale:
             self._diagnosis = self._diagnosis.with_refit(parts, data, found.largest)
             _refuse_unrepeated(data.unrepeated, self._agreement, rows, determined)
-            if self._diagnosis.other_data:  # the allowance for a solver does not excuse that
-                self._agreement = replace(self._agreement, default_share=STRICT)
+            if self._diagnosis.other_data or self._diagnosis.converged:  # a solver's allowance is not for other data
+                share = STRICT if self._diagnosis.other_data else math.inf
+                self._agreement = replace(self._agreement, default_share=share)
                 found = self._agreement.mismatch(rows, determined)
         self._refuse_mismatch(found, "X")
         sizes, usual = self._agreement.differences(rows, determined)
@@ -55,7 +70,7 @@ class EstimatorCheck:
             found = self._agreement.mismatch(question.queries, bounds.determined)
             self._refuse_mismatch(found, "the decisions")
             difference = max(difference, found.largest)
-        disputes = self._agreement.disputes(question, bounds, budget, negated=self._facts.opposite_class is not None)
+        disputes = self._agreement.disputes(question, bounds, budget, ties_positive=self._ties_positive)
         bounds.withdraw(list(disputes))
         inexact = self._diagnosis.lost_directions or difference > STRICT * self._agreement.label_scale
         facts = replace(self._facts, difference=difference, cause=self._diagnosis.cause() if inexact else None)

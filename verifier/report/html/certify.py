@@ -67,6 +67,8 @@ def write_certify_report(
         files=file_names,
         findings=findings,
         settings=settings,
+        is_logistic=wording.is_logistic(settings),
+        takes_certificate=Use.CERTIFICATE in answer_of(result).entry.uses,
         only_labels=wording.only_labels(settings),
         noun=wording.subject(settings),
         change=wording.change(settings),
