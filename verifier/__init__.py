@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from verifier.api.errors import SpuriousRows as SpuriousRows
     from verifier.api.model import Model as Model
     from verifier.api.model import fit as fit
+    from verifier.api.model import load as load
     from verifier.api.result import Result as Result
     from verifier.api.verified import with_verified as with_verified
     from verifier.certificate.writer import write_certificate as write_certificate
@@ -51,6 +52,7 @@ _HOMES = {
     "Model": "api.model",
     "Result": "api.result",
     "fit": "api.model",
+    "load": "api.model",
     "from_sklearn": "adapters.sklearn.entry",
     "Panel": "temporal.panel",
     "completeness": "temporal.completeness",

@@ -15,7 +15,9 @@ from verifier.api.allowed import resolve
 from verifier.api.assumptions import Assumptions
 from verifier.api.cluster import run_on_cluster
 from verifier.api.errors import ErrorModel, listed
+from verifier.api.fingerprints import digest
 from verifier.api.fitted import Fitted
+from verifier.api.prepared import turn_at
 from verifier.api.question import Question
 from verifier.core.bounds import Bounds
 from verifier.core.changes import Changes
@@ -47,6 +49,11 @@ class Answer:
     def verdicts(self) -> NDArray[np.int8]:
         return verdicts(self.bounds.fewest_lower, self.bounds.fewest_upper, self.solver.budget)
 
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        errors = [(allowed.kind, allowed) for allowed in self.solver.errors]
+        return self.fitted.fingerprints | {"errors": digest(errors)}
+
     @property
     def entry(self) -> Entry:
         return solvers.entry_for(self.fitted.fit, [allowed.kind for allowed in self.solver.errors])
@@ -64,7 +71,7 @@ class Answer:
         return self.only_labels
 
     def changes(self, index: int, end: End | None = None) -> Changes | None:
-        with np.errstate(all="ignore"), serial_blas():
+        with turn_at(self.solver), np.errstate(all="ignore"), serial_blas():
             return self.solver.witness(self.question.queries[[index]], self.question.rule, self.bounds[[index]], end)
 
     def take(self, places: Sequence[int]) -> Answer:
@@ -91,7 +98,8 @@ def ask(
     stated, estimator = listed(errors), fitted.assumptions.estimator
     uses += (Use.CLUSTER,) * (client is not None) + (Use.PREPROCESSING,) * bool(estimator and estimator.steps)
     solvers.entry_for(fitted.fit, [each.kind for each in stated]).require(*uses)
-    solver = solvers.prepare(fitted.fit, resolve(fitted, stated), method)
+    prepare = fitted.prepared.solver if client is None else solvers.prepare  # one that has worked cannot be sent
+    solver = prepare(fitted.fit, resolve(fitted, stated), method)
     return answer_with(solver, fitted, stated, question, progress, client)
 
 
@@ -106,7 +114,8 @@ def answer_with(
     unseen = np.zeros(len(question.queries), dtype=bool)
     unseen[list(question.unseen)] = True
     if client is None:
-        bounds = solver.answer(question.queries, question.rule, unseen, progress)
+        with turn_at(solver):
+            bounds = solver.answer(question.queries, question.rule, unseen, progress)
     else:
         bounds = run_on_cluster(client, solver, question.queries, question.rule, unseen, progress)
     if fitted.agreement is None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from verifier.core.arithmetic.numbers import Mask, Numbers
 from verifier.tables.classes import Classes
+from verifier.tables.fill import Fill
 from verifier.tables.settings import setting_text
 from verifier.tables.text import count, listing, quote
 
@@ -50,6 +51,9 @@ class Assumptions:
     tuned_ridge: Fraction | None = None
     verified: Verified | None = None
     estimator: Estimator | None = None
+    fill: Fill | None = None
+    is_detached: bool = False
+    """Whether the model was loaded from a file, which does not hold its `estimator`."""
 
     def sentences(self) -> list[str]:
         found = []
@@ -61,7 +65,9 @@ class Assumptions:
             )
         if self.verified:
             found.append(_on_verified(self.verified))
-        return [*found, *(_on_estimator(self.estimator) if self.estimator else ())]
+        if self.fill:
+            found.append(_on_fill(self.fill))
+        return [*found, *(_on_estimator(self.estimator, self.is_detached) if self.estimator else ())]
 
     def settings(self) -> dict[str, Any]:
         """As plain JSON values."""
@@ -80,6 +86,14 @@ class Assumptions:
         return found
 
 
+def _on_fill(fill: Fill) -> str:
+    filled = fill.in_words(fill.blanks)
+    return (
+        f"Empty cells of features are filled, in training and in the decisions alike. In training: {filled or 'none'}. "
+        "The medians and flags come from the training features alone, and are held fixed."
+    )
+
+
 def _on_verified(verified: Verified) -> str:
     total = int(verified.mask.sum())
     text = (
@@ -92,7 +106,7 @@ def _on_verified(verified: Verified) -> str:
     return f"{text}: the errors found are not deducted. Decisions are those of the fit to the corrected labels."
 
 
-def _on_estimator(estimator: Estimator) -> Iterator[str]:
+def _on_estimator(estimator: Estimator, is_detached: bool) -> Iterator[str]:
     for clause in estimator.held_fixed:
         yield f"Held fixed: {clause}. Wrong labels could change that too, and no verdict covers it."
     if estimator.weighs_classes:
@@ -107,7 +121,12 @@ def _on_estimator(estimator: Estimator) -> Iterator[str]:
             f"{estimator.intercept_scaling:g} in its place."
         )
     guarantee = f"The guarantee is for the exact fit of the {estimator.name}"
-    if estimator.difference is None:
+    if is_detached:
+        yield (
+            f"{guarantee} with the saved penalty and labels. The file does not hold the estimator, so its own "
+            "decisions are not compared with these: rely on the decisions given here."
+        )
+    elif estimator.difference is None:
         yield (
             f"{guarantee} with this penalty and these labels, not for the estimator as it was given. Fit that again "
             "with them before relying on it."

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from verifier.api.assumptions import Assumptions, Estimator
+from verifier.api.fingerprints import digest
 from verifier.api.per_row import Rows
+from verifier.api.prepared import PreparedSolvers
 from verifier.api.question import Question
 from verifier.core.arithmetic.numbers import Numbers, take
 from verifier.core.bounds import Bounds
@@ -19,6 +22,7 @@ from verifier.core.training import Labels
 from verifier.solvers import FAMILIES
 from verifier.tables.classes import Classes
 from verifier.tables.encoding import Encoded
+from verifier.tables.kept_table import KeptTable
 
 INTERCEPT = "(intercept)"
 
@@ -43,6 +47,21 @@ class Fitted:
     notes: tuple[str, ...] = ()
     assumptions: Assumptions = field(default_factory=Assumptions)
     agreement: AgreementCheck | None = None
+    kept: KeptTable | None = None
+    """The training file, in a model that was loaded or is about to be saved."""
+    prepared: PreparedSolvers = field(default_factory=PreparedSolvers, init=False, repr=False)
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        """Of the training data in use, and apart from it, of how the model is made from data."""
+        training, fill, labels = self.fit.training, self.assumptions.fill, self.labels
+        cells = take(training.design, np.s_[:, int(training.intercept) :])
+        named = (labels.names, labels.index) if isinstance(labels, Classes) else labels
+        how = self.fit.family, self.fit.ridge, training.intercept, training.standardize, fill and dict(fill.medians)
+        return {
+            "data": digest(training.features, cells, training.weights, training.merged.set_of, named),
+            "model": digest(self.coefficient_names, how),
+        }
 
     @property
     def labels(self) -> Classes | Numbers:
@@ -77,6 +96,9 @@ class Fitted:
         training = self.fit.training if labels is None else self.fit.training.relabelled(coded(labels))
         fit = FAMILIES[self.fit.family](training, self.fit.ridge if ridge is None else ridge)
         found = replace(self, fit=fit, classes=labels if isinstance(labels, Classes) else self.classes, agreement=None)
+        if self.kept and ridge is not None:
+            options = {flag: value for flag, value in self.kept.options.items() if flag != "--ridge"}
+            found = replace(found, kept=replace(self.kept, options=options))
         estimator = self.assumptions.estimator
         return found.assuming(estimator=estimator and replace(estimator, difference=None))
 

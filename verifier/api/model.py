@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
@@ -9,10 +10,12 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
+from verifier.api import saved
 from verifier.api.answer import ask
 from verifier.api.contrasts import Contrast, Gap
 from verifier.api.errors import Errors
 from verifier.api.fitted import Fitted, coded
+from verifier.api.own_table import own_table
 from verifier.api.per_row import Rows
 from verifier.api.question import Question, Subject, checked_cutoff, checked_method, checked_rule
 from verifier.api.result import Result
@@ -50,6 +53,7 @@ def fit(
     positive: object = None,
     categorical: Sequence[str] = (),
     ids: object = None,
+    empty_cells: Literal["error", "fill"] = "error",
 ) -> Model:
     """Fit ridge or logistic regression, with the defaults of scikit-learn's `Ridge` and `LogisticRegression`.
 
@@ -65,6 +69,8 @@ def fit(
         positive: Which of two classes is coded +1; by default the later in sorted order.
         categorical: Number columns to treat as categories.
         ids: What witnesses call the rows; by default a frame's index, or positions from 0.
+        empty_cells: With "fill", a missing category is one of its own, and a missing number takes the training
+            median and a flag, in X and in the decisions.
 
     Raises:
         InputError: With the place, the value and the remedy.
@@ -80,7 +86,9 @@ def fit(
     if penalty < 0:
         unpenalised = "least squares" if model == "ridge" else "no penalty"
         raise InputError(f"The ridge penalty is {setting_text(penalty)}. Give 0 or more; 0 is {unpenalised}.")
-    encoding, encoded = Encoding.learn(X, categorical=categorical)
+    if empty_cells not in ("error", "fill"):
+        raise InputError(f"empty_cells is {quote(empty_cells)}. Choose error or fill.")
+    encoding, encoded = Encoding.learn(X, categorical=categorical, fills=empty_cells == "fill")
     if not encoding.names and not intercept:
         raise InputError("The model has no columns and no intercept. Give a feature, or keep the intercept.")
     rows = Rows.of(X, len(encoded.numbers.values))
@@ -94,7 +102,25 @@ def fit(
     options = {"intercept": bool(intercept), "standardize": bool(standardize)}
     training = TrainingSet(encoding.features, encoded.numbers, weights, labels, **options)
     notes = encoding.notes + (classes.notes if classes else ())
-    return Model(Fitted(FAMILIES[model](training, penalty), classes, encoding, rows, rows.ids(ids), notes))
+    fitted = Fitted(FAMILIES[model](training, penalty), classes, encoding, rows, rows.ids(ids), notes)
+    return Model(fitted.assuming(fill=encoding.fill))
+
+
+def load(path: str | os.PathLike[str], *, preprocess: saved.Preprocess | None = None) -> Model:
+    """The model that `Model.save` or `verifier fit --save` wrote. No code in the file is run.
+
+    Args:
+        preprocess: For a model that was saved from a pipeline, what takes raw rows through its fitted steps, such as
+            `pipeline[:-1].transform`.
+
+    Raises:
+        InputError: If the file is damaged, or is no saved model.
+    """
+    if preprocess is not None and not callable(preprocess):
+        raise InputError(
+            f"preprocess is a {type(preprocess).__name__}. Give a function, as in pipeline[:-1].transform."
+        )
+    return Model(saved.read(saved.checked_path(path, to_write=False), preprocess))
 
 
 def _require_two_classes(classes: Classes | None) -> None:
@@ -145,6 +171,16 @@ class Model:
         shape = f"{self._fitted.rows.count:,} rows, {len(self.coefficient_names):,} coefficients"
         kind = self.task if self.family == "ridge" else self.family
         return f"<Model: {kind}, {shape}, ridge {setting_text(self.ridge)}>"
+
+    def save(self, path: str | os.PathLike[str], *, columns: object = None) -> None:
+        """Write a file for `load` and the command line. It holds the training data, and appears whole or not at all.
+
+        Args:
+            path: A name that ends in .verifier.
+            columns: A frame of further columns of the training rows, for conditions on the command line.
+        """
+        file, fitted = saved.checked_path(path, to_write=True), self._fitted
+        saved.save(fitted if columns is None else replace(fitted, kept=own_table(fitted, file, columns)), file)
 
     def certify(
         self,

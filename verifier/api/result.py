@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from copy import deepcopy
+from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from verifier.api.answer import Answer
-from verifier.api.cautions import cautioned, find_cautions, notebook_html, with_cautions
+from verifier.api.cautions import cautioned, cautions_in, find_cautions, notebook_html, with_cautions
 from verifier.api.records import BRACKET, records_of
 from verifier.api.settings import describe, notes_on
 from verifier.api.witnesses import changes_frame, labels_frame
 from verifier.core.changes import Changes
+from verifier.core.errors import Allowed
 from verifier.core.solver import End
 from verifier.core.verdict import VERDICTS
 from verifier.exceptions import InputError
@@ -21,18 +25,31 @@ from verifier.tables.text import quote
 
 
 class Result:
-    """Verdicts, in the order of the decisions. Made by a model's `certify`, `coefficients`, `contrast` and `gap`.
-
-    Attributes:
-        settings: What was assumed, as in the JSON output.
-        notes: Sentences that a reader of the result should know. Any caution that the question was empty is first.
-        declared: The error models in exact numbers, in the order given.
-    """
+    """Verdicts, in the order of the decisions. Made by a model's `certify`, `coefficients`, `contrast` and `gap`."""
 
     def __init__(self, answer: Answer) -> None:
-        cautions = find_cautions(answer)
-        self._answer, self.declared = answer, answer.solver.errors
-        self.settings, self.notes = with_cautions(describe(answer), cautions), (*cautions, *notes_on(answer))
+        self._answer = answer
+
+    # These take a pass over the training rows, which a caller who wants one verdict should not wait for.
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """What was assumed, as in the JSON output."""
+        return with_cautions(describe(self._answer), find_cautions(self._answer))
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences that a reader of the result should know. Any caution that the question was empty is first."""
+        return (*cautions_in(self.settings), *notes_on(self._answer))
+
+    @cached_property
+    def declared(self) -> tuple[Allowed, ...]:
+        """The error models in exact numbers, in the order given."""
+        return deepcopy(self._answer.solver.errors)  # the solver may serve later calls
+
+    @property
+    def verdicts(self) -> list[str]:
+        """Each decision's verdict, as in `to_frame` but without the cost of a frame."""
+        return [VERDICTS[code] for code in self._answer.verdicts.tolist()]
 
     def __len__(self) -> int:
         return len(self._answer.bounds)

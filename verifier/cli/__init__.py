@@ -18,6 +18,7 @@ from verifier.cli.command import SectionedCommand, as_command
 from verifier.cli.compare import contrast, gap
 from verifier.cli.curve import curve
 from verifier.cli.demo import demo
+from verifier.cli.fit import fit
 from verifier.cli.recheck import recheck
 from verifier.cli.suspects import suspects
 from verifier.cli.tune import tune
@@ -27,6 +28,7 @@ from verifier.version import __version__
 COMMANDS: list[Callable[..., None]] = [
     demo,
     certify,
+    fit,
     curve,
     tune,
     recheck,

@@ -6,7 +6,7 @@ groups: `CertifyOptions` is all that a command needs to give verdicts.
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
@@ -77,6 +77,7 @@ class FailOn(StrEnum):
 class EmptyCells(StrEnum):
     error = "error"
     drop = "drop"
+    fill = "fill"
 
 
 class DecimalMark(StrEnum):
@@ -93,13 +94,27 @@ Report = Annotated[
     Path | None, option("--report", "FILE.html", OUTPUT, "Also write one self-contained page to hand over.")
 ]
 By = Annotated[str | None, option("--by", "COL", OUTPUT, "Give rates for each value of this column.")]
+VerifiedFiles = Annotated[
+    list[Path] | None,
+    option("--verified", "FILE", ERRORS, "Labels checked by hand, as `verifier recheck` lists. May be repeated."),
+]
+Train = Annotated[
+    Path,
+    typer.Argument(
+        metavar="TRAIN",
+        help="The training table: CSV (also .gz), Excel, Parquet, Stata, SPSS or SAS. Or a saved model.",
+    ),
+]
 Plot = Annotated[Path | None, option("--plot", "FILE", OUTPUT, "Also draw it, as .png, .svg or .pdf.")]
 Top = Annotated[int, option("--top", "N", OUTPUT, "How many lines each list of the table format shows.")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class ColumnOptions:
-    label: Annotated[str, option("--label", "COL", COLUMNS, "The training table's label: a class or an amount.")]
+    label: Annotated[
+        str | None,
+        option("--label", "COL", COLUMNS, "The label: a class or an amount. Required, unless TRAIN is saved."),
+    ] = None
     id: Annotated[str | None, option("--id", "COL", COLUMNS, "Unique ids. Without it, cases are numbered from 1.")] = (
         None
     )
@@ -127,8 +142,8 @@ class ModelOptions:
         option("--task", "classification|regression", MODEL, "Whether labels are classes (the default) or amounts."),
     ] = None
     ridge: Annotated[
-        str, option("--ridge", "NUMBER", MODEL, "The ridge penalty, 0 for none. For logistic it is 1/C.")
-    ] = "1"
+        str | None, option("--ridge", "NUMBER", MODEL, "The ridge penalty: 1 by default, 0 for none. For logistic, 1/C.")
+    ] = None
     standardize: Annotated[
         bool, option("--standardize", None, MODEL, "Penalise number columns as if they had variance 1.")
     ] = False
@@ -136,8 +151,8 @@ class ModelOptions:
 
     def for_fit(self) -> dict[str, Any]:
         """As arguments of `fit`. The task is not among them, since the errors may imply it."""
-        penalty = {"ridge": self.ridge, "standardize": self.standardize}
-        return {"model": self.model.value, "intercept": not self.no_intercept, **penalty}
+        penalty = {"ridge": 1 if self.ridge is None else self.ridge, "standardize": self.standardize}
+        return {"model": (self.model or Family.ridge).value, "intercept": not self.no_intercept, **penalty}
 
 
 _BUDGET = option("--budget", "25|1%|all", ERRORS, "The most labels that may be wrong: a count, or a share of all rows.")
@@ -187,10 +202,7 @@ class ErrorOptions:
         list[str] | None,
         option("--group-budget", "VALUE=1%", ERRORS, "One group's budget, within --budget. May be repeated."),
     ] = None
-    verified: Annotated[
-        list[Path] | None,
-        option("--verified", "FILE", ERRORS, "Labels checked by hand, as `verifier recheck` lists. May be repeated."),
-    ] = None
+    verified: VerifiedFiles = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -296,9 +308,13 @@ class FileOptions:
     ] = None
     empty_cells: Annotated[
         EmptyCells,
-        option("--empty-cells", "error|drop", FILES, "Stop at an empty cell in a used column, or leave its row out."),
+        option(
+            "--empty-cells", "error|drop|fill", FILES, "Stop at an empty cell, leave its row out, or fill a feature's."
+        ),
     ] = EmptyCells.error
-    encoding: Annotated[str, option("--encoding", "NAME", FILES, "The encoding of text files.")] = "utf-8"
+    encoding: Annotated[
+        str | None, option("--encoding", "NAME", FILES, "The encoding of text files; utf-8 by default.")
+    ] = None
     decimal: Annotated[
         DecimalMark | None, option("--decimal", "point|comma", FILES, "The decimal mark, where 1,234 is ambiguous.")
     ] = None
@@ -318,6 +334,24 @@ class FileOptions:
     def drops_rows(self) -> bool:
         return self.empty_cells is EmptyCells.drop
 
+    @property
+    def fills_cells(self) -> bool:
+        return self.empty_cells is EmptyCells.fill
+
+    def after(self, earlier: "ReadOptions", empty_cells: EmptyCells) -> "FileOptions":
+        """With what is not given here as it was for an earlier file, but for its sheet. Texts of `na` add up."""
+        value_labels = self.value_labels or (earlier.value_labels and ValueLabels(earlier.value_labels))
+        return replace(
+            self,
+            na=list(dict.fromkeys([*earlier.na, *(self.na or ())])),
+            empty_cells=empty_cells if self.empty_cells is EmptyCells.error else self.empty_cells,
+            encoding=self.encoding or earlier.encoding,
+            decimal=self.decimal or (earlier.decimal and DecimalMark(earlier.decimal)),
+            separator=self.separator or earlier.separator,
+            names=self.names or ['"' + name.replace('"', '""') + '"' for name in earlier.names],
+            value_labels=value_labels,
+        )
+
     def for_reading(self, sheet: str | None = None) -> "ReadOptions":
         """The reader's options. `sheet` overrides --sheet."""
         from verifier.tables.features import split_list
@@ -326,7 +360,7 @@ class FileOptions:
         value_labels: Any = self.value_labels and self.value_labels.value
         decimal: Any = self.decimal and self.decimal.value
         return ReadOptions(
-            encoding=self.encoding,
+            encoding="utf-8" if self.encoding is None else self.encoding,
             sheet=sheet or self.sheet,
             decimal=decimal,
             na=tuple(self.na or ()),
@@ -338,10 +372,7 @@ class FileOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingOptions:
-    train: Annotated[
-        Path,
-        typer.Argument(metavar="TRAIN", help="The training table: CSV (also .gz), Excel, Parquet, Stata, SPSS or SAS."),
-    ]
+    train: Train
     columns: ColumnOptions
     errors: ErrorOptions
     model: ModelOptions

@@ -14,14 +14,17 @@ from numpy.typing import NDArray
 from verifier import solvers
 from verifier.api.allowed import resolve
 from verifier.api.cautions import other_notes
+from verifier.api.fitted import Fitted
 from verifier.api.model import Model, fit, fitted_of
 from verifier.cli.error_spec import ErrorSpec, within
 from verifier.cli.options import RuleOptions, Task, TrainingOptions
+from verifier.cli.saved_model import SavedModel, typed_options
 from verifier.cli.verified_file import cell_name, with_verified_files
 from verifier.exceptions import InputError
 from verifier.report.findings import Comparison, Provenance
 from verifier.report.tally import Groups
 from verifier.tables.classes import MAX_CLASSES, class_places, to_classes
+from verifier.tables.container import is_saved_model
 from verifier.tables.features import (
     choose_features,
     class_labels,
@@ -30,6 +33,8 @@ from verifier.tables.features import (
     split_list,
     training_frame,
 )
+from verifier.tables.fill import count_blanks
+from verifier.tables.kept_table import KeptTable
 from verifier.tables.missing import LeftOut, MissingValues
 from verifier.tables.reading import read_table
 from verifier.tables.table import Table
@@ -60,17 +65,50 @@ class Decisions:
 class Training:
     """A training file, read and checked, with the `model` of it and its `errors`.
 
-    `X`, `y`, `weights` and `ids` follow `table`. `label`, `id`, `weight`, `features` and `filled` are column names as
+    `X`, `y`, `weights` and `ids` follow `table`; a `saved` model has no `y` or `weights`, and no row in `X`.
+    `label`, `id`, `weight`, `features` and `filled` are column names as
     the training file spells them. `errors` and `scopes` have one entry for each section of `spec`.
     """
 
     def __init__(self, options: TrainingOptions, spec: ErrorSpec, rule: RuleOptions | None = None) -> None:
-        self.options, self.spec, self.task = options, spec, spec.task(options.model.task, rule)
-        self.columns, self.files = columns, files = options.columns, options.files
-        listed = split_list(columns.features or ())
-        table = read_table(
-            options.train, files.for_reading(), expect=[columns.label, columns.id, columns.weight, *listed]
-        )
+        self.saved = saved = SavedModel(options) if is_saved_model(options.train) else None
+        self.options = options = saved.options if saved else options
+        self.columns, self.files, self.spec = options.columns, options.files, spec
+        if saved:
+            saved.require_question(spec, rule)
+        self.task = spec.task(options.model.task, rule)
+        self._whole = table = self._columns_of_saved(saved) if saved else self._columns_of_file()
+        reserved = [name for name in (self.label, self.id, self.weight) if name]
+        self.scopes = [section.scope(table) for section in spec.sections]
+        ordered = [each.column for scope in self.scopes for each in scope.conditions if each.is_ordering]
+        if saved:  # its rows are settled, so a condition can leave none out
+            for name in ordered:
+                saved.rows_in_use.require_filled(name, "A saved model keeps its rows. Fit from the training file.")
+        needed = [] if self.files.fills_cells else self.features
+        self.filled = list(dict.fromkeys([*reserved, *needed, *([] if saved else ordered)]))
+        drop, fillable = saved.kept.drops_rows if saved else self.files.drops_rows, set(needed) - set(ordered)
+        missing = MissingValues(self.filled, drop=drop, id_column=self.id, fillable=fillable)
+        self.table, self.left_out = missing.whole(table), missing.left_out
+        self.ids = self.table.ids(self.id)
+        if not saved:
+            self.y, self.weights = self._labels(), self._weights()
+        if spec.suspects is not None:
+            from verifier.temporal.suspect_lists import suspect_rows
+
+            suspect = suspect_rows(spec.suspects, table, self.label, self.id)[self.table.positions - 1]
+            self.scopes = [replace(each, listed=suspect) if each.kind == "labels" else each for each in self.scopes]
+        fills = self.files.fills_cells
+        self.X = saved.X if saved else training_frame(self.table, self.features, self.categorical, allow_empty=fills)
+        self.errors = [
+            each.error_model(self.table, scope) for each, scope in zip(spec.sections, self.scopes, strict=True)
+        ]
+
+    def _columns_of_file(self) -> Table:
+        columns = self.columns
+        if columns.label is None:
+            raise InputError("Name the training table's label with --label, or give a saved model in its place.")
+        expect = [columns.label, columns.id, columns.weight, *split_list(columns.features or ())]
+        table = read_table(self.options.train, self.files.for_reading(), expect=expect)
         self.label = table.find(columns.label, "--label")
         # The decisions must have the id column. Training rows can do without, since they have row numbers.
         self.id = table.find(columns.id) if columns.id and table.has(columns.id) else None
@@ -80,23 +118,13 @@ class Training:
         if self.label in self.features:
             raise InputError(f"--features includes the label {quote(self.label)}. Leave it out of the list.")
         self.categorical = column_list(table, columns.categorical or (), "--categorical")
-        self.scopes = [section.scope(table) for section in spec.sections]
-        ordered = [each.column for scope in self.scopes for each in scope.conditions if each.is_ordering]
-        self.filled = list(dict.fromkeys([*reserved, *self.features, *ordered]))
-        missing = MissingValues(self.filled, drop=files.drops_rows, id_column=self.id)
-        self.table, self.left_out = missing.whole(table), missing.left_out
-        self.ids = self.table.ids(self.id)
-        self.y = self._labels()
-        self.weights = self._weights()
-        if spec.suspects is not None:
-            from verifier.temporal.suspect_lists import suspect_rows
+        return table
 
-            suspect = suspect_rows(spec.suspects, table, self.label, self.id)[self.table.positions - 1]
-            self.scopes = [replace(each, listed=suspect) if each.kind == "labels" else each for each in self.scopes]
-        self.X = training_frame(self.table, self.features, self.categorical)
-        self.errors = [
-            each.error_model(self.table, scope) for each, scope in zip(spec.sections, self.scopes, strict=True)
-        ]
+    def _columns_of_saved(self, saved: SavedModel) -> Table:
+        kept = saved.kept
+        self.label, self.id, self.weight = kept.label, kept.id, kept.weight
+        self.features, self.categorical = list(saved.X.columns), list(kept.categorical)
+        return kept.table
 
     def _labels(self) -> NDArray[Any]:
         if self.task is Task.regression:
@@ -148,9 +176,23 @@ class Training:
     def model(self) -> Model:
         """The model that the options describe."""
         given: dict[str, Any] = {"task": self.task.value, "positive": self.columns.positive, "ids": self.ids}
-        model = fit(self.X, self.y, sample_weight=self.weights, **given, **self.options.model.for_fit())
+        given["empty_cells"] = "fill" if self.files.fills_cells else "error"
+        if self.saved:
+            model = Model(replace(self.saved.fitted, ids=pd.Index(self.ids)))
+        else:
+            model = fit(self.X, self.y, sample_weight=self.weights, **given, **self.options.model.for_fit())
         verified = self.options.errors.verified
         return with_verified_files(model, verified, self.table, self.id, self.left_out) if verified else model
+
+    def to_save(self) -> Fitted:
+        """The model, with the table that conditions need."""
+        fitted, source = fitted_of(self.model), self._whole.source
+        if self.saved:
+            return fitted
+        source.sha256 = source.digest()
+        roles = self.label, self.id, self.weight, tuple(self.categorical)
+        kept = KeptTable(self._whole, *roles, self.files.drops_rows, typed_options(self.options))
+        return replace(fitted, kept=kept)
 
     def require(self, *uses: solvers.Use) -> None:
         """The solver table's refusal, before any work is done. Many classes are often undeclared amounts."""
@@ -201,14 +243,17 @@ class Training:
         missing = self.missing_values(table, also_filled)
         complete = missing.whole(table)
         groups = None if by is None else self._groups(complete, complete.find(by, "--by"))
-        X = matching_frame(complete, self.table, self.X)
+        X = matching_frame(complete, self.table, self.X, allow_empty=self.files.fills_cells)
+        if self.files.fills_cells:
+            count_blanks(complete, self.features)
         return Decisions(complete, X, complete.ids(self.columns.id), groups, missing.left_out, missing.left_out)
 
     def missing_values(self, table: Table, also_filled: Sequence[str] = ()) -> MissingValues:
         """Follows the columns that every decision must fill."""
         ids = [] if self.columns.id is None else [table.find(self.columns.id, "--id")]
         features = [table.find(name, "a feature; leave it out with --drop") for name in self.features]
-        return MissingValues([*also_filled, *features, *ids], drop=self.files.drops_rows, id_column=self.columns.id)
+        needed = [*also_filled, *([] if self.files.fills_cells else features), *ids]
+        return MissingValues(needed, drop=self.files.drops_rows, id_column=self.columns.id, fillable=features)
 
     def _groups(self, table: Table, by: str) -> Groups:
         found = table.categories(by, allow_empty=True)
@@ -235,6 +280,9 @@ class Training:
     def notes(self, found: Sequence[str], settings: dict[str, Any], decisions: Decisions | None = None) -> list[str]:
         """All to tell the user but the cautions. The model's own notes are about arrays; the files' cover them."""
         own = [note for note in other_notes(found, settings) if note not in self.model.notes]
+        fill = fitted_of(self.model).assumptions.fill
+        if decisions and fill and (filled := fill.in_words(decisions.table.source.filled)):
+            own.append(f"{decisions.table.source.name}: filled {filled}.")
         return [*self.table.source.notes, *(decisions.table.source.notes if decisions else ()), *own]
 
 

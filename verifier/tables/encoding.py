@@ -14,6 +14,7 @@ from verifier.core.arithmetic.numbers import Numbers
 from verifier.core.feature import Feature
 from verifier.exceptions import InputError
 from verifier.tables.categories import distinct, merge, mostly_numbers, plain_number, value_key, value_text
+from verifier.tables.fill import Fill
 from verifier.tables.numbers import array_numbers, is_number, row_place, to_array
 from verifier.tables.text import count, fold, listing, quote, suggestion, tidy
 
@@ -40,17 +41,23 @@ class Encoded:
 class Encoding:
     """The columns learned from a training table. `names` and `is_number` have one entry a design column."""
 
-    def __init__(self, features: Sequence[Feature], notes: Sequence[str] = (), *, by_name: bool = True) -> None:
+    def __init__(
+        self, features: Sequence[Feature], notes: Sequence[str] = (), *, by_name: bool = True, fill: Fill | None = None
+    ) -> None:
         self.features = tuple(features)
         self.notes = tuple(notes)
         self.names = tuple(name for feature in self.features for name in feature.columns)
         self.is_number: NDArray[np.bool_] = np.array(
             [feature.levels is None for feature in self.features for _ in feature.levels or [None]], dtype=bool
         )
-        self._by_name = by_name
+        self.by_name, self.fill = by_name, fill
+        self._given = list(fill.blanks) if fill else [feature.name for feature in features]
+        self._places = [{value_key(level): at for at, level in enumerate(each.levels or ())} for each in features]
 
     @classmethod
-    def learn(cls, data: object, *, categorical: Sequence[str] = (), what: str = "X") -> tuple["Encoding", Encoded]:
+    def learn(
+        cls, data: object, *, categorical: Sequence[str] = (), fills: bool = False, what: str = "X"
+    ) -> tuple["Encoding", Encoded]:
         """The encoding of a training table, and the table in it. `categorical` names number columns to make one-hot."""
         grid = _as_grid(data, what, width=None)
         if len(grid) == 0:
@@ -60,52 +67,56 @@ class Encoding:
         if repeated := [name for name, times in Counter(names).items() if times > 1]:
             raise InputError(f"{what} has more than one column named {listing(repeated)}. Rename or remove the copies.")
         wanted = [categorical] if isinstance(categorical, str) else categorical
-        forced = {find_column(names, str(name), what) for name in wanted}
+        columns = {name: _column(grid, position) for position, name in enumerate(names)}
+        declared = {names[find_column(names, str(name), what)] for name in wanted}
+        declared |= {name for name, column in columns.items() if _has_category_type(column)}
+        fill = Fill.learn(columns, declared, what) if fills else None
         features, notes = [], []
-        for position, name in enumerate(names):
-            feature, merged = _learn_feature(_column(grid, position), name, position in forced, what)
+        for name, column in (fill.apply(list(columns.values()), what) if fill else columns).items():
+            feature, merged = _learn_feature(column, name, name in declared, what)
             features.append(feature)
             notes += merged
-        encoding = cls(features, notes, by_name=isinstance(grid, pd.DataFrame))
+        encoding = cls(features, notes, by_name=isinstance(grid, pd.DataFrame), fill=fill)
         return encoding, encoding.encode(grid, what=what)
 
     def encode(self, data: object, *, what: str = "X") -> Encoded:
         """New rows in this encoding: frames by column name, arrays by position. A C float64 array is not copied."""
-        grid = _as_grid(data, what, width=len(self.features))
+        grid = _as_grid(data, what, width=len(self._given))
         positions = self._positions(grid, what)
         width = len(self.names)
         _check_size(len(grid), width, what)
-        if isinstance(grid, np.ndarray) and self.is_number.all():
+        if isinstance(grid, np.ndarray) and self.is_number.all() and not self.fill:
             numbers = array_numbers(grid, lambda cell: row_place(what, self.names[cell % width])(cell // width))
             return Encoded(numbers, {})
         values = np.zeros((len(grid), width))
         exact: dict[int, NDArray[np.object_]] = {}
         unseen: dict[int, str] = {}
         start = 0
-        for feature, position in zip(self.features, positions, strict=True):
-            column = _column(grid, position)
+        columns = _columns(grid, positions)
+        columns = list(self.fill.apply(columns, what).values()) if self.fill else columns
+        for feature, known, column in zip(self.features, self._places, columns, strict=True):
             if feature.levels is None:
                 numbers = array_numbers(to_array(column, what), row_place(what, feature.name))
                 values[:, start] = numbers.values
                 if numbers.fractions is not None:
                     exact[start] = numbers.fractions
             else:
-                levels = _level_positions(column, feature, what, unseen)
+                levels = _level_positions(column, feature, known, what, unseen)
                 rows = np.flatnonzero(levels >= 0)
                 values[rows, start + levels[rows]] = 1.0
             start += len(feature.levels or [None])
         return Encoded(Numbers(values, _all_fractions(values, exact)), dict(sorted(unseen.items())))
 
     def _positions(self, grid: _Grid, what: str) -> list[int]:
-        if self._by_name and isinstance(grid, pd.DataFrame):
+        if self.by_name and isinstance(grid, pd.DataFrame):
             names = _column_names(grid)
-            return [find_column(names, feature.name, what) for feature in self.features]
-        if grid.shape[1] != len(self.features):
+            return [find_column(names, name, what) for name in self._given]
+        if grid.shape[1] != len(self._given):
             raise InputError(
-                f"{what} has {count(grid.shape[1], 'column')}, but the model was fitted on {len(self.features):,}. "
+                f"{what} has {count(grid.shape[1], 'column')}, but the model was fitted on {len(self._given):,}. "
                 "Give the same columns in the same order."
             )
-        return list(range(len(self.features)))
+        return list(range(len(self._given)))
 
 
 def _as_grid(data: object, what: str, width: int | None) -> _Grid:
@@ -154,6 +165,12 @@ def _column(grid: _Grid, position: int) -> _Column:
     return grid.iloc[:, position] if isinstance(grid, pd.DataFrame) else grid[:, position]
 
 
+def _columns(grid: _Grid, positions: Sequence[int]) -> list[_Column]:
+    if isinstance(grid, pd.DataFrame) and len(grid) == 1 and not grid.columns.has_duplicates:
+        return [grid[name] for name in grid.columns[positions]]  # quicker than iloc, which counts for one row
+    return [_column(grid, position) for position in positions]
+
+
 def find_column(names: list[str], name: str, what: str) -> int:
     """The column with exactly this name or, failing that, with this name in another letter case."""
     matches = [position for position, other in enumerate(names) if other == name]
@@ -178,9 +195,12 @@ def _check_size(rows: int, width: int, what: str) -> None:
         )
 
 
-def _learn_feature(column: _Column, name: str, forced: bool, what: str) -> tuple[Feature, list[str]]:
+def _has_category_type(column: _Column) -> bool:
     is_dictionary = isinstance(column.dtype, pd.ArrowDtype) and pa.types.is_dictionary(column.dtype.pyarrow_dtype)
-    declared = forced or is_dictionary or isinstance(column.dtype, pd.CategoricalDtype)
+    return is_dictionary or isinstance(column.dtype, pd.CategoricalDtype)
+
+
+def _learn_feature(column: _Column, name: str, declared: bool, what: str) -> tuple[Feature, list[str]]:
     if not declared and column.dtype.kind in "biufc":
         return Feature(name, None), []
     title = f"{what}, column {quote(name)}"
@@ -222,10 +242,11 @@ def _require_words(codes: NDArray[np.intp], values: list[Any], name: str, what: 
         raise refuse(numeric.index(False), "is a word in a column of numbers", "Correct it, leave the row out")
 
 
-def _level_positions(column: _Column, feature: Feature, what: str, unseen: dict[int, str]) -> NDArray[np.intp]:
-    """Each row's level, or -1 with a reason added to `unseen`."""
+def _level_positions(
+    column: _Column, feature: Feature, known: Mapping[str, int], what: str, unseen: dict[int, str]
+) -> NDArray[np.intp]:
+    """Each row's level, or -1 with a reason added to `unseen`. `known` has the place of each level's key."""
     codes, values = distinct(column, row_place(what, feature.name))
-    known = {value_key(level): position for position, level in enumerate(feature.levels or ())}
     levels = np.array([known.get(value_key(value), -1) for value in values], dtype=np.intp)
     reasons = {
         code: f"{feature.name} is {quote(value_text(values[code]))}, a category never seen in training"

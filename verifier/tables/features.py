@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from verifier.exceptions import InputError
-from verifier.tables.categories import plain_number, stray_punctuation
+from verifier.tables.categories import Categories, merge, plain_number, stray_punctuation
 from verifier.tables.encoding import MAX_LEVELS, MAX_WIDTH, ROWS_TO_SPOT_IDS
+from verifier.tables.fill import BLANK
 from verifier.tables.missing import MissingValues
 from verifier.tables.source import Kind
 from verifier.tables.table import Table
@@ -56,20 +57,29 @@ def complete_rows(table: Table, names: Iterable[str], *, drop: bool) -> Table:
     return MissingValues(names, drop=drop).whole(table)
 
 
-def training_frame(table: Table, names: Sequence[str], categorical: Sequence[str] = ()) -> pd.DataFrame:
-    """The features as float64 and categorical columns, by what each holds or is declared to be."""
+def training_frame(
+    table: Table, names: Sequence[str], categorical: Sequence[str] = (), *, allow_empty: bool = False
+) -> pd.DataFrame:
+    """The features as float64 and categorical columns, by what each holds or is declared to be.
+
+    With `allow_empty`, a missing number is NaN, and a missing category is `BLANK`.
+    """
     columns: dict[str, object] = {}
     width = 0
     for name in names:
+        if allow_empty and table.missing(name).all():
+            raise InputError(f"{table.title(name)} has no values to fill it from. Leave it out with --drop.")
         declared = name in categorical or table.column(name).kind == "category"
         if not declared and table.holds_numbers(name) and table.column(name).kind is None:
             remedy = f"If the values are categories, use --categorical {quote(name)}."
-            columns[name] = table.numbers(name, remedy=remedy)
+            columns[name] = table.numbers(name, allow_empty=allow_empty, remedy=remedy)
             width += 1
             _note_codes(table, name)
         else:
-            columns[name] = column = _categorical(table, name)
-            _check_levels(table, name, list(column.categories), declared=declared)
+            columns[name] = column = _categorical(table, name, allow_empty)
+            present = table.take(~table.missing(name)) if allow_empty else table
+            levels = [level for level in column.categories if not (allow_empty and level == BLANK)]
+            _check_levels(present, name, levels, declared=declared)
             if name not in categorical and declared and table.holds_numbers(name):
                 table.source.note(f"{table.title(name)}: read the numbers as categories, as the file declares them.")
             width += len(column.categories)
@@ -81,14 +91,17 @@ def training_frame(table: Table, names: Sequence[str], categorical: Sequence[str
     return pd.DataFrame(columns, index=pd.RangeIndex(len(table)), copy=False)
 
 
-def matching_frame(table: Table, training: Table, like: pd.DataFrame) -> pd.DataFrame:
+def matching_frame(table: Table, training: Table, like: pd.DataFrame, *, allow_empty: bool = False) -> pd.DataFrame:
     """Another file's features, read as the same kinds of column as the training frame `like`."""
     columns: dict[str, object] = {}
     for name, kind in zip(like.columns, like.dtypes, strict=True):
         if isinstance(kind, pd.CategoricalDtype):
-            columns[name] = _categorical(table, name)
+            columns[name] = _categorical(table, name, allow_empty)
         else:
-            columns[name] = table.numbers(name, remedy=f"The column holds numbers in {training.source.name}.")
+            remedy = f"The column holds numbers in {training.source.name}."
+            columns[name] = table.numbers(name, allow_empty=allow_empty, remedy=remedy)
+            if allow_empty and table.missing(name).all():
+                continue
             _require_same_unit(table, training, name)
     return pd.DataFrame(columns, index=pd.RangeIndex(len(table)), copy=False)
 
@@ -114,8 +127,14 @@ def class_labels(table: Table, name: str, *, declared: bool = False) -> NDArray[
     return np.array(found.names, dtype=object)[found.index]
 
 
-def _categorical(table: Table, name: str) -> "pd.Categorical[str]":
-    found = table.categories(name)
+def filled_categories(table: Table, name: str) -> Categories:
+    """The column's values, with missing cells as `BLANK`."""
+    found = table.categories(name, allow_empty=True)
+    return merge(found.index, [text or BLANK for text in found.names], table.title(name))
+
+
+def _categorical(table: Table, name: str, allow_empty: bool) -> "pd.Categorical[str]":
+    found = filled_categories(table, name) if allow_empty else table.categories(name)
     return pd.Categorical.from_codes(found.index, pd.Index(found.names))
 
 

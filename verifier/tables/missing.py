@@ -1,6 +1,6 @@
 """Rows with a missing value in a column that is needed: refused, or left out and listed."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +24,11 @@ class LeftOut(NamedTuple):
 class MissingValues:
     """Follows one file through its chunks. With `drop` it leaves incomplete rows out; without, it refuses the first."""
 
-    def __init__(self, names: Iterable[str], *, drop: bool, id_column: str | None = None) -> None:
-        self._missing = dict.fromkeys(names, 0)
+    def __init__(
+        self, names: Iterable[str], *, drop: bool, id_column: str | None = None, fillable: Collection[str] = ()
+    ) -> None:
+        """For a gap in one of the `fillable` columns, the refusal also offers `--empty-cells fill`."""
+        self._missing, self._fillable = dict.fromkeys(names, 0), fillable
         self._drop, self._id_column = drop, id_column
         self._seen = 0
         self.left_out: list[LeftOut] = []
@@ -50,7 +53,8 @@ class MissingValues:
             self._require_some_value(table)
             first, *rest = self._gaps
             others = f" Values are also missing in {listing(rest, 6)}." if rest else ""
-            table.require_filled(first, f"Fill it in, or leave such rows out with --empty-cells drop.{others}")
+            keep = " To keep them, fit with --empty-cells fill." * (first in self._fillable)
+            table.require_filled(first, f"Fill it in, or leave such rows out with --empty-cells drop.{others}{keep}")
         self.left_out += self._listed(table.take(incomplete))
         return table.take(~incomplete)
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from verifier.exceptions import InputError
+from verifier.tables.container import is_saved_model
 from verifier.tables.delimited import OPENERS, delimited_blocks
 from verifier.tables.source import MAX_FILE_BYTES, Block, Column, ReadOptions, Source
 from verifier.tables.spelling import flags, stored_bytes
@@ -100,6 +101,8 @@ def _blocks(path: Path, source: Source, whole: bool) -> Iterator[Block]:
             f"{path} is larger than {MAX_FILE_BYTES >> 30} GB, the limit for one table. "
             "Keep only the columns that are needed, or split the file."
         )
+    if is_saved_model(path):
+        raise InputError(f"{path} is a saved model, which stands in for TRAIN alone. Give a table here.")
     if suffix in _OTHER_FORMATS:
         raise InputError(f"{path}: {suffix} files are not supported. Save the table as CSV, Excel or Parquet.")
     if suffix in OPENERS and Path(path.stem).suffix.lower() in {*_WORKBOOKS, *_PARQUET, *FORMATS, ".arff"}:

@@ -1,5 +1,7 @@
 """What the readers of each file format share: the user's options, the limits and the raw cells they yield."""
 
+import hashlib
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -16,6 +18,13 @@ MAX_FILE_BYTES = 8 * 2**30
 
 DecimalMark = Literal["point", "comma"]
 Kind = Literal["category", "date", "time of day", "duration"]
+
+
+def sha256_of(path: Path) -> str:
+    if not path.is_file():
+        raise InputError(f"{path} is not a regular file, so its SHA-256 cannot be taken. Save the table to a file.")
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,14 @@ class Source:
     units: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     path: Path = field(kw_only=True)
+    sha256: str | None = field(default=None, kw_only=True)
+    """Of the file that was read, for a table that is kept in a saved model. `path` is then that model's."""
+    filled: Counter[str] = field(default_factory=Counter, kw_only=True)
+    """How many empty cells of each feature were filled, in the rows up to the position `filled_through`."""
+    filled_through: int = field(default=0, kw_only=True)
+
+    def digest(self) -> str:
+        return self.sha256 or sha256_of(self.path)
 
     def note(self, text: str) -> None:
         if text not in self.notes:

@@ -229,7 +229,8 @@ class Table:
             self.require_filled(name)
         elif (missing := self.missing(name)).any():
             values = np.full(len(self), np.nan)
-            values[~missing] = self.take(~missing).numbers(name, remedy=remedy)
+            if not missing.all():
+                values[~missing] = self.take(~missing).numbers(name, remedy=remedy)
             return values
         # An earlier chunk may have been in percent, which plain numbers cannot follow.
         plain = None if self.source.units.get(self.find(name)) == "%" else self._plain_numbers(name)
