@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 from verifier.exceptions import InputError
 from verifier.tables.output import whole_path
 from verifier.tables.source import MAX_FILE_BYTES
+from verifier.tables.text import quote
 
 SUFFIX = ".verifier"
 VERSION = 1
@@ -142,7 +143,11 @@ def is_saved_model(path: Path) -> bool:
 
 def write(path: Path, document: dict[str, Any], arrays: Arrays) -> None:
     """The file appears whole or not at all."""
-    text = json.dumps(document, allow_nan=False, separators=(",", ":")).encode()
+    try:
+        text = _encoded(document)
+    except UnicodeEncodeError as error:
+        near = error.object[max(error.start - 20, 0) : error.end]
+        raise InputError(f"The text {quote(near)} is not valid Unicode. Correct it in the data.") from None
     parts = [_HEAD.pack(MAGIC, VERSION, len(text)), text, *arrays.parts]
     if len(text) > MAX_DOCUMENT_BYTES or sum(map(len, parts)) + _CHECKSUM_BYTES > MAX_FILE_BYTES:
         raise InputError(f"{path} would be larger than a saved model may be. Use fewer rows or columns.")
@@ -169,11 +174,16 @@ def opened(path: Path) -> Iterator[Stored]:
         need(length <= min(MAX_DOCUMENT_BYTES, len(body) - _HEAD.size), "its document is too long")
         try:
             document = json.loads(str(body[_HEAD.size : _HEAD.size + length], "utf-8"))
+            _encoded(document)  # refuses NaN, and half of a surrogate pair
         except (ValueError, RecursionError):
             raise Damaged("its document is not JSON") from None
         yield Stored(document, "the document", _Unread(body[_HEAD.size + length :]))
     except Damaged as fault:
         raise InputError(f"{path} is damaged: {fault}. Restore it from a copy, or fit and save it again.") from None
+
+
+def _encoded(document: object) -> bytes:
+    return json.dumps(document, allow_nan=False, ensure_ascii=False, separators=(",", ":")).encode()
 
 
 def _content(path: Path) -> bytes:
