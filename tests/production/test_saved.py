@@ -130,7 +130,7 @@ def test_a_model_from_python_serves_the_command_line():
     errors = LabelErrors(3, delta=2, where=(TRAIN.branch == "north") & (TRAIN.years >= 5))
     found = records(
         "certify m.verifier new.csv --id person --budget 3 --delta 2 --epsilon 0.3 "
-"--where branch=north --where 'years>=5'"
+        "--where branch=north --where 'years>=5'"
     )
     assert [float(row["upper"]) for row in found] == model.certify(NEW, errors, epsilon=0.3).to_frame().upper.tolist()
     assert [row["id"] for row in found] == NEW.person.tolist()
@@ -140,6 +140,7 @@ def test_a_model_from_python_serves_the_command_line():
     ("option", "message"),
     [
         ("--ridge 1", "--ridge does not go with m.verifier"),
+        ("--model logistic", "--model does not go"),
         ("--label grade", "--label does not go"),
         ("--id branch", "--id does not go"),
         ("--no-intercept", "--no-intercept does not go"),

@@ -55,6 +55,11 @@ class Assumptions:
     is_detached: bool = False
     """Whether the model was loaded from a file, which does not hold its `estimator`."""
 
+    @property
+    def has_constant_column(self) -> bool:
+        """Whether the first feature is no column of the user's, but stands for a penalised intercept."""
+        return self.estimator is not None and self.estimator.intercept_scaling is not None
+
     def sentences(self) -> list[str]:
         found = []
         if self.tuned_ridge is not None:

@@ -10,7 +10,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -53,7 +53,7 @@ class Preprocessed:
 
     steps: tuple[str, ...]
     preprocess: Preprocess | None
-    numbers: Encoding
+    numbers: Encoder
 
     def encode(self, data: object, *, what: str) -> Encoded:
         if self.preprocess is None:
@@ -62,6 +62,21 @@ class Preprocessed:
                 "Join them to it in Python: verifier.load(path, preprocess=pipeline[:-1].transform)."
             )
         return self.numbers.encode(self.preprocess(data), what=f"{what}, after preprocessing,")
+
+
+@dataclass(frozen=True)
+class AfterConstant:
+    """The rows' columns, after the constant one that stands for a penalised intercept."""
+
+    constant: float
+    others: Encoding
+
+    def encode(self, data: object, *, what: str) -> Encoded:
+        found = self.others.encode(data, what=what)
+        numbers = Numbers(np.insert(found.numbers.values, 0, self.constant, axis=1))
+        if (given := found.numbers.fractions) is not None:
+            numbers = Numbers(numbers.values, np.insert(given, 0, Fraction(repr(self.constant)), axis=1))
+        return Encoded(numbers, found.unseen)
 
 
 def checked_path(path: object, *, to_write: bool) -> Path:
@@ -75,8 +90,9 @@ def checked_path(path: object, *, to_write: bool) -> Path:
 
 def save(fitted: Fitted, path: Path) -> None:
     training, arrays, encoder = fitted.fit.training, Arrays(), fitted.encoder
-    numbered = all(feature.name == f"x{place}" for place, feature in enumerate(training.features))
     classes, assumptions = fitted.classes, fitted.assumptions
+    given = training.features[assumptions.has_constant_column :]
+    numbered = all(feature.name == f"x{place}" for place, feature in enumerate(given))
     document = {
         "notice": NOTICE,
         "written_by": __version__,
@@ -98,7 +114,7 @@ def save(fitted: Fitted, path: Path) -> None:
         "notes": fitted.notes,
         "tuned_ridge": None if assumptions.tuned_ridge is None else _fraction_text(assumptions.tuned_ridge),
         "verified": assumptions.verified and _verified_document(assumptions.verified, arrays),
-        "estimator": assumptions.estimator and asdict(assumptions.estimator),
+        "estimator": assumptions.estimator and _estimator_document(assumptions.estimator),
         "fill": assumptions.fill and asdict(assumptions.fill),
         "kept": fitted.kept and fitted.kept.document(arrays),
     }
@@ -162,6 +178,7 @@ def read(path: Path, preprocess: Preprocess | None = None) -> Fitted:
         need(rows > 0 and ridge >= 0, "its number of rows or its penalty is out of range")
         labels, weights = _labels(top["labels"], top["classes"], rows), _numbers(top["weights"], rows)
         need((weights.comparable >= 0).all() and weights.values.any(), "a weight is negative, or all are 0")
+        need(family == "ridge" or (isinstance(labels, Classes) and len(labels.values) == 2), "it needs two classes")
         features, cells = _design(top["features"], rows)
         options = {"intercept": top["intercept"].of(bool), "standardize": top["standardize"].of(bool)}
         need(features or options["intercept"], "it has no columns")
@@ -172,6 +189,8 @@ def read(path: Path, preprocess: Preprocess | None = None) -> Fitted:
             fill=_fill(top["fill"], features) if top["fill"] else None,
             is_detached=bool(top["estimator"]),
         )
+        if assumptions.has_constant_column:
+            need(features and features[0].levels is None and not assumptions.fill, "it lacks its constant column")
         index, ids = _index(top["index"], rows) if top["index"] else None, _index(top["ids"], rows)
         kept = KeptTable.read(top["kept"], path) if top["kept"] else None
         encoder = _encoder(features, assumptions, preprocess, by_name=top["by_name"].of(bool))
@@ -184,13 +203,17 @@ def read(path: Path, preprocess: Preprocess | None = None) -> Fitted:
 def _encoder(
     features: list[Feature], assumptions: Assumptions, preprocess: Preprocess | None, *, by_name: bool
 ) -> Encoder:
-    if steps := assumptions.estimator.steps if assumptions.estimator else ():
-        return Preprocessed(steps, preprocess, Encoding(features, by_name=False))
+    estimator = assumptions.estimator
+    steps, constant = (estimator.steps, estimator.intercept_scaling) if estimator else ((), None)
+    given = Encoding(features[assumptions.has_constant_column :], by_name=by_name and not steps, fill=assumptions.fill)
+    encoder: Encoder = given if constant is None else AfterConstant(constant, given)
+    if steps:
+        return Preprocessed(steps, preprocess, encoder)
     if preprocess is not None:
         raise InputError(
             "preprocess is for a model that was saved from a pipeline, and this one was not. Leave it out."
         )
-    return Encoding(features, by_name=by_name, fill=assumptions.fill)
+    return encoder
 
 
 def _fraction(text: str) -> Fraction:
@@ -269,11 +292,27 @@ def _verified(stored: Stored, classes: Stored, labels: Classes | Numbers) -> Ver
     return Verified(mask, given, int(corrected.sum()))
 
 
+def _estimator_document(estimator: Estimator) -> dict[str, Any]:
+    facts = asdict(estimator) | {"difference": None, "cause": None}
+    return {name: _fraction_text(fact) if isinstance(fact, Fraction) else fact for name, fact in facts.items()}
+
+
 def _estimator(stored: Stored) -> Estimator:
     stored.fields(*(field.name for field in fields(Estimator)))
-    facts = stored["name"].of(str), stored["steps"].texts(), stored["held_fixed"].texts()
-    found = Estimator(*facts, stored["has_class_weights"].of(bool), stored["opposite_class"].maybe(str), None)
-    return replace(found, cause=stored["cause"].maybe(str))
+    threshold, cutoff = (_fraction(stored[name].of(str)) if stored[name] else None for name in ("threshold", "cutoff"))
+    need(cutoff is None or (threshold is None and 0 <= cutoff <= 1), "its cut-off is wrong")
+    return Estimator(
+        name=stored["name"].of(str),
+        steps=stored["steps"].texts(),
+        held_fixed=stored["held_fixed"].texts(),
+        has_class_weights=stored["has_class_weights"].of(bool),
+        opposite_class=stored["opposite_class"].maybe(str),
+        difference=None,
+        threshold=threshold,
+        cutoff=cutoff,
+        intercept_scaling=stored["intercept_scaling"].maybe(float),
+        weighs_classes=stored["weighs_classes"].of(bool),
+    )
 
 
 def _fill(stored: Stored, features: list[Feature]) -> Fill:

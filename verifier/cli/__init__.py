@@ -18,6 +18,7 @@ from verifier.cli.command import SectionedCommand, as_command
 from verifier.cli.compare import contrast, gap
 from verifier.cli.curve import curve
 from verifier.cli.demo import demo
+from verifier.cli.diff import diff
 from verifier.cli.fit import fit
 from verifier.cli.recheck import recheck
 from verifier.cli.suspects import suspects
@@ -35,6 +36,7 @@ COMMANDS: list[Callable[..., None]] = [
     coefficients,
     gap,
     contrast,
+    diff,
     check,
     audit,
     suspects,

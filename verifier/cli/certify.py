@@ -6,8 +6,10 @@ from typing import Annotated, Any
 
 from verifier.cli import options
 from verifier.cli.certifying import certifying
-from verifier.cli.console import STARTING, working
+from verifier.cli.console import STARTING, show_notes, working
 from verifier.cli.options import METHOD, OUTPUT, Format, option
+from verifier.exceptions import InputError
+from verifier.tables.text import quote
 
 AuditFile = Annotated[
     Path | None,
@@ -15,6 +17,9 @@ AuditFile = Annotated[
 ]
 Only = Annotated[
     list[str] | None, option("--only", "ID,ID", OUTPUT, "Explain just these, with the rows that would overturn them.")
+]
+Notice = Annotated[
+    Path | None, option("--notice", "DIR", OUTPUT, "With --only: a page for each person, with nothing about others.")
 ]
 Scheduler = Annotated[
     str | None, option("--scheduler", "ADDRESS", METHOD, "Spread the decisions over a running Dask cluster.")
@@ -30,6 +35,7 @@ def certify(
     by: options.By = None,
     only: Only = None,
     report: options.Report = None,
+    notice: Notice = None,
     audit: AuditFile = None,
     beside: options.RemedyAndSimulationOptions,
 ) -> None:
@@ -54,6 +60,12 @@ def certify(
             from verifier.cli.expiry import ExpiryEstimates
 
             expiry = ExpiryEstimates(audit, out.top)
+        if notice is not None:
+            from verifier.report.html.notice import require_notice_folder, write_notices
+
+            if not only:
+                raise InputError("--notice writes a page for each person that --only names. Add --only ID,ID.")
+            require_notice_folder(notice, given.arithmetic.arithmetic, out.certificate)
     with (
         certifying(given, question, [cases.decisions, audit], report) as (training, output),
         _cluster(scheduler) as client,
@@ -72,6 +84,9 @@ def certify(
                 findings = expiry.add(findings) if expiry else findings
                 output.results.add(findings)
         output.finish(result, decisions, notes=expiry.notes(training.label) if expiry else ())
+        if notice is not None:
+            pages = write_notices(notice, result, out.certificate)
+            show_notes(f"Wrote the notice {page} for {quote(name)}." for name, page in pages.items())
         if is_table:
             added.totals.write(page := Page(output.stream, continued=True), findings.settings)
             if expiry:

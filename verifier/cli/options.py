@@ -135,14 +135,16 @@ class ColumnOptions:
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions:
     model: Annotated[
-        Family, option("--model", "ridge|logistic", MODEL, "Ridge regression, or logistic regression of two classes.")
-    ] = Family.ridge
+        Family | None,
+        option("--model", "ridge|logistic", MODEL, "Ridge regression (the default), or logistic for two classes."),
+    ] = None
     task: Annotated[
         Task | None,
         option("--task", "classification|regression", MODEL, "Whether labels are classes (the default) or amounts."),
     ] = None
     ridge: Annotated[
-        str | None, option("--ridge", "NUMBER", MODEL, "The ridge penalty: 1 by default, 0 for none. For logistic, 1/C.")
+        str | None,
+        option("--ridge", "NUMBER", MODEL, "The ridge penalty: 1 by default, 0 for none. For logistic, 1/C."),
     ] = None
     standardize: Annotated[
         bool, option("--standardize", None, MODEL, "Penalise number columns as if they had variance 1.")

@@ -48,7 +48,7 @@ class SavedModel:
         self.X = pd.DataFrame(
             {
                 each.name: pd.Series(dtype=float if each.levels is None else pd.CategoricalDtype(each.levels))
-                for each in self.fitted.fit.training.features
+                for each in self.fitted.fit.training.features[self.fitted.assumptions.has_constant_column :]
                 if not (fill and each.name in fill.flags)
             }
         )
@@ -88,7 +88,11 @@ class SavedModel:
             self.kept = replace(self.kept, **renamed)
 
     def _refuse_other_options(self, typed: dict[str, Any]) -> None:
-        stored = {"--id": typed.get("--id"), "--task": self.task.value} | self.kept.options
+        stored = {
+            "--id": typed.get("--id"),
+            "--task": self.task.value,
+            "--model": self.fitted.fit.family,
+        } | self.kept.options
         for flag, value in typed.items():
             if value != stored.get(flag):
                 raise InputError(

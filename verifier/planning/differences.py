@@ -55,13 +55,15 @@ class Run:
         if not (isinstance(settings, dict) and isinstance(listed, list) and all(map(_is_record, listed))):
             raise InputError(f"{path} holds no verdicts. {remedy}")
         if top.get("schema") != 1:
-            raise InputError(f"{path} has the schema {quote(top.get('schema'))}, and this verifier reads 1. Upgrade it.")
+            raise InputError(
+                f"{path} has the schema {quote(top.get('schema'))}, and this verifier reads 1. Upgrade it."
+            )
         records = {record["id"]: record for record in listed}
         if len(records) < len(listed):
             twice = Counter(record["id"] for record in listed).most_common(1)[0][0]
             raise InputError(f"{path} has the id {quote(twice)} twice, so its cases cannot be matched. Run it again.")
         unassessed = dict.fromkeys(_FIELDS) | {"verdict": LEFT_OUT}
-        return cls(str(path), settings, {name: unassessed for name in _left_out(top)} | records)
+        return cls(str(path), settings, dict.fromkeys(_left_out(top), unassessed) | records)
 
     @property
     def summary(self) -> dict[str, int]:

@@ -127,7 +127,7 @@ def _as_grid(data: object, what: str, width: int | None) -> _Grid:
         data = data.to_frame() if width is None or (width == 1 and data.name is not None) else _series_grid(data, width)
     if isinstance(data, Mapping) and not hasattr(data, "toarray"):
         try:
-            data = pd.DataFrame([data] if all(map(np.isscalar, data.values())) else dict(data))
+            data = pd.DataFrame([data] if all(map(pd.api.types.is_scalar, data.values())) else dict(data))
         except ValueError:
             raise InputError(f"{what} has columns of different lengths. Give each one value a row.") from None
     if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):

@@ -43,7 +43,9 @@ def write_recheck_report(
         prose.table([f"row of {Path(provenance.train).name}", "id", "given label"], rows, "><<")
         prose.more(len(listed) - len(shown), "label", "--output FILE.csv has them all")
     prose.heading("What this assumes")
-    prose.definitions([*wording.assumptions(settings, provenance), *(("Note", n) for n in other_notes(notes, settings))])
+    prose.definitions(
+        [*wording.assumptions(settings, provenance), *(("Note", n) for n in other_notes(notes, settings))]
+    )
     lede = (
         "The second count is a forecast: it holds if every listed label proves right. A corrected label changes the "
         "fit, so certify again with the answers, and compare the two runs with verifier diff."

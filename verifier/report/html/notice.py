@@ -38,27 +38,29 @@ def file_name(id: str) -> str:
     return f"notice-{stem}{tag}.html"
 
 
-def require_notice_folder(folder: Path, arithmetic: str) -> None:
+def require_notice_folder(folder: Path, arithmetic: str, certificate: Path | None) -> None:
     """Refuses before any work is done."""
     if arithmetic == "float":
         raise InputError("Float arithmetic proves nothing, so it has no notice. Use auto arithmetic.")
+    if certificate is not None and folder.resolve().is_relative_to(certificate.expanduser().resolve()):
+        raise InputError(f"{folder} is in the certificate's folder, which holds nothing else. Name one beside it.")
     if not next(place for place in (folder.resolve(), *folder.resolve().parents) if place.exists()).is_dir():
         raise InputError(f"{folder} is a file, or lies in one, and notices go in a folder. Name a folder.")
 
 
-def write_notices(folder: Path, result: Result, certificate: Path | None) -> list[Path]:
-    """One page for each decision of the result. `certificate` is the folder that was written for this result."""
+def write_notices(folder: Path, result: Result, certificate: Path | None) -> dict[str, Path]:
+    """One page for each decision, by its id. `certificate` is the folder that was written for this result."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"The folder {folder} cannot be made: {error.strerror}. Name another.") from None
-    settings, written = result.settings, []
+    settings, written = result.settings, {}
     digest = certificate and sha256_of(certificate.expanduser() / "certificate.json")
     rows: list[Any] = list(plain_frame(result).itertuples())
     for row in rows:
-        written.append(folder / file_name(row.id))
+        written[row.id] = folder / file_name(row.id)
         write_document(
-            written[-1],
+            written[row.id],
             "notice.html",
             id=row.id,
             decision=_decision(settings, row),
@@ -113,8 +115,10 @@ def _fewest(settings: Settings, row: Any) -> str:
         return f"It would take {_records(settings, int(upper))} to {change}"
     if pd.isna(upper):
         known = not pd.isna(lower) and lower > 1
-        return f"It would take at least {_records(settings, int(lower))} to {change}" if known else (
-            f"It is not known how many wrong records it would take to {change}"
+        return (
+            f"It would take at least {_records(settings, int(lower))} to {change}"
+            if known
+            else (f"It is not known how many wrong records it would take to {change}")
         )
     least = "at most" if pd.isna(lower) else f"between {int(lower):,} and"
     return f"It would take {least} {_records(settings, int(upper))} to {change}"
