@@ -1,33 +1,45 @@
 import Verifier.Checker.Rise
 import Verifier.Spec.Claims
 
-/-! The checker works out the truth about a subject for itself, given only z. -/
+/-! The checker works out the truth about a subject for itself, given only z and the radius δ of its scores. An exact proof
+has δ = 0. -/
 
 namespace Verifier
 
-/-- The truth at one budget. -/
+/-- The truth at one budget. The ends are within the radius of the true ones. -/
 structure Outcome where
   lower : Rat
   upper : Rat
-  fragile : Bool
+  /-- `none` if it is too near a tie to say. -/
+  fragile : Option Bool
 
 structure Findings where
   rows : Nat
   decision : Option Nat
   score : Rat
+  radius : Rat
   /-- `none` would mean that the search made a mistake. -/
   outcome : Nat → Option Outcome
 
-def Question.findings (q : Question) (z : Vec) : Findings :=
+/-- Whether an end of the range changes the decision, if that is the same for all values within δ. -/
+def Rule.fragile (rule : Rule) (δ score lower upper : Rat) : Option Bool :=
+  if !rule.changes (score + δ) (lower - δ) && !rule.changes (score - δ) (upper + δ) then some false
+  else if lower + δ < score - δ && rule.changes (score - δ) (lower + δ) ||
+    score + δ < upper - δ && rule.changes (score + δ) (upper - δ) then some true
+  else none
+
+/-- `none` if the decision itself is too near a tie. -/
+def Question.findings (q : Question) (z : Vec) (δ : Rat) : Option Findings :=
   let n := q.model.rows
   let score := dot n z q.y
   let rises := Ranked.of n (q.errors.gain z)
   let falls := Ranked.of n (q.errors.gain fun i => -z i)
-  { rows := n, decision := q.rule.decision score, score
+  if q.rule.decision (score - δ) ≠ q.rule.decision (score + δ) then none else some {
+    rows := n, decision := q.rule.decision (score - δ), score, radius := δ
     outcome := fun k => do
       let lower := score - (← falls.rise n k q.errors.caps)
       let upper := score + (← rises.rise n k q.errors.caps)
-      return { lower, upper, fragile := q.rule.changes score lower || q.rule.changes score upper } }
+      return { lower, upper, fragile := if k = 0 ∧ !q.rule.changes 0 0 then some false else q.rule.fragile δ score lower upper } }
 
 namespace Contest
 
@@ -47,16 +59,18 @@ def gain (c : Contest) (z : Vec) (a b : Nat) : Vec :=
 def highest (c : Contest) (z : Vec) (k a b : Nat) : Option Rat :=
   ((Ranked.of c.model.rows (c.gain z a b)).rise c.model.rows k c.caps).map (c.margin z c.labels a b + ·)
 
-def outcome (c : Contest) (z : Vec) (a k : Nat) : Option Outcome := do
+def outcome (c : Contest) (z : Vec) (δ : Rat) (a k : Nat) : Option Outcome := do
   let ranges ← (c.rivals a).mapM fun b => do return (b, -(← c.highest z k b a), ← c.highest z k a b)
   let lower ← (ranges.map (·.2.1)).min?
   let upper ← (ranges.map (·.2.2)).min?
-  return { lower, upper, fragile := ranges.any fun (b, lowest, _) => !beats a b lowest }
+  let fragile := if k = 0 ∨ ranges.all fun (b, lowest, _) => beats a b (lowest - δ) then some false
+    else if ranges.any fun (b, lowest, _) => !beats a b (lowest + δ) then some true else none
+  return { lower, upper, fragile }
 
-def findings (c : Contest) (z : Vec) : Option Findings := do
-  let a ← (List.range c.classes).find? fun a => (c.rivals a).all fun b => beats a b (c.margin z c.labels a b)
+def findings (c : Contest) (z : Vec) (δ : Rat) : Option Findings := do
+  let a ← (List.range c.classes).find? fun a => (c.rivals a).all fun b => beats a b (c.margin z c.labels a b - δ)
   let score ← ((c.rivals a).map (c.margin z c.labels a)).min?
-  return { rows := c.model.rows, decision := a, score, outcome := c.outcome z a }
+  return { rows := c.model.rows, decision := a, score, radius := δ, outcome := c.outcome z δ a }
 
 end Contest
 end Verifier

@@ -11,12 +11,29 @@ def oneSidedClaim : Claim :=
   { budget := 1, decision := some 1, score := some 3, lower := some (-1), upper := some 3, verdict := .fragile, fewest := .exact 1 }
 
 theorem oneSidedClaim_holds : oneSidedClaim.Holds (.question oneSided) :=
-  accepted_claim_holds (proof := .solution (vec [1])) (accepted (by decide +kernel))
+  accepted_claim_holds (proof := .solution (vec [1])) rfl (accepted (by decide +kernel))
 
 /-- What the printed Algorithm 2 would claim. -/
 theorem printed_claim_is_refused :
-    ¬(Claim.check { budget := 1, lower := some 1, verdict := .robust } (.question oneSided) (.solution (vec [1]))).isOk := by
+    ¬(Claim.check (m := oneSided.model) { budget := 1, lower := some 1, verdict := .robust } (.question oneSided) (.solution (vec [1]))).isOk := by
   decide +kernel
+
+/-- A is 5, and the evidence takes 3/16 for its inverse. -/
+def roughly (bits : Nat) : Evidence := { scale := fun _ => 1, inverse := fun _ _ => 3 / 16, null := fun _ _ => 0, bits }
+
+def roundedClaim : Claim :=
+  { budget := 1, tolerance := 1 / 10, decision := some 1, score := some 3, lower := some (-21 / 20), upper := some (61 / 20)
+    verdict := .fragile, fewest := .exact 1, fewestLower := some 1, fewestUpper := some 2 }
+
+def checkRounded (bits : Nat) (c : Claim) : Except String Unit := do
+  c.check (.question oneSided) (.rounded (← (roughly bits).confirm oneSided.model) 1)
+
+theorem roundedClaim_holds : roundedClaim.Holds (.question oneSided) :=
+  have ⟨_, _, checked⟩ := bind_eq_ok.mp (accepted (x := checkRounded 10 roundedClaim) (by decide +kernel))
+  accepted_claim_holds rfl checked
+
+/-- The same true claim, with too few bits to confirm its numbers. -/
+theorem coarse_proof_is_refused : ¬(checkRounded 3 roundedClaim).isOk := by decide +kernel
 
 /-- An intercept only. Class 1 leads class 0 by two rows, so one error makes a tie, which class 0 wins. -/
 def threeClasses : Contest :=
@@ -25,7 +42,7 @@ def threeClasses : Contest :=
 
 theorem threeClasses_need_one_error :
     Claim.Holds { budget := 0, decision := some 1, verdict := .robust, fewest := .exact 1 } (.contest threeClasses) :=
-  accepted_claim_holds (proof := .solution (vec [1 / 5])) (accepted (by decide +kernel))
+  accepted_claim_holds (proof := .solution (vec [1 / 5])) rfl (accepted (by decide +kernel))
 
 def tinyFolder : Folder :=
   let train := "x,y\n-2,no\n1,yes\n"

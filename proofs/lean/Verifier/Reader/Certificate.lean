@@ -1,7 +1,8 @@
+import Verifier.Reader.Evidence
 import Verifier.Reader.Question
 import Verifier.Reader.Sha256
 
-/-! A certificate folder, version 1, as a list of claims with their subjects and proofs. -/
+/-! A certificate folder, version 1 or 2, as a list of claims with their subjects and proofs. -/
 
 namespace Verifier
 
@@ -15,7 +16,9 @@ structure Entry where
   id : String
   claim : Claim
   subject : Subject
-  proof : Proof
+  model : Ridge
+  uses : subject.Uses model
+  proof : Proof model
 
 inductive Reading where
   | entries (entries : List Entry)
@@ -24,30 +27,30 @@ inductive Reading where
 
 namespace Reader
 
-def vector (size : Nat) (json : Json) : Read (Array Rat) := do
-  json.only ["numerators", "denominator"]
-  let numerators ← json.field "numerators" (Json.each (·.text >>= hexadecimal))
-  let denominator ← json.field "denominator" (·.text >>= hexadecimal)
-  require (numerators.size = size ∧ 0 < denominator) "a vector has the wrong length, or no positive denominator"
-  return numerators.map (Rat.divInt · denominator)
-
-def proof (size : Nat) (json : Json) : Read Proof :=
+/-- `rounded` is the proof that all rounded claims share, if there is evidence for one. -/
+def proof (m : Ridge) (rounded : Option (Proof m)) (json : Json) : Read (Proof m) :=
   match json.keys with
-  | ["w"] => return .solution (vec (← json.field "w" (vector size)))
-  | ["null"] => return .null (vec (← json.field "null" (vector size)))
+  | ["w"] => return .solution (vec (← json.field "w" (vector m.columns)))
+  | ["rounded"] => do
+    require (← json.field "rounded" Json.flag) "rounded must be true"
+    need "a rounded proof needs evidence.inverse" rounded
+  | ["null"] => return .null (vec (← json.field "null" (vector m.columns)))
   | ["unseen"] => do require (← json.field "unseen" Json.flag) "unseen must be true"; return .unseen
   | _ => throw "a proof has the wrong fields"
 
 /-- `common` holds what all the claims share: the budget, tolerance and scope. -/
-def entry (common : Claim) (topic : Topic) (proof : Proof) (json : Json) : Read Entry := do
-  json.only ["id", "decision", "score", "lower", "upper", "verdict", "fewest_errors", "fewest_errors_status", "reason",
-    "exact_score", "exact_lower", "exact_upper"]
+def entry {m : Ridge} (version : Nat) (common : Claim) (topic : Topic m) (proof : Proof m) (json : Json) : Read Entry := do
+  json.only <| ["id", "decision", "score", "lower", "upper", "verdict", "fewest_errors", "fewest_errors_status", "reason",
+    "exact_score", "exact_lower", "exact_upper"] ++ if version = 1 then [] else ["fewest_errors_lower", "fewest_errors_upper"]
   let id ← json.field "id" Json.text
   require (topic.id.all (· == id)) s!"the claim {quote id} has the wrong id"
   let rounded key := json.field key (Json.orNull Json.rounded)
   let exact key := json.optional key fun value => do number (← value.text) (limit := 200000)
+  let bracket key := if version = 1 then pure none else json.field key <| Json.orNull fun value => do
+    need "it cannot be 0" (Option.guard (0 < ·) (← value.count))
   let claim := { common with
-    undetermined := !proof matches .solution _
+    undetermined := proof matches .null _ | .unseen
+    fewestLower := ← bracket "fewest_errors_lower", fewestUpper := ← bracket "fewest_errors_upper"
     decision := ← json.field "decision" (Json.orNull (Json.oneOf topic.decisions.toList.zipIdx))
     score := ← rounded "score", lower := ← rounded "lower", upper := ← rounded "upper"
     exactScore := ← exact "exact_score", exactLower := ← exact "exact_lower", exactUpper := ← exact "exact_upper"
@@ -57,12 +60,12 @@ def entry (common : Claim) (topic : Topic) (proof : Proof) (json : Json) : Read 
       | "never", none => pure .never
       | "unknown", none => pure .unknown
       | _, _ => throw s!"the claim {quote id} has a fewest_errors that does not suit its status" }
-  let decided := claim.decision.isSome || topic.subject matches .question { rule := .tolerance _, .. }
+  let decided := claim.decision.isSome || topic.subject.val matches .question { rule := .tolerance _, .. }
   let reason ← json.field "reason" (Json.orNull Json.text)
   require (if claim.verdict = .unknown then reason.isSome else
     decided ∧ [claim.score, claim.lower, claim.upper].all Option.isSome ∧ (reason.isSome → claim.fewest = .unknown))
     s!"the claim {quote id} has fields that do not suit its verdict"
-  return { id, claim, subject := topic.subject, proof }
+  return { id, claim, subject := topic.subject.val, model := m, uses := topic.subject.property, proof }
 
 def table (json : Json) (name text : String) : Read Table := do
   json.field "tables" (·.only ["train.csv", "decisions.csv"])
@@ -75,9 +78,10 @@ def confirmSummary (entries : Array Entry) (json : Json) : Read Unit := do
   json.only (counts.map (·.1))
   for (key, count) in counts do require ((← json.field key Json.count) = count) s!"it miscounts {key}"
 
-/-- `sources` and `assumptions` prove nothing, so only their form is read. -/
+/-- `sources`, `assumptions` and `fingerprint` prove nothing, so only their form is read. -/
 def confirmStatements (json : Json) : Read Unit := do
   discard (json.field "assumptions" (Json.each Json.text))
+  if "fingerprint" ∈ json.keys then discard (json.field "fingerprint" Json.text)
   json.field "sources" fun sources => do
     sources.only ["train", "decisions", "options"]
     for key in ["train", "decisions"] do
@@ -97,9 +101,9 @@ def Folder.read (folder : Folder) : Except String Reading := do
   let json ← Json.parse folder.certificate
   require ((← json.field "format" Json.text) = "verifier-certificate") "this is not a certificate"
   let version ← json.field "version" Json.count
-  if version ≠ 1 then return .unsupported s!"format version {version}"
-  json.only ["format", "version", "tables", "sources", "assumptions", "model", "errors", "question", "scope", "tolerance",
-    "summary", "decisions", "proof_of", "proofs"]
+  if version ∉ [1, 2] then return .unsupported s!"format version {version}"
+  json.only <| ["format", "version", "tables", "sources", "assumptions", "model", "errors", "question", "scope", "tolerance",
+    "summary", "decisions", "proof_of", "proofs"] ++ if version = 1 then [] else ["evidence", "fingerprint"]
   let kinds ← json.field "errors" (Json.each (·.field "kind" Json.text))
   if let some kind := kinds.find? (· ∈ ["features", "removed", "added"]) then return .unsupported s!"errors of kind {quote kind}"
   require (kinds = #["labels"]) "there must be exactly one entry of kind labels"
@@ -107,19 +111,24 @@ def Folder.read (folder : Folder) : Except String Reading := do
   let train ← table json "train.csv" folder.train
   let model ← json.field "model" (Model.read train)
   let #[errors] ← json.field "errors" (Json.each (LabelErrors.read train model)) | throw "there must be one entry of errors"
-  let topics ← json.field "question" (topics model errors (← table json "decisions.csv" folder.decisions))
+  let topics ← json.field "question" (topics version model errors (← table json "decisions.csv" folder.decisions))
   let common : Claim := {
     budget := errors.budget
     tolerance := ← json.field "tolerance" Json.number
     tight := ← json.field "scope" (Json.oneOf [("exact", true), ("bounds", false)]) }
   require (0 ≤ common.tolerance) "the tolerance is negative"
-  let proofs ← json.field "proofs" (Json.each (proof model.columns.size))
+  let rounded ← if version = 1 then pure none else json.field "evidence" fun shared => do
+    shared.only ["inverse"]
+    if shared.keys.isEmpty then return none
+    let inverse ← shared.field "inverse" fun inverse => do (← evidence model.columns.size inverse).confirm model.ridge
+    return some (Proof.rounded inverse (largestTarget model errors.onAmounts))
+  let proofs ← json.field "proofs" (Json.each (proof model.ridge rounded))
   let proofOf ← json.field "proof_of" (Json.each Json.count)
   let claims ← json.field "decisions" (Json.each pure)
   require (claims.size = topics.size ∧ claims.size = proofOf.size) "the claims, their subjects and proof_of differ in number"
   require ((Std.HashSet.ofArray proofOf).size = proofs.size) "a proof is unused or missing"
   let entries ← (claims.zip (topics.zip proofOf)).mapM fun (claim, topic, i) => do
-    entry common topic (← need "a proof is missing" proofs[i]?) claim
+    entry version common topic (← need "a proof is missing" proofs[i]?) claim
   json.field "summary" (confirmSummary entries)
   return .entries entries.toList
 

@@ -97,6 +97,10 @@ def count : Json → Read Nat
   | numeral text => need s!"{quote text} is not a count" ((natural? 10 text).filter (· < 10 ^ 18))
   | _ => throw "expected a count"
 
+def integer (most : Nat) : Json → Read Int
+  | numeral text => need s!"{quote text} is not an integer from -{most} to {most}" ((integer? 10 text).filter (·.natAbs ≤ most))
+  | _ => throw "expected an integer"
+
 def number (json : Json) : Read Rat := do Reader.number (← json.text)
 
 def rounded : Json → Read Rat

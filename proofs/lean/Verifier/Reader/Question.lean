@@ -4,10 +4,12 @@ import Verifier.Reader.Errors
 
 namespace Verifier.Reader
 
-structure Topic where
+abbrev SubjectOf (m : Ridge) := { subject : Subject // subject.Uses m }
+
+structure Topic (m : Ridge) where
   /-- The id that the claim must have. `none` leaves it free. -/
   id : Option String
-  subject : Subject
+  subject : SubjectOf m
   /-- The name of each decision, by number. -/
   decisions : Array String := #[]
 
@@ -32,14 +34,15 @@ def side (model : Model) (table : Table) (json : Json) : Read (Option Vec × Opt
   return (vec mean, none)
 
 /-- The question about `x` for amounts, or for the fit of class `a`. -/
-def ask (model : Model) (errors : LabelErrors) (a : Nat) (rule : Rule) (x : Vec) : Subject :=
+def ask (model : Model) (errors : LabelErrors) (a : Nat) (rule : Rule) (x : Vec) : SubjectOf model.ridge :=
   match model.labels with
-  | .amounts y => .question { model := model.ridge, y := vec y, errors := errors.onAmounts, x, rule }
+  | .amounts y => ⟨.question { model := model.ridge, y := vec y, errors := errors.onAmounts, x, rule }, rfl⟩
   | .classes _ index =>
     let y := targets (index.getD · 0) a
-    .question { model := model.ridge, y, errors := errors.onTargets y, x, rule }
+    ⟨.question { model := model.ridge, y, errors := errors.onTargets y, x, rule }, rfl⟩
 
-def contrast (model : Model) (errors : LabelErrors) (table : Table) (rule : Rule) (json : Json) : Read Topic := do
+def contrast (model : Model) (errors : LabelErrors) (table : Table) (rule : Rule) (json : Json) :
+    Read (Topic model.ridge) := do
   json.only ["plus", "minus", "class"]
   let named ← json.field "class" (Json.orNull Json.text)
   let a ← match model.labels, named with
@@ -54,31 +57,45 @@ def contrast (model : Model) (errors : LabelErrors) (table : Table) (rule : Rule
     | _, _ => none
   return {
     id := if minus.isNone ∧ named.isNone then title else none
-    subject := x.elim .unseen (ask model errors a rule)
+    subject := x.elim ⟨.unseen, trivial⟩ (ask model errors a rule)
     decisions := #["negative", "zero", "positive"] }
 
-def topics (model : Model) (errors : LabelErrors) (table : Table) (json : Json) : Read (Array Topic) := do
+/-- A number for each claim: one for all, or from version 2 a column of `decisions.csv`. -/
+def perClaim (table : Table) (byColumn : Bool) (valid : Rat → Bool) (json : Json) : Read Vec := do
+  if byColumn ∧ json matches .object _ then
+    json.only ["column"]
+    let values ← table.numbers (← json.field "column" Json.text)
+    require (values.all valid) "a number in its column is out of range"
+    return vec values
+  let value ← json.number
+  require (valid value) "it is out of range"
+  return fun _ => value
+
+def topics (version : Nat) (model : Model) (errors : LabelErrors) (table : Table) (json : Json) :
+    Read (Array (Topic model.ridge)) := do
   json.only ["id", "threshold", "epsilon", "contrasts"]
   let ids ← table.column (← json.field "id" Json.text)
-  let threshold ← json.field "threshold" (Json.orNull Json.number)
-  let epsilon ← json.field "epsilon" (Json.orNull Json.number)
-  require (epsilon.all (0 ≤ ·)) "epsilon is negative"
-  if let some contrasts ← json.field "contrasts" (Json.orNull (Json.each pure)) then
+  let contrasts ← json.field "contrasts" (Json.orNull (Json.each pure))
+  let byColumn := 2 ≤ version && contrasts.isNone
+  let threshold ← json.field "threshold" (Json.orNull (perClaim table byColumn fun _ => true))
+  let epsilon ← json.field "epsilon" (Json.orNull (perClaim table byColumn (0 ≤ ·)))
+  if let some contrasts := contrasts then
     let rule ← match threshold, epsilon with
-      | some t, none => pure (Rule.sign t)
-      | none, some ε => pure (Rule.tolerance ε)
+      | some t, none => pure (Rule.sign (t 0))
+      | none, some ε => pure (Rule.tolerance (ε 0))
       | _, _ => throw "a contrast needs a threshold or an epsilon, and not both"
     return ← contrasts.mapM (contrast model errors table rule)
-  let (subject, decisions) : (Vec → Subject) × Array String ← match model.labels, threshold, epsilon with
-    | .amounts _, some t, none => pure (ask model errors 1 (.threshold t), #["at or below", "above"])
-    | .amounts _, none, some ε => pure (ask model errors 1 (.tolerance ε), #[])
-    | .classes #[negative, positive] _, some t, none => pure (ask model errors 1 (.threshold t), #[negative, positive])
+  let (subject, decisions) : (Nat → Vec → SubjectOf model.ridge) × Array String ← match model.labels, threshold, epsilon with
+    | .amounts _, some t, none => pure (fun i => ask model errors 1 (.threshold (t i)), #["at or below", "above"])
+    | .amounts _, none, some ε => pure (fun i => ask model errors 1 (.tolerance (ε i)), #[])
+    | .classes #[negative, positive] _, some t, none => pure (fun i => ask model errors 1 (.threshold (t i)), #[negative, positive])
     | .classes names index, none, none =>
       require (2 < names.size) "two classes need a threshold"
-      pure (fun x => .contest {
+      pure (fun _ x => ⟨.contest {
         model := model.ridge, classes := names.size, labels := (index.getD · 0)
-        eligible := errors.eligible, caps := errors.caps, x }, names)
+        eligible := errors.eligible, caps := errors.caps, x }, rfl⟩, names)
     | _, _, _ => throw "the threshold and epsilon do not suit the labels"
-  return ids.zipWith (fun id x => { id := some id, subject := x.elim .unseen subject, decisions }) (← points model table)
+  return (ids.zip (← points model table)).mapIdx fun i (id, x) =>
+    { id := some id, subject := x.elim ⟨.unseen, trivial⟩ (subject i), decisions }
 
 end Verifier.Reader

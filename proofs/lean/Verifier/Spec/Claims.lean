@@ -71,6 +71,9 @@ structure Claim where
   exactUpper : Option Rat := none
   verdict : Verdict := .unknown
   fewest : Fewest := .unknown
+  /-- `fewest_errors_lower` and `fewest_errors_upper`. -/
+  fewestLower : Option Nat := none
+  fewestUpper : Option Nat := none
 
 namespace Claim
 
@@ -94,6 +97,8 @@ structure Holds (c : Claim) (subject : Subject) : Prop where
   fragile : c.verdict = .fragile → subject.Fragile c.budget
   fewest : ∀ r, c.fewest = .exact r → subject.Fragile r ∧ ∀ k < r, subject.Robust k
   never : c.fewest = .never → ∀ k, subject.Robust k
+  fewestLower : ∀ a ∈ c.fewestLower, ∀ k < a, subject.Robust k
+  fewestUpper : ∀ b ∈ c.fewestUpper, subject.Fragile b
 
 end Claim
 end Verifier
