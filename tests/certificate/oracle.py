@@ -10,15 +10,17 @@ import hashlib
 import io
 import itertools
 import json
+import math
 import operator
-import shutil
 from fractions import Fraction
 from pathlib import Path
 
 from baselines import brute_force
 from baselines.problem import UNDETERMINED, Question, state, whole_budget
-from verifier.certificate import check
+from verifier.certificate import checker
+from verifier.certificate.assembly import assembled
 
+VERDICTS = ("robust", "fragile", "unknown")
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -45,7 +47,7 @@ class Draft:
             self.top["tables"][name] = hashlib.sha256(text.getvalue().encode()).hexdigest()
         (folder / "certificate.json").write_text(json.dumps(self.top), encoding="utf-8")
         if with_checker:
-            shutil.copy(check.__file__, folder)
+            (folder / "check.py").write_bytes(assembled(checker.__all__))
         return folder
 
     @classmethod
@@ -161,11 +163,16 @@ def one_against_rest(problem, name):
     return dataclasses.replace(problem, classes=("rest", name), labels=labels, alternatives=others)
 
 
-def question_of(draft, point):
+def question_of(draft, point, index=None):
+    """`index` is the claim's, and is needed where each has its own threshold or epsilon."""
     asked = draft.top["question"]
+
+    def level(value):
+        return Fraction(draft.decisions[value["column"]][index] if isinstance(value, dict) else value or 0)
+
     if asked["epsilon"] is not None:
-        return Question(point, "epsilon", Fraction(asked["epsilon"]))
-    return Question(point, "sign" if asked["contrasts"] else "threshold", Fraction(asked["threshold"] or 0))
+        return Question(point, "epsilon", level(asked["epsilon"]))
+    return Question(point, "sign" if asked["contrasts"] else "threshold", level(asked["threshold"]))
 
 
 def answers_of(draft):
@@ -177,13 +184,13 @@ def answers_of(draft):
     for name in set(fits):
         indices = [i for i, point in enumerate(points) if point is not None and fits[i] == name]
         solved = problem if name is None else one_against_rest(problem, name)
-        found = brute_force.solve(solved, [question_of(draft, points[i]) for i in indices])
+        found = brute_force.solve(solved, [question_of(draft, points[i], i) for i in indices])
         for index, answer in zip(indices, found, strict=True):
             answers[index] = answer
     if draft.top["scope"] == "fragile-only":
         for index, answer in enumerate(answers):
             if answer is not UNDETERMINED:
-                witness = find_witness(draft, problem, question_of(draft, points[index]))
+                witness = find_witness(draft, problem, question_of(draft, points[index], index))
                 answers[index] = dataclasses.replace(
                     answer, verdict="fragile" if witness else "robust", witness=witness
                 )
@@ -277,7 +284,7 @@ def falsehood(draft, answers=None):
     """A field that the certificate vouches for and that is false, in words; or None if none is found."""
     top, tolerance = draft.top, Fraction(draft.top["tolerance"])
     verdicts = [claim["verdict"] for claim in top["decisions"]]
-    if top["summary"] != {"decisions": len(verdicts), **{name: verdicts.count(name) for name in check.VERDICTS}}:
+    if top["summary"] != {"decisions": len(verdicts), **{name: verdicts.count(name) for name in VERDICTS}}:
         return "summary"
     if any(entry["count"] != whole_budget(entry["budget"], len(rows_of(draft.train))) for entry in top["errors"]):
         return "count"
@@ -285,7 +292,7 @@ def falsehood(draft, answers=None):
     if not top["question"]["contrasts"] and [claim["id"] for claim in top["decisions"]] != ids:
         return "id"
     for index, (claim, answer) in enumerate(zip(top["decisions"], answers or answers_of(draft), strict=True)):
-        said_undetermined = "w" not in top["proofs"][top["proof_of"][index]]
+        said_undetermined = not {"w", "rounded"} & top["proofs"][top["proof_of"][index]].keys()
         if said_undetermined != (answer is UNDETERMINED):
             return f"claim {index + 1}: whether it is determined"
         if said_undetermined:
@@ -316,4 +323,7 @@ def false_field(draft, claim, answer, tolerance):
     claimed = claim["fewest_errors_status"], claim["fewest_errors"]
     if claimed not in (("unknown", None), (answer.fewest_errors_status, answer.fewest_errors)):
         return "fewest_errors"
+    fewest = math.inf if answer.fewest_errors is None else answer.fewest_errors
+    if not (claim.get("fewest_errors_lower") or 0) <= fewest <= (claim.get("fewest_errors_upper") or math.inf):
+        return "the bracket"
     return None

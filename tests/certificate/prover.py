@@ -84,6 +84,14 @@ def prove(draft, ids=None, with_fractions=False):
     draft.top["decisions"] = [claim_for(name, answer, scope, with_fractions) for name, answer in named]
     set_proofs(draft, proofs)
     recount(draft)
+    return as_version_2(draft) if draft.top["version"] == 2 else draft
+
+
+def as_version_2(draft):
+    """With the same proofs, which must be exact."""
+    draft.top.update(version=2, evidence={})
+    for claim in draft.top["decisions"]:
+        claim.update(fewest_errors_lower=claim["fewest_errors"], fewest_errors_upper=claim["fewest_errors"])
     return draft
 
 

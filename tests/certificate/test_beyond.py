@@ -83,8 +83,8 @@ def test_random_witnesses_are_accepted_and_change_the_decision(tmp_path):
                 after = changed_problem(draft, problem, changes).scores(x, {})
                 assert question_of(draft, x).is_changed(problem, problem.scores(x, {}), after), seed
                 used.update(entry["kind"] for entry, items in zip(draft.top["errors"], changes, strict=True) if items)
-    assert set(used) == set(check.KINDS)
-    assert set(verdicts) == set(check.VERDICTS)
+    assert set(used) == {"labels", "features", "removed", "added"}
+    assert set(verdicts) == {"robust", "fragile", "unknown"}
 
 
 def test_the_checker_says_what_it_does_not_vouch_for(tmp_path):

@@ -39,12 +39,6 @@ def write_files():
     Path("new.csv").write_text(NEW)
 
 
-def claims(printed):
-    """Version 1 has no place for the bracket."""
-    bracket = ("fewest_errors_lower", "fewest_errors_upper")
-    return [{name: value for name, value in row.items() if name not in bracket} for row in printed["decisions"]]
-
-
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -87,7 +81,7 @@ COMMANDS = [
 def test_the_certificate_has_the_printed_claims_and_matches_the_files(command, says):
     printed = json.loads(run(f"{command} --format json --certificate out").stdout)
     written = json.loads(Path("out/certificate.json").read_bytes())
-    assert (written["decisions"], written["summary"]) == (claims(printed), printed["summary"])
+    assert (written["decisions"], written["summary"]) == (printed["decisions"], printed["summary"])
     checked = run(f"check out {BOTH}").stdout
     assert says in checked
     assert checked.splitlines()[-1].startswith("Certificate accepted")
@@ -106,7 +100,7 @@ def test_the_certificate_has_the_printed_claims_and_matches_the_files(command, s
 )
 def test_differences(command, says):
     printed = json.loads(run(f"{command} --format json --certificate out").stdout)
-    assert json.loads(Path("out/certificate.json").read_bytes())["decisions"] == claims(printed)
+    assert json.loads(Path("out/certificate.json").read_bytes())["decisions"] == printed["decisions"]
     assert says in run(f"check out {BOTH if 'gap' in command else '--train train.csv'}").stdout
 
 
@@ -144,7 +138,7 @@ def test_errors_beyond_labels(command):
     Path("errors.toml").write_text(ERRORS)
     options = f"{MODEL.removesuffix('--budget 1')} --errors errors.toml --na 41 --empty-cells drop"
     printed = json.loads(run(f"{command} {options} --format json --certificate out").stdout)
-    assert json.loads(Path("out/certificate.json").read_bytes())["decisions"] == claims(printed)
+    assert json.loads(Path("out/certificate.json").read_bytes())["decisions"] == printed["decisions"]
     checked = run("check out --train train.csv").stdout
     for says in [
         "of the 3 labels where 'suspect' = number ['1'] may be wrong; at most 1 of the 4 where 'Branch' is 'north'",
@@ -170,7 +164,7 @@ def test_a_list_of_suspects_is_the_writers_own_word():
 def test_coefficients(only, count):
     command = f"coefficients train.csv --label age --features income,branch --delta 3 --ridge 0 --budget 2 {only}"
     printed = json.loads(run(f"{command} --format json --certificate out").stdout)
-    assert json.loads(Path("out/certificate.json").read_bytes())["decisions"] == claims(printed)
+    assert json.loads(Path("out/certificate.json").read_bytes())["decisions"] == printed["decisions"]
     checked = run("check out --train train.csv").stdout
     assert "id 'Branch=south' (a coefficient): unknown: the data does not determine it" in checked
     assert f"{count} claims" in checked

@@ -10,12 +10,13 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from jinja2 import PackageLoader
 
 from tests.certificate.test_commands import CERTIFY, contents, run, write_files
-from verifier.certificate import check
+from verifier.certificate import assembly, check, checker
 from verifier.cli import app
 
 EXAMPLE = Path(__file__).parent / "version1"
@@ -67,18 +68,20 @@ def test_lack_of_memory_is_no_rejection(monkeypatch, capsys):
     def exhausted(folder):
         raise MemoryError
 
-    monkeypatch.setattr(check, "Certificate", exhausted)
+    monkeypatch.setattr("verifier.certificate.checker.command.Certificate", exhausted)
     assert check.main([str(EXAMPLE)]) == 2
     assert "not enough memory" in capsys.readouterr().err
 
 
 def test_the_checkers_line_ends_do_not_matter(monkeypatch):
     run(f"{CERTIFY} --certificate plain")
-    Path("converted.py").write_bytes(crlf(check.__file__))
-    monkeypatch.setattr(check, "__file__", "converted.py")
+    Path("converted").mkdir()
+    for part in Path(checker.__file__).parent.glob("*.py"):
+        Path("converted", part.name).write_bytes(crlf(part))
+    monkeypatch.setattr(assembly, "resources", SimpleNamespace(files=lambda package: Path("converted")))
     run(f"{CERTIFY} --certificate other")
     assert contents("other") == contents("plain")
-    shutil.copy("converted.py", "other/check.py")
+    Path("other/check.py").write_bytes(crlf("other/check.py"))
     assert not run("check plain").stderr + run("check other").stderr
 
 

@@ -84,7 +84,7 @@ def test_random_results_are_accepted_and_true(tmp_path):
         assert falsehood(draft) is None, seed
         subjects.add(result.settings["subject"])
         proofs |= {name for proof in draft.top["proofs"] for name in proof}
-    assert proofs == {"w", "null", "unseen"}
+    assert proofs == {"rounded", "w", "null", "unseen"}
     assert subjects == {"decisions", "coefficients", "contrast", "gap"}
 
 
@@ -105,8 +105,9 @@ def test_the_tolerance_is_tight_enough_to_catch_a_moved_score(tmp_path):
         check.Certificate(draft.write(tmp_path)).confirm()
 
 
-def test_equal_decisions_share_a_proof(tmp_path):
-    result = verifier.fit(LOANS, APPROVED).certify(LOANS.iloc[[0, 1, 0, 0]], verifier.LabelErrors(1))
+def test_equal_decisions_share_an_exact_proof(tmp_path):
+    model = verifier.fit(LOANS, APPROVED)
+    result = model.certify(LOANS.iloc[[0, 1, 0, 0]], verifier.LabelErrors(1), arithmetic="rational")
     verifier.write_certificate(result, tmp_path)
     assert Draft.read(tmp_path).top["proof_of"] == [0, 1, 0, 0]
 

@@ -15,8 +15,10 @@ import numpy as np
 
 from verifier.certificate import reading
 from verifier.certificate.cells import named_cells
-from verifier.certificate.check import Certificate, Rejected, at, need, quote
+from verifier.certificate.checker.certificate import Certificate
+from verifier.certificate.checker.reading import Rejected, at, need, quote
 from verifier.certificate.originals import (
+    ANONYMOUS,
     DROP_EMPTY,
     OWN_COLUMNS,
     category_cells,
@@ -117,8 +119,13 @@ class _Training(_Comparison):
         table = self.without_gaps(self._must_be_filled(own))
         need(len(table) == held.rows, f"it has {count(held.rows, 'row')}, and the file has {len(table):,}")
         compared = [name for name in held.columns if name not in own]
-        for name in compared:
-            _require_same(name, held.columns[name], self._cells(name, table), table, np.arange(held.rows))
+        read = {name: self._cells(name, table) for name in compared}
+        if ANONYMOUS in self.options:
+            _require_same_in_any_order([held.columns[name] for name in compared], list(read.values()), table)
+            self.remarks.append("The certificate is anonymous, so its rows were matched IN ANY ORDER.")
+        else:
+            for name, cells in read.items():
+                _require_same(name, held.columns[name], cells, table, np.arange(held.rows))
         label = self.source(self._model["label"])
         need(label not in map(self.source, self.levels), f"the label {quote(label)} is among the features")
         self.remark_on_columns(table, compared)
@@ -264,3 +271,11 @@ def _require_same(name: str, held: list[str], read: list[str], table: Table, pla
                 f"row {table.rows[place]}, column {quote(name)}, is {quote(read[place])} in the file and "
                 f"{quote(cell)} in the certificate"
             )
+
+
+def _require_same_in_any_order(held: list[list[str]], read: list[list[str]], table: Table) -> None:
+    """Each is a list of columns, and they have equally many rows."""
+    unmatched = Counter(zip(*held, strict=True))
+    for row, cells in zip(table.rows, zip(*read, strict=True), strict=True):
+        unmatched[cells] -= 1
+        need(unmatched[cells] >= 0, f"row {row} of the file is not in the certificate, or not as often")

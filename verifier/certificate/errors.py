@@ -6,10 +6,10 @@ from decimal import Decimal
 from verifier.api.answer import Answer
 from verifier.api.errors import LabelErrors
 from verifier.api.settings import describe_errors
-from verifier.certificate import check
 from verifier.certificate.cells import Columns, Json, named_cells, unused_name
+from verifier.certificate.checker import errors as checked
 from verifier.certificate.originals import Originals
-from verifier.core.arithmetic.numbers import Mask
+from verifier.core.arithmetic.numbers import Indices, Mask
 from verifier.core.errors import AllowedAdditions, AllowedLabels, AllowedRemovals, AllowedShifts
 from verifier.exceptions import InputError
 
@@ -40,13 +40,13 @@ def entries_of(answer: Answer, train: Columns, originals: Originals | None) -> l
     return entries
 
 
-def require_same_rows(answer: Answer, read_back: Sequence[check.Errors]) -> None:
-    """The checker must find the same rows eligible and grouped as the engine did."""
+def require_same_rows(answer: Answer, read_back: Sequence[checked.Errors], order: Indices) -> None:
+    """The checker must find the same rows eligible and grouped as the engine did. train.csv has them in this order."""
     for ours, theirs in zip(answer.solver.errors, read_back, strict=True):
-        same = isinstance(ours, AllowedAdditions) or theirs.eligible == ours.eligible.tolist()
-        if isinstance(ours, AllowedLabels) and isinstance(theirs, check.LabelErrors):
+        same = isinstance(ours, AllowedAdditions) or theirs.eligible == ours.eligible[order].tolist()
+        if isinstance(ours, AllowedLabels) and isinstance(theirs, checked.LabelErrors):
             places = {group: place for place, group in enumerate(theirs.caps)}
-            same &= [places.get(group, len(places)) for group in theirs.groups] == ours.group_of.tolist()
+            same &= [places.get(group, len(places)) for group in theirs.groups] == ours.group_of[order].tolist()
         if not same:
             raise InputError(
                 "The conditions or groups tell apart values that the model reads as one, such as 2.5 and 2.50, so a "

@@ -11,14 +11,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from verifier.certificate import check
+from verifier.certificate.checker.reading import FORMAT, MAX_FILE_BYTES
 from verifier.exceptions import InputError
 from verifier.tables.output import spreadsheet_safe
 from verifier.tables.text import listing, quote
 
 _OWN_FILES = {"certificate.json", "train.csv", "decisions.csv", "check.py"}
 _LEFT_BY_FILE_BROWSERS = {".DS_Store", "Thumbs.db"}
-_RELEASED_CHECKERS = {"18de8b3f416e2d59a5e743524d23ab7ed6d955609481fe3db6c2c3d2f4080051"}
+_LONGEST_CELL = 131_072
 # Some spreadsheets also split at semicolons and tabs, which would start a new cell in the middle of a text.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
@@ -45,7 +45,7 @@ def _require_replaceable(target: Path, path: object) -> None:
         raise InputError(f"{path} is a file, and a certificate is a folder. Name a new folder.")
     held = {item.name: item for item in target.iterdir() if item.name not in _LEFT_BY_FILE_BROWSERS}
     marker = target / "certificate.json"
-    if held and not (marker.is_file() and f'"{check.FORMAT}"'.encode() in marker.read_bytes()):
+    if held and not (marker.is_file() and f'"{FORMAT}"'.encode() in marker.read_bytes()):
         raise InputError(f"{path} is not empty and is not a certificate, so it was left as it is. Name a new folder.")
     if others := sorted(name for name, item in held.items() if name not in _OWN_FILES or not item.is_file()):
         raise InputError(
@@ -54,14 +54,18 @@ def _require_replaceable(target: Path, path: object) -> None:
         )
 
 
-def publish(
-    path: str | os.PathLike[str], top: dict[str, Any], train: Cells, decisions: Cells, inspect: Callable[[Path], None]
-) -> None:
-    """Write the folder under another name, let `inspect` object to it, and only then move it into place."""
+def files_of(top: dict[str, Any], train: Cells, decisions: Cells, checker: bytes) -> dict[str, bytes]:
     files = {"train.csv": _csv(train), "decisions.csv": _csv(decisions)}
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    files["certificate.json"] = _json({"format": check.FORMAT, "version": 1, "tables": digests, **top})
-    files["check.py"] = checker_bytes()
+    files["certificate.json"] = _json({"format": FORMAT, "version": top["version"], "tables": digests, **top})
+    for name, content in files.items():
+        if len(content) > MAX_FILE_BYTES:
+            raise InputError(f"{name} would be larger than a certificate's limit of 512 MiB. Use fewer rows.")
+    return {**files, "check.py": checker}
+
+
+def publish(path: str | os.PathLike[str], files: Mapping[str, bytes], inspect: Callable[[Path], object]) -> None:
+    """Write the folder under another name, let `inspect` object to it, and only then move it into place."""
     target = destination(path)
     draft, earlier = (target.with_name(f".verifier-{secrets.token_hex(6)}") for _ in range(2))
     try:
@@ -87,30 +91,16 @@ def publish(
         raise _unwritable(path, error) from None
 
 
-def checker_bytes() -> bytes:
-    """The installed check.py, whatever line ends the installation gave it."""
-    return Path(check.__file__).read_text(encoding="utf-8").encode()
-
-
-def has_unknown_checker(folder: Path) -> bool:
-    """Whether the folder has a check.py that is, line ends aside, neither the installed one nor a released one."""
-    copy, installed = folder / "check.py", checker_bytes()
-    if not copy.is_file():
-        return False
-    try:
-        with copy.open("rb") as file:
-            content = file.read(2 * len(installed)).replace(b"\r\n", b"\n")
-    except OSError:
-        return True
-    return content != installed and hashlib.sha256(content).hexdigest() not in _RELEASED_CHECKERS
-
-
 def _unwritable(path: object, error: Exception) -> InputError:
     return InputError(f"{path} cannot be written: {getattr(error, 'strerror', None) or error}. Name another folder.")
 
 
 def _cell(text: str) -> str:
     text = f"'{text}" if text.startswith(("'", "\t", "\r")) else spreadsheet_safe(text)
+    if len(text) > _LONGEST_CELL:
+        raise InputError(
+            f"The text {quote(text)} is past a certificate's field limit of 131,072 characters. Shorten it."
+        )
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 

@@ -15,10 +15,12 @@ from verifier.tables.categories import plain_number, value_key, value_text
 from verifier.tables.conditions import Condition
 from verifier.tables.error_scope import ErrorScope
 from verifier.tables.table import Table
+from verifier.tables.text import quote
 
 # Names in `sources.options` that are not command-line options.
 DROP_EMPTY = "leave out rows with an empty cell in"
 OWN_COLUMNS = "training columns that are not from the file"
+ANONYMOUS = "anonymous"
 
 
 def sha256_of(path: Path) -> str:
@@ -51,7 +53,7 @@ class Originals:
     """The rows in use of each file, and what the command line said about them.
 
     `options` are recorded, with how each table was read, so that `comparison` can do the same. `scopes` has one entry
-    for each error model, and `gap_groups` selects a gap's two groups.
+    for each error model, and `gap_groups` selects a gap's two groups. If `anonymous`, nothing names a training row.
     """
 
     train: Table
@@ -62,26 +64,45 @@ class Originals:
     scopes: Sequence[ErrorScope] = ()
     gap_groups: Sequence[Sequence[Condition]] = ()
     options: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
+    anonymous: bool = False
 
     def sources(self, train: Columns) -> dict[str, Any]:
         """Names without their folders, so that a certificate is the same wherever it is made."""
         paths = {"train": self.train.source.path, "decisions": self.decisions.source.path if self.decisions else None}
         files = {role: path and {"name": path.name, "sha256": sha256_of(path)} for role, path in paths.items()}
         options = {**self.options, OWN_COLUMNS: train.own}
+        if self.anonymous:  # a condition as typed may hold ids
+            options |= {"where": [], ANONYMOUS: ["no training ids, and the rows in another order"]}
         given = {name: [value for value in values if value is not None] for name, values in options.items()}
         read_with = recorded(self.train.source.options, self.decisions.source.options if self.decisions else None)
         return {**files, "options": {name: values for name, values in given.items() if values} | read_with}
 
     def where(self, scope: ErrorScope, train: Columns) -> list[dict[str, Any]]:
-        stated = [_stated(condition, self.train, train) for condition in scope.conditions]
+        stated = [
+            train.add_mask("chosen_by_id", condition.holds(self.train))
+            if self.anonymous and self._is_id(condition.column)
+            else _stated(condition, self.train, train)
+            for condition in scope.conditions
+        ]
         return stated if scope.listed is None else [*stated, train.add_mask("suspect", scope.listed)]
 
     def text_column(self, name: str, train: Columns) -> str:
         return _text_column(self.train.find(name), self.train, train)
 
     def add_training_ids(self, train: Columns) -> None:
-        if self.id is not None and self.train.has(self.id) and self.train.find(self.id) not in train:
-            train[self.train.find(self.id)] = self.train.ids(self.id).tolist()
+        if self.id is None or not self.train.has(self.id):
+            return
+        name = self.train.find(self.id)
+        if not self.anonymous and name not in train:
+            train[name] = self.train.ids(self.id).tolist()
+        elif self.anonymous and name in train:
+            raise InputError(
+                f"--anonymous leaves out the ids in {quote(name)}, but the model or its group budgets use that column. "
+                "Use another column there, or drop --anonymous."
+            )
+
+    def _is_id(self, column: str) -> bool:
+        return self.id is not None and self.train.has(self.id) and self.train.find(self.id) == self.train.find(column)
 
     def decision_cells(self, features: Sequence[Feature]) -> dict[str, list[str]]:
         assert self.decisions is not None

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from verifier.certificate.check import need, quote
+from verifier.certificate.checker.reading import need, quote
 from verifier.tables.source import ReadOptions
 
 _OF_DECISIONS = "decisions "

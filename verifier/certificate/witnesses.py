@@ -2,17 +2,44 @@
 
 from fractions import Fraction
 
+import numpy as np
 from flint import fmpq_mat
 
 from verifier.api.answer import Answer
 from verifier.certificate.cells import Json
+from verifier.certificate.proofs import Proved, Request
+from verifier.certificate.ridge_proofs import score_proofs, tolerance_of
+from verifier.certificate.vectors import hex_vector
+from verifier.core.arithmetic.numbers import Indices
 from verifier.core.changes import Changes
 from verifier.core.ridge.beyond_labels.exact_refit import fraction_of, rationals, refit_exactly
 from verifier.core.ridge.beyond_labels.solver import BeyondLabelsSolver
+from verifier.core.verdict import FRAGILE
 from verifier.tables.settings import setting_text
 
 
-def witness_proof(answer: Answer, index: int) -> tuple[list[list[Json]], list[Fraction]]:
+def prove_fragile(request: Request) -> Proved | None:
+    answer = request.answer
+    if not isinstance(answer.solver, BeyondLabelsSolver):
+        return None
+    tolerance, fragile = tolerance_of(answer, ends=False), answer.verdicts == FRAGILE
+    # A witness may pass epsilon by any small amount, and that is counted from the score.
+    evidence, proofs = score_proofs(answer, request.progress, fragile & (answer.question.rule.kind == "epsilon"))
+    rows = np.flatnonzero(fragile)
+    distinct = answer.question.queries[rows].distinct() if len(rows) else None
+    if distinct is not None:
+        found = []
+        for row in rows[distinct.first].tolist():
+            changes, refit = _witness_proof(answer, row, request.places)
+            found.append({**proofs[row], "changes": changes, "refit": hex_vector(refit, len(request.places))})
+            if request.progress is not None:
+                request.progress(len(found), len(distinct.first))
+        for row, place in zip(rows.tolist(), distinct.set_of.tolist(), strict=True):
+            proofs[row] = found[place]
+    return Proved("fragile-only", ["refits", *["rounded"] * bool(evidence)], tolerance, evidence, proofs)
+
+
+def _witness_proof(answer: Answer, index: int, places: Indices) -> tuple[list[list[Json]], list[Fraction]]:
     """For a fragile claim: its `changes`, and w with A′ w = x. A′ may be singular, but a witness determines x."""
     changes = answer.changes(index)
     assert changes is not None, "every fragile verdict has a witness"
@@ -25,10 +52,10 @@ def witness_proof(answer: Answer, index: int) -> tuple[list[list[Json]], list[Fr
     for line in reduced.tolist()[:rank]:
         pivot = next(column for column, entry in enumerate(line) if entry)
         w[table.columns[pivot]] = fraction_of(line[-1])
-    return _listed(answer, changes), w
+    return listed_changes(answer, changes, places), w
 
 
-def _listed(answer: Answer, changes: Changes) -> list[list[Json]]:
+def listed_changes(answer: Answer, changes: Changes, places: Indices) -> list[list[Json]]:
     """Rows that change in the same way share an item."""
     training, classes = answer.fitted.fit.training, answer.fitted.classes
 
@@ -45,8 +72,8 @@ def _listed(answer: Answer, changes: Changes) -> list[list[Json]]:
         for model, row, new in changes.labels
     ]
     items: list[dict[str, Json]] = [{} for _ in answer.stated]
-    for model, row, edit in edits:
-        items[model].setdefault(repr(edit), {"rows": [], **edit})["rows"].append(int(row))
+    for model, row, edit in sorted(edits, key=lambda each: places[each[1]]):
+        items[model].setdefault(repr(edit), {"rows": [], **edit})["rows"].append(int(places[row]))
     listed = [list(each.values()) for each in items]
     for model, copies, features, code in changes.added:
         cells = {name: cell if isinstance(cell, str) else setting_text(cell) for name, cell in features.items()}

@@ -1,7 +1,11 @@
 """A result as a certificate (docs/reference/certificate-format.md). The writer proposes; only the checker vouches."""
 
+import hashlib
+import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +13,19 @@ import numpy as np
 
 from verifier.api.answer import Answer
 from verifier.api.contrasts import Gap
-from verifier.api.records import BRACKET
 from verifier.api.result import Result, answer_of
-from verifier.certificate import check, folder
+from verifier.certificate import folder
+from verifier.certificate.assembly import assembled
 from verifier.certificate.cells import Columns, Json, feature_cells, label_cells, named_cells, number_cells
+from verifier.certificate.checker.certificate import Certificate
+from verifier.certificate.checker.reading import Rejected, Table
+from verifier.certificate.checker.setting import Setting
 from verifier.certificate.errors import entries_of, require_same_rows
 from verifier.certificate.originals import Originals
-from verifier.certificate.proofs import proofs_of, tolerance_of
-from verifier.core.arithmetic.numbers import Numbers, take
+from verifier.certificate.proofs import Proved, Request
+from verifier.certificate.ridge_proofs import prove_labels
+from verifier.certificate.witnesses import prove_fragile
+from verifier.core.arithmetic.numbers import Indices, Numbers, take
 from verifier.exceptions import InputError
 from verifier.parallel import Progress
 from verifier.solvers import Use
@@ -24,8 +33,16 @@ from verifier.tables.categories import value_text
 from verifier.tables.settings import setting_text
 from verifier.tables.text import quote
 
+# The first that does not return None proves the result.
+_KINDS_OF_PROOF: list[Callable[[Request], Proved | None]] = [
+    prove_labels,
+    prove_fragile,
+]
 
-def write_certificate(result: Result, path: str | os.PathLike[str], *, assumptions: Sequence[str] = ()) -> None:
+
+def write_certificate(
+    result: Result, path: str | os.PathLike[str], *, assumptions: Sequence[str] = (), anonymous: bool = False
+) -> None:
     """Write a folder with which anyone can confirm the result: `python check.py DIR` needs only Python.
 
     The folder holds the training data. It appears whole or not at all, and replaces only an earlier certificate.
@@ -34,11 +51,12 @@ def write_certificate(result: Result, path: str | os.PathLike[str], *, assumptio
     Args:
         result: From a model's `certify`, `coefficients`, `contrast` or `gap`, in any arithmetic but "float".
         assumptions: Sentences for the checker to print as the writer's own statements.
+        anonymous: Put the training rows in another order. Their values remain, and may identify people.
 
     Raises:
         InputError: If the folder holds something else or cannot be written, or the format's limits are passed.
     """
-    write(result, path, assumptions=assumptions)
+    write(result, path, assumptions=assumptions, anonymous=anonymous)
 
 
 def write(
@@ -46,6 +64,7 @@ def write(
     path: str | os.PathLike[str],
     *,
     assumptions: Sequence[str] = (),
+    anonymous: bool = False,
     originals: Originals | None = None,
     progress: Progress | None = None,
 ) -> None:
@@ -56,26 +75,35 @@ def write(
     stated = [assumptions] if isinstance(assumptions, str) else assumptions
     if not isinstance(stated, Sequence) or not all(isinstance(sentence, str) for sentence in stated):
         raise InputError(f"assumptions is {quote(assumptions)}. Give a list of sentences.")
+    if not isinstance(anonymous, bool | np.bool_):
+        raise InputError(f"anonymous is {quote(anonymous)}. Give True or False.")
     folder.destination(path)
+    originals = originals and replace(originals, anonymous=anonymous)
     claims = claims_of(result)
     train = Columns(originals.train.has) if originals else Columns()
     decisions = Columns(originals.decisions.has) if originals and originals.decisions else Columns()
     model, errors = _model(answer, train, originals), entries_of(answer, train, originals)
-    top = {
-        "sources": originals.sources(train) if originals else {"train": None, "decisions": None, "options": {}},
-        "assumptions": [*result.settings.get("assumptions", ()), *stated],
-        "model": model,
-        "errors": errors,
-        "question": _question(answer, [claim["id"] for claim in claims], decisions, originals),
-        "scope": _scope(answer),
-        "tolerance": tolerance_of(answer, _half(progress, 0)),
-        "summary": result.summary,
-        "decisions": claims,
-        **proofs_of(answer, _half(progress, 1)),
-    }
+    question = _question(answer, [claim["id"] for claim in claims], decisions, originals)
     if originals:
         originals.add_training_ids(train)
-    folder.publish(path, top, train, decisions, lambda draft: _require_readable(draft, answer))
+    order = _shuffle(train) if anonymous else np.arange(answer.fitted.rows.count)
+    proved = _prove(Request(answer, np.argsort(order), progress))
+    setting = {"model": model, "errors": errors, "question": question, "scope": proved.scope}
+    setting |= {"tolerance": proved.tolerance}
+    top = {
+        "version": 2,
+        "sources": originals.sources(train) if originals else {"train": None, "decisions": None, "options": {}},
+        "assumptions": [*result.settings.get("assumptions", ()), *stated],
+        **setting,
+        "summary": result.summary,
+        "decisions": claims,
+        **proved.fields(),
+    }
+    with _fitting_the_format():
+        tables = (_as_read("train.csv", train), _as_read("decisions.csv", decisions))
+        require_same_rows(answer, Setting(json.loads(json.dumps({"version": 2, **setting})), *tables).errors, order)
+        files = folder.files_of(top, train, decisions, assembled(proved.parts))
+        folder.publish(path, files, _read_whole if _may_pass_limits(answer) else lambda draft: None)
 
 
 def require_guarantee(arithmetic: str) -> None:
@@ -84,7 +112,7 @@ def require_guarantee(arithmetic: str) -> None:
 
 
 def claims_of(result: Result) -> list[Json]:
-    frame = result.to_frame().drop(columns=list(BRACKET))
+    frame = result.to_frame()
     frame[["lower", "upper"]] = frame[["lower", "upper"]].replace([np.inf, -np.inf], np.nan)
     claims: list[Any] = frame.astype(object).where(frame.notna(), None).to_dict("records")
     return [
@@ -92,14 +120,19 @@ def claims_of(result: Result) -> list[Json]:
     ]
 
 
-def _scope(answer: Answer) -> str:
-    if not answer.only_labels:
-        return "fragile-only"
-    return "bounds" if answer.solver.method.name == "box" else "exact"
+def _prove(request: Request) -> Proved:
+    for prove in _KINDS_OF_PROOF:
+        if (proved := prove(request)) is not None:
+            return proved
+    raise InputError(f"A certificate has no proofs for a {request.answer.fitted.fit.family} model. Leave it out.")
 
 
-def _half(progress: Progress | None, which: int) -> Progress | None:
-    return progress and (lambda done, total: progress(which * total + done, 2 * total))
+def _shuffle(train: Columns) -> Indices:
+    """Sorts the rows by a hash of their cells, which leaves no trace of the order they had. Returns the order."""
+    keys = [hashlib.sha256(ascii(row).encode()).digest() for row in zip(*train.values(), strict=True)]
+    order = sorted(range(len(keys)), key=keys.__getitem__)
+    train.update({name: [cells[row] for row in order] for name, cells in train.items()})
+    return np.array(order)
 
 
 def _model(answer: Answer, train: Columns, originals: Originals | None) -> Json:
@@ -154,9 +187,24 @@ def _question(answer: Answer, ids: list[str], decisions: Columns, originals: Ori
     }
 
 
-def _require_readable(draft: Path, answer: Answer) -> None:
+@contextmanager
+def _fitting_the_format() -> Iterator[None]:
     try:
-        read_back = check.Certificate(draft).errors
-    except check.Rejected as rejection:
+        yield
+    except Rejected as rejection:
         raise InputError(f"This result does not fit the certificate format: {rejection}.") from None
-    require_same_rows(answer, read_back)
+
+
+def _as_read(name: str, columns: Columns) -> Table:
+    return Table(name, len(next(iter(columns.values()))), columns)
+
+
+def _may_pass_limits(answer: Answer) -> bool:
+    """Floats keep to the format's limits on numbers. Fractions may be of any length, so they are read back."""
+    training, delta = answer.fitted.fit.training, answer.only_labels and answer.only_labels.delta
+    given = [training.design, training.weights, training.labels.codes, answer.question.queries.features, *(delta or ())]
+    return any(numbers.fractions is not None for numbers in given) or bool(answer.bounds.exact.size)
+
+
+def _read_whole(draft: Path) -> None:
+    Certificate(draft).claims()

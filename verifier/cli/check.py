@@ -19,10 +19,16 @@ Train = Annotated[Path | None, option("--train", "FILE", _ORIGINALS, "The traini
 Decisions = Annotated[Path | None, option("--decisions", "FILE", _ORIGINALS, "The decisions that it was made from.")]
 Id = Annotated[str | None, option("--id", "COLUMN", _ORIGINALS, "Require that its ids are this column of --decisions.")]
 RowNumbers = Annotated[bool, option("--row-numbers", None, _ORIGINALS, "Require that its ids count the rows from 1.")]
+RequireAll = Annotated[bool, typer.Option("--require-all", help="Exit 1 unless every verdict is vouched for.")]
 
 
 def check(
-    folder: Folder, train: Train = None, decisions: Decisions = None, id: Id = None, row_numbers: RowNumbers = False
+    folder: Folder,
+    train: Train = None,
+    decisions: Decisions = None,
+    id: Id = None,
+    row_numbers: RowNumbers = False,
+    require_all: RequireAll = False,
 ) -> None:
     """Confirm a certificate, without trusting the program that wrote it.
 
@@ -32,8 +38,10 @@ def check(
     \b
       verifier check certificate --train train.csv --decisions new.csv
     """
-    from verifier.certificate import check as checker
-    from verifier.certificate.folder import has_unknown_checker
+    from verifier.certificate.assembly import has_unknown_checker
+    from verifier.certificate.checker.certificate import Certificate
+    from verifier.certificate.checker.command import announce, write
+    from verifier.certificate.checker.reading import Rejected
 
     originals = {role: path for role, path in (("train", train), ("decisions", decisions)) if path is not None}
     if not folder.is_dir():
@@ -47,8 +55,8 @@ def check(
         )
     try:
         with working("Checking") as progress:
-            certificate = checker.Certificate(folder)
-            *lines, verdict = certificate.confirm(progress)
+            certificate = Certificate(folder)
+            *lines, verdict = certificate.confirm(progress, require_all=require_all)
             if originals:
                 from verifier.certificate.comparison import compare
 
@@ -57,10 +65,10 @@ def check(
                         lines.append(compare(certificate, role, originals[role], id=id, row_numbers=row_numbers))
                     elif table.rows:
                         lines.append(f"{table.name} was NOT COMPARED with a file. To do that, add --{role}.")
-    except checker.Rejected as rejection:
-        raise typer.Exit(checker.announce(printable(f"Certificate REJECTED: {rejection}"), FAILED)) from None
+    except Rejected as rejection:
+        raise typer.Exit(announce(printable(f"Certificate REJECTED: {rejection}"), FAILED)) from None
     if has_unknown_checker(folder):
         note = "The folder's check.py, which was not run, differs from the installed one. Read it before you run it."
-        checker.write(f"Note: {note}", sys.stderr)
-    if status := checker.announce("\n".join([*lines, verdict]), 0):
+        write(f"Note: {note}", sys.stderr)
+    if status := announce("\n".join([*lines, verdict]), 0):
         raise typer.Exit(status)

@@ -64,6 +64,8 @@ class Bounds:
     determined: Mask
     """Whether the training data gives the query a score at all."""
     from_fractions: Mask
+    rounding: Floats
+    """How far `record_range` may have put the score and the ends from what it enclosed; 0 where it was not used."""
     exact: NDArray[np.object_]
     """Score, lower and upper as fractions in `rational` arithmetic; without columns in any other."""
     evidence: NDArray[np.object_]
@@ -82,6 +84,7 @@ class Bounds:
             obstacle=np.zeros(count, dtype=np.int8),
             determined=np.ones(count, dtype=bool),
             from_fractions=np.zeros(count, dtype=bool),
+            rounding=np.zeros(count),
             exact=np.full((count, 3 * keep_fractions), None, dtype=object),
             evidence=np.full((count, int(searched)), None, dtype=object),
         )
@@ -119,4 +122,5 @@ class Bounds:
             self.score[~known] = self.lower[~known] = self.upper[~known] = np.nan
         # The promise is 1e-4 of the largest label. A bound is off by two radii and its outward rounding, at most.
         size = np.maximum(-lower.mid, upper.mid)
-        return np.asarray(2 * radius + 12 * UNIT * size <= 0.99e-4 * np.minimum(label_scale, size))
+        self.rounding[:] = 2 * radius + 12 * UNIT * size
+        return np.asarray(self.rounding <= 0.99e-4 * np.minimum(label_scale, size))

@@ -88,5 +88,6 @@ class RivalsSolver(Solver):
             nearest.fewest_lower[rows] = np.minimum(nearest.fewest_lower[rows], pair.fewest_lower)
             nearest.fewest_upper[rows] = np.minimum(nearest.fewest_upper[rows], pair.fewest_upper)
             nearest.from_fractions[rows] |= pair.from_fractions
+            nearest.rounding[rows] = np.maximum(nearest.rounding[rows], pair.rounding)
             nearest.obstacle[rows] = pair.obstacle
         return nearest, beaten_by
