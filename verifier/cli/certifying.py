@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from verifier.cli.command import FAILED, stop
 from verifier.cli.console import STARTING, working
 from verifier.cli.options import CertifyOptions, FailOn, RuleOptions
+from verifier.exceptions import InputError
 from verifier.tables.text import count
 
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ def certifying(
         from verifier.cli.verdict_output import VerdictOutput, require_writable
         from verifier.solvers import Use
     out, flags, path = options.out, options.training.errors, options.budget.errors_file
+    if out.anonymous and out.certificate is None and report is None:
+        raise InputError("--anonymous applies to a certificate or a report. Add --certificate, or drop it.")
     spec = read_errors_file(path, flags) if path else ErrorSpec.of_flags(options.budget.budget or "", flags)
     inputs = [*options.training.inputs, *reads, spec.path, spec.suspects]
     with out.open(inputs, {"--report": (report, ".html")}) as stream, SpooledTemporaryFile(SPOOL_BYTES) as spool:

@@ -297,6 +297,9 @@ class VerdictOptions(OutputOptions):
         Path | None,
         option("--certificate", "DIR", OUTPUT, "Write proofs that anyone can check. They hold the training data."),
     ] = None
+    anonymous: Annotated[
+        bool, option("--anonymous", None, OUTPUT, "No training id or file row in a report or certificate.")
+    ] = False
     fail_on: Annotated[
         FailOn | None,
         option("--fail-on", "fragile|not-robust", OUTPUT, "Exit 1 on such a verdict. A case left out is not robust."),

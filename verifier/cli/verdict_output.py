@@ -21,6 +21,11 @@ from verifier.tables.error_scope import lone_labels
 
 GapConditions = Sequence[Sequence[Condition]]
 
+_STILL_PERSONAL = (
+    "The certificate has no training ids or file rows, and its rows are in another order. "
+    "Their feature values and labels remain, and may identify people."
+)
+
 
 @dataclass(frozen=True)
 class VerdictOutput:
@@ -82,9 +87,11 @@ class VerdictOutput:
             options=options,
         )
         with working("Writing the certificate") as progress:
-            writer.write(result, path, originals=originals, progress=progress)
+            writer.write(result, path, anonymous=self.out.anonymous, originals=originals, progress=progress)
         command = shlex.join(["verifier", "check", f"./{path}" if str(path).startswith("-") else str(path)])
         show_notes([f"Wrote a certificate, which holds the training data. To confirm it: {command}"])
+        if self.out.anonymous:
+            show_notes([_STILL_PERSONAL])
 
 
 def require_writable(path: Path, arithmetic: str, files: Iterable[Path | None]) -> None:
