@@ -21,7 +21,7 @@ from verifier.core.solver import Fit
 from verifier.core.training import TrainingSet
 from verifier.parallel import blas_for
 
-_BLOCK_CELLS = 1 << 18
+_BLOCK_CELLS = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -104,16 +104,23 @@ class LogisticFit(Fit):
         residuals = self.enclose_weights(self.training.counts - ones) * enclose_sigmoid(scores)
         residuals -= self.enclose_weights(ones) * enclose_sigmoid(-scores)
         gradient, slopes = enclose_row_sum(residuals, rows) + self.penalty * point, enclose_slope(scores)
-        curvature = self.grams.enclose(self.enclose_weights() * slopes)
-        inverse = VerifiedInverse(curvature + Ball(np.diag(self.penalty.mid), np.diag(self.penalty.radius)))
+        inverse = self.inverse_for(slopes)
         if not inverse.proved:
             return None
-        step = max(1, _BLOCK_CELLS // max(1, len(coefficients)))
-        blocks = (Ball.rounded(rows[start : start + step]) for start in range(0, len(rows), step))
-        lengths = np.concatenate([lengths_upper(inverse, block) for block in blocks])
-        lengths[self.weights == 0] = 0
+        lengths = self.row_lengths_upper(inverse)
         drift = float(drift_upper(lengths_upper(inverse, gradient), lengths.max()))
         return EnclosedFit(coefficients, scores, slopes, gradient, inverse, lengths, drift) if drift < np.inf else None
+
+    def inverse_for(self, slopes: Ball) -> VerifiedInverse:  # F5
+        """Of XᵀW·diag(slopes)·X + Λ."""
+        curvature = self.grams.enclose(self.enclose_weights() * slopes)
+        return VerifiedInverse(curvature + Ball(np.diag(self.penalty.mid), np.diag(self.penalty.radius)))
+
+    def row_lengths_upper(self, inverse: VerifiedInverse) -> Floats:  # F5
+        """√(xᵢᵀA⁻¹xᵢ) for each merged row, given a proved inverse of A. It is 0 for a row without weight."""
+        rows, step = self.rows.values, max(1, _BLOCK_CELLS // max(1, len(self.basis)))
+        blocks = (Ball.rounded(rows[start : start + step]) for start in range(0, len(rows), step))
+        return np.where(self.weights > 0, np.concatenate([lengths_upper(inverse, block) for block in blocks]), 0.0)
 
 
 def lengths_upper(inverse: VerifiedInverse, vectors: Ball) -> Floats:  # F5

@@ -10,6 +10,7 @@ from numba import float64
 
 from verifier.core.arithmetic.ball import LIMIT, Ball, above, gamma, sqrt_upper
 from verifier.core.arithmetic.elementary import RELATIVE_ERROR, sigmoid_and_slope
+from verifier.core.arithmetic.inverse import VerifiedInverse
 from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.arithmetic.one_sided import (
     bound_or_infinity,
@@ -22,7 +23,7 @@ from verifier.core.arithmetic.one_sided import (
     times,
 )
 from verifier.core.compiled import array, compiled_inner
-from verifier.core.logistic.fit import EnclosedFit, LogisticFit, drift_upper, score_errors_upper
+from verifier.core.logistic.fit import EnclosedFit, LogisticFit, drift_upper, lengths_upper, score_errors_upper
 from verifier.core.logistic.flips import NO_ROW, Flips
 
 LEVELS = (2.0**-1, 2.0**-3, 2.0**-6, 2.0**-12)
@@ -30,6 +31,7 @@ LEVELS = (2.0**-1, 2.0**-3, 2.0**-6, 2.0**-12)
 
 _ROWS_A_BLOCK = 1024
 _CELLS_A_BLOCK = 1 << 20
+_MOST_LEVERAGE = 0.1  # of one row in the reference matrix
 _NARROW = 1e-8  # a drift that a Hessian of the refit's own need not improve
 
 
@@ -44,7 +46,7 @@ class Proposal(NamedTuple):
 class Refitted:
     """Where `drift_upper` is finite, the set is allowed and its dataset has a fit, so near to `coefficients`.
 
-    Distances are in the norm of the given fit's Hessian.
+    Distances are in the norm of the reference matrix M, for which `Refits.lengths_upper` gives lengths.
     """
 
     sets: Indices
@@ -65,15 +67,20 @@ class Refitted:
 
 
 class Refits:
-    """Several threads may share one."""
+    """Each refit's Hessian is compared with one reference matrix M. Several threads may share one."""
 
     def __init__(self, fit: LogisticFit, given: EnclosedFit, flips: Flips) -> None:
         self.fit, self.given, self.flips = fit, given, flips
         weights, sizes = fit.enclose_weights().magnitude_upper(), magnitude_upper(fit.rows.values)
         self._signs = np.where(fit.positive, -1.0, 1.0)
-        self._slopes_upper = given.slopes.magnitude_upper()
-        self._leverage_rates = times(weights, given.row_lengths_upper, given.row_lengths_upper)
+        slopes, self._reference, lengths = _reference(fit, given)
+        self._slopes_upper, self._longest = slopes.magnitude_upper(), lengths.max()
+        self._leverage_rates = times(weights, lengths, lengths)
         self._column_maxima, self._column_sums = sizes.max(axis=0), dot_upper(weights, sizes)
+
+    def lengths_upper(self, vectors: Ball) -> Floats:  # F6
+        """√(xᵀM⁻¹x) for each line x."""
+        return lengths_upper(self._reference, vectors)
 
     def confirm(self, proposal: Proposal) -> Refitted:  # F6
         """By one pass over the rows, and no Hessian. It fails for a poor guess, or a fit far from the given one."""
@@ -81,7 +88,7 @@ class Refits:
         sets = np.where(allowed[:, None], proposal.sets, NO_ROW)
         points = np.where(allowed[:, None], proposal.coefficients, 0.0)
         gradients, curvature = self.enclose_gradients(sets, points)
-        drifts = drift_upper(over(self.given.lengths_upper(gradients), curvature), self.given.row_lengths_upper.max())
+        drifts = drift_upper(over(self.lengths_upper(gradients), curvature), self._longest)
         return Refitted(sets, points, np.where(allowed, drifts, np.inf))
 
     def afresh(self, sets: Indices, starts: Floats) -> Refitted:
@@ -98,7 +105,7 @@ class Refits:
         return Refitted(sets, points, drifts)
 
     def enclose_gradients(self, sets: Indices, points: Floats) -> tuple[Ball, Floats]:  # F6
-        """Each dataset's gradient at its point, and m such that the Hessian there is at least m·H."""
+        """Each dataset's gradient at its point, and κ such that the Hessian there is at least κ·M."""
         rows, count = self.fit.rows.values, len(self._signs)
         sums, lost = np.zeros(points.shape), np.zeros((len(points), len(LEVELS)))
         for start in range(0, count, _ROWS_A_BLOCK):
@@ -119,16 +126,27 @@ class Refits:
         return gradients, np.where((kept > 0) & (share < 1), curvature, 0.0)
 
     def own_drift_upper(self, ones: Indices, point: Floats) -> float:  # F7
-        """From the refit's own Hessian, but in the norm of the given one."""
+        """From the refit's own Hessian, but in the norm of M."""
         own = self.fit.enclose(ones, point)
         if own is None:
             return np.inf
         factor = own.inverse.factor
-        diagonal = (Ball.exact(factor.T) @ (self.given.inverse.matrix @ Ball.exact(factor)))[
+        diagonal = (Ball.exact(factor.T) @ (self._reference.matrix @ Ball.exact(factor)))[
             np.diag_indices(len(point))
         ]
         stretch = times(sqrt_upper(above(diagonal.magnitude_upper().sum(), len(point))), stretch_upper(own.inverse))
         return float(bound_or_infinity(times(stretch, own.drift_upper)))
+
+
+def _reference(fit: LogisticFit, given: EnclosedFit) -> tuple[Ball, VerifiedInverse, Floats]:  # F6
+    """Slopes, their matrix M and the rows' lengths. Any slopes are sound; these lean little on any one row."""
+    leverages = fit.weights * given.slopes.mid * given.row_lengths_upper**2
+    shares = (_MOST_LEVERAGE / (1 - _MOST_LEVERAGE) * (1 - leverages) / leverages).clip(2.0**-8, 1)
+    if shares.min() < 0.5:
+        slopes = Ball.exact(given.slopes.mid * shares)
+        if (inverse := fit.inverse_for(slopes)).proved:
+            return slopes, inverse, fit.row_lengths_upper(inverse)
+    return given.slopes, given.inverse, given.row_lengths_upper
 
 
 @compiled_inner(

@@ -106,7 +106,7 @@ class LogisticSolver(Solver):
         if rule.radius == 0:
             bounds.decision[is_zero], bounds.fewest_lower[is_zero] = rule.decide(Fraction(0)), 1
         bounds.fewest_lower[is_zero & (bounds.fewest_lower > 0)] = self.budget + 1
-        asked = Asked(vectors, self._given.lengths_upper(vectors), rule, bounds)
+        asked = Asked(vectors, self.refits.lengths_upper(vectors), rule, bounds)
         return asked, np.flatnonzero(scored & ~is_zero)
 
     def _bound_and_search(self, asked: Asked, lines: Indices, advance: Advance) -> None:

@@ -7,13 +7,19 @@ so what was learned about its curvature serves the next set of flips too.
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
+from numba import float32, int64
+from scipy.special import expit
 
 from verifier.core.arithmetic.numbers import Floats, Indices, Mask
+from verifier.core.compiled import array, compiled_inner
 from verifier.core.logistic.fit import EnclosedFit, LogisticFit
 
 _MOST_CELLS_IN_DOUBLES = 50_000  # larger designs are searched in float32
-_ROWS_A_BLOCK = 1024
+_CELLS_A_BLOCK = 1 << 16
+_TAYLOR = tuple(np.float32(math.log(2) ** power / math.factorial(power)) for power in range(6, -1, -1))  # of 2ˣ
 _MEMORY = 12
 _MOST_STEPS = 60
 _PROBE = 0.03  # the length of a step that only measures curvature
@@ -21,6 +27,31 @@ _PROBE = 0.03  # the length of a step that only measures curvature
 
 def dots(left: Floats, right: Floats) -> Floats:
     return np.asarray(np.einsum("ij,ij->i", left, right))
+
+
+def _respond(moves: Floats, given: Floats, start: int) -> None:
+    """Turns the moves of some rows' scores into the weighted moves of their probabilities."""
+    scores, probabilities, weights = given[:, start : start + moves.shape[1]]
+    moves[:] = weights * (expit(scores + moves) - probabilities)
+
+
+@compiled_inner(array(float32, 2, writable=True), array(float32, 2), int64, any_order=True)
+def _respond_quickly(moves: Floats, given: Floats, start: int) -> None:
+    """The same in float32, with e⁻ˢ as a power of two times a short Taylor polynomial."""
+    scores, probabilities, weights = given[0, start:], given[1, start:], given[2, start:]
+    one, edge = np.float32(1), np.float32(40)
+    for line in range(moves.shape[0]):
+        values = moves[line]
+        for row in range(len(values)):
+            exponent = (scores[row] + values[row]) * np.float32(-1.4426950408889634)
+            exponent = exponent if exponent < edge else edge
+            exponent = exponent if exponent > -edge else -edge
+            whole = np.rint(exponent)
+            series = np.float32(0)
+            for coefficient in _TAYLOR:
+                series = series * (exponent - whole) + coefficient
+            odds = series * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
+            values[row] = weights[row] * (one / (one + odds) - probabilities[row])
 
 
 class Landscape:
@@ -32,24 +63,20 @@ class Landscape:
         """The smallest imbalance that is worth asking for."""
         self.rows = (fit.rows.values @ self.factor * (fit.weights > 0)[:, None]).astype(self.dtype)
         self._penalty = self.factor.T @ (self.factor * fit.penalty.mid[:, None])
-        # σ(s) = (1 + tanh(s/2))/2, and NumPy's tanh is its quickest way there.
-        self._half_scores = (given.scores.mid / 2).astype(self.dtype)
-        self._levels, self._half_weights = np.tanh(self._half_scores), (fit.weights / 2).astype(self.dtype)
-        self._unweighted = bool((fit.weights == 1).all())
+        self._respond = _respond if is_small else _respond_quickly
+        self._given = np.array([given.scores.mid, np.zeros(len(self.rows)), np.ones(len(self.rows))], dtype=self.dtype)
+        probabilities = np.zeros((1, len(self.rows)), dtype=self.dtype)
+        self._respond(probabilities, self._given, 0)
+        self._given[1], self._given[2] = probabilities[0], fit.weights
 
     def resistance(self, points: Floats) -> Floats:
-        total, halves = points @ self._penalty, (points / 2).astype(self.dtype)
-        for start in range(0, len(self.rows), _ROWS_A_BLOCK):
-            part = slice(start, start + _ROWS_A_BLOCK)
-            values = halves @ self.rows[part].T
-            values += self._half_scores[part]
-            np.tanh(values, out=values)
-            values -= self._levels[part]
-            if self._unweighted:
-                total += values @ self.rows[part] / 2
-            else:
-                values *= self._half_weights[part]
-                total += values @ self.rows[part]
+        total, points = points @ self._penalty, points.astype(self.dtype)
+        step = _CELLS_A_BLOCK // max(32, len(points))
+        for start in range(0, len(self.rows), step):
+            rows = self.rows[start : start + step]
+            values = points @ rows.T
+            self._respond(values, self._given, start)
+            total += values @ rows
         return np.asarray(total)
 
     def coefficients(self, points: Floats) -> Floats:
