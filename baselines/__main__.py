@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,6 +17,7 @@ from verifier.tables.text import count
 
 if TYPE_CHECKING:
     from baselines.crosscheck import Case, Outcome, Tally
+    from baselines.logistic_check import LogisticCase
 
 CROSSCHECK = "Cross-check"
 _MOST_REMARKS = 10
@@ -53,13 +54,14 @@ def crosscheck(
     files: options.FileOptions,
     decisions_sheet: options.DecisionsSheet = None,
 ) -> None:
-    """Compare the engine with brute force, Z3 and a MILP.
+    """Compare the engine with brute force, Z3 and a MILP; for logistic regression, with brute force alone.
 
     Takes the files and options of `verifier certify`, or makes seeded random jobs. Exits with 1 on a disagreement.
 
     \b
       python -m baselines crosscheck train.csv new.csv --label approved --budget 2
       python -m baselines crosscheck --random 100
+      python -m baselines crosscheck --random 100 --model logistic
     """
     try:
         from baselines import export as exporting
@@ -67,20 +69,26 @@ def crosscheck(
     except ModuleNotFoundError as error:
         raise InputError(f"The baselines need {error.name}. In the clone, run: pip install -e '.[baselines]'") from None
     from baselines.from_files import case_of
+    from baselines.logistic_check import LogisticCase
     from verifier.cli.chunks import DecisionsReader
     from verifier.cli.error_spec import ErrorSpec
     from verifier.cli.training import Training
 
     if not 0 < time_limit < 1e6:
         raise InputError(f"--time-limit is {time_limit:g}. Give seconds, above 0 and under a million.")
+    is_logistic = model.model == options.Family.logistic
     if export is not None:
+        if is_logistic:
+            raise InputError("--export writes linear programs, and a logistic fit is not one. Leave it out.")
         exporting.prepare(export)
     how: dict[str, Any] = {"method": question.method, **vars(arithmetic)}
+    rule = {"cutoff": question.cutoff, "threshold": question.threshold, "epsilon": question.epsilon}
     if random is not None:
-        of_a_job = [train, only, budget, question.threshold, question.epsilon, decisions_sheet]
-        if random < 1 or any(of_a_job) or any(group != type(group)() for group in (columns, errors, model, files)):
+        of_a_job = [train, only, budget, *rule.values(), decisions_sheet]
+        groups = columns, errors, replace(model, model=options.Family.ridge), files
+        if random < 1 or any(of_a_job) or any(group != type(group)() for group in groups):
             raise InputError("--random takes a count of 1 or more, and makes its own data, model and errors.")
-        cases = _random_cases(range(seed, seed + random), how)
+        cases = _random_cases(range(seed, seed + random), how, is_logistic=is_logistic)
     elif train is None or decisions_file is None or not columns.label or not budget:
         raise InputError("Give TRAIN, DECISIONS, --label and --budget as for `verifier certify`; or give --random N.")
     else:
@@ -89,41 +97,50 @@ def crosscheck(
         (decisions,) = DecisionsReader(training, decisions_file, by=None, sheet=decisions_sheet).parts(
             only=only, whole=True
         )
-        case = case_of(training, decisions, threshold=question.threshold, epsilon=question.epsilon, **how)
-        show_notes(training.notes(case.chosen.notes, case.chosen.settings, decisions))
+        case = case_of(training, decisions, rule, **how)
+        shown = case.results["auto"][0] if isinstance(case, LogisticCase) else case.chosen
+        show_notes(training.notes(shown.notes, shown.settings, decisions))
         cases = iter([case])
 
     tally, exported = Tally(), 0
     with working("Cross-checking") as progress:
         for done, case in enumerate(cases, 1):
-            if export is not None:
-                exported += exporting.export(case, export, f"{case.name.replace(' ', '')}-" if random else "")
-            tally.add(case, time_limit)
+            if isinstance(case, LogisticCase):
+                tally.add_logistic(case)
+            else:
+                if export is not None:
+                    exported += exporting.export(case, export, f"{case.name.replace(' ', '')}-" if random else "")
+                tally.add(case, time_limit)
             progress(done, random or 1)
     if export is not None:
         show_notes([f"Wrote {count(exported, 'file')} to {export}."])
-    _write(tally, random or 1)
+    _write(tally, random or 1, "refits at 256 bits" if is_logistic else "the engine in rational arithmetic")
     if tally.total("differ"):
         raise typer.Exit(FAILED)
 
 
-def _random_cases(seeds: range, how: dict[str, Any]) -> Iterator["Case"]:
+def _random_cases(seeds: range, how: dict[str, Any], *, is_logistic: bool) -> Iterator["Case | LogisticCase"]:
     from baselines.crosscheck import Case
     from baselines.instances import random_instance
+    from baselines.logistic_check import LogisticCase
+    from baselines.logistic_instances import random_logistic_instance
 
     for seed in seeds:
+        if is_logistic:
+            yield LogisticCase.of(f"seed {seed}", random_logistic_instance(seed))
+            continue
         instance = random_instance(seed)
         method = "exact" if instance.problem.has_several_classes else how["method"]  # the box takes two classes
         yield Case.of(f"seed {seed}", instance, **how | {"method": method})
 
 
-def _write(tally: "Tally", jobs: int) -> None:
+def _write(tally: "Tally", jobs: int, reference: str) -> None:
     from verifier.report.layout import Page
 
     page, outcomes = Page(sys.stdout), ("agree", *_HEADINGS)
     verdicts = ", ".join(f"{tally.verdicts[verdict]:,} {verdict}" for verdict in ("robust", "fragile", "unknown"))
     page.heading(f"{count(tally.verdicts.total(), 'decision')} in {count(jobs, 'job')}: {verdicts}")
-    page.paragraph("Each method is held against the engine in rational arithmetic.")
+    page.paragraph(f"Each method is held against {reference}.")
     page.gap()
     rows = ([name, *(f"{counts[outcome]:,}" for outcome in outcomes)] for name, counts in tally.counts.items())
     page.table(("method", *outcomes), rows, "<>>>>>")

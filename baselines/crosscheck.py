@@ -15,6 +15,7 @@ from typing import Any, Literal
 import verifier
 from baselines import brute_force, engine, milp, smt
 from baselines.instances import Instance
+from baselines.logistic_check import ARITHMETICS, LogisticCase
 from baselines.problem import UNDETERMINED, Answer, Problem, Question, TooLargeError, margins
 from baselines.programs import available_solvers
 
@@ -79,7 +80,19 @@ class Tally:
             may_err = [not is_exact and flaw is None for flaw in flaws]
             self._record(case, name, map(partial(_judge, case.problem), found, theirs, may_err))
 
-    def _record(self, case: Case, method: str, judgements: Iterator[_Judgement]) -> None:
+    def add_logistic(self, case: LogisticCase) -> None:
+        for result in case.results.get("auto", ()):
+            self.verdicts.update(result.to_frame()["verdict"].tolist())
+        self.verdicts["unknown"] += 0 if case.results else len(case.ids)
+        for arithmetic in ARITHMETICS:
+            name = f"engine, {arithmetic}"
+            try:
+                self._record(case, name, iter(case.judge(arithmetic)))
+            except TooLargeError as reason:
+                self.counts[name]["too large"] += len(case.ids)
+                self.remarks.append(("too large", f"{case.name}: {name} was not checked: {reason}."))
+
+    def _record(self, case: Case | LogisticCase, method: str, judgements: Iterator[_Judgement]) -> None:
         for id, (outcome, remark) in zip(case.ids, judgements, strict=True):
             self.counts[method][outcome] += 1
             if remark:

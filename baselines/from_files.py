@@ -1,12 +1,14 @@
 """A user's job for the baselines. `verifier` reads the files and settings; the encoding and the model are rebuilt."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from baselines.crosscheck import Case
-from baselines.problem import decisions, state
+from baselines.logistic_check import ARITHMETICS, LogisticCase, threshold_of
+from baselines.problem import Problem, Question, decisions, state
 from verifier.api.errors import LabelErrors
 from verifier.api.model import fitted_of
 from verifier.cli.training import Decisions, Training
@@ -18,18 +20,29 @@ MAX_COLUMNS = 100
 MAX_PRODUCTS = 10_000_000
 
 
-def case_of(training: Training, cases: Decisions, *, threshold: Any, epsilon: Any, **options: Any) -> Case:
-    """`options` are the method, arithmetic and precision of the engine's second run."""
+def case_of(training: Training, cases: Decisions, rule: dict[str, Any], **options: Any) -> Case | LogisticCase:
+    """`rule` has the cutoff, threshold and epsilon. `options` are for the engine's second run of a ridge model."""
+    _require_small(len(training.X), len(training.model.coefficient_names) + (not training.model.intercept))
+    name, ids = cases.table.source.name, cases.ids.tolist()
+    certify = partial(training.model.certify, cases.X, training.errors, ids=cases.ids, **rule)
+    if training.model.family == "logistic":
+        results = {str(each): [certify(**options | {"arithmetic": each})] for each in ARITHMETICS}
+        settings = results["auto"][0].settings
+        problem, questions = _stated(training, cases, settings, threshold=threshold_of(settings))
+        return LogisticCase(name, problem, ids, questions, results)
+    rational = certify(arithmetic="rational")
+    edges = {key: rational.settings[key] for key in ("threshold", "epsilon")}
+    problem, questions = _stated(training, cases, rational.settings, **edges)
+    return Case(name, problem, ids, questions, rational, certify(**options))
+
+
+def _stated(
+    training: Training, cases: Decisions, settings: dict[str, Any], **rule: Any
+) -> tuple[Problem, list[Question | None]]:
     levels = {name: _levels(training.X[name]) for name in training.X.columns}
     is_number = [own is None for own in levels.values() for _ in range(len(own) if own else 1)]
-    _require_small(len(training.X), len(is_number) + 1)
     (errors,) = training.errors
     assert isinstance(errors, LabelErrors), "the flags state no other errors"
-    rational, chosen = (
-        training.model.certify(cases.X, errors, ids=cases.ids, threshold=threshold, epsilon=epsilon, **how)
-        for how in ({"arithmetic": "rational"}, options)
-    )
-    settings = rational.settings
     labels, verified = (
         fitted_of(training.model).labels,
         fitted_of(training.model).assumptions.verified,
@@ -51,9 +64,8 @@ def case_of(training: Training, cases: Decisions, *, threshold: Any, epsilon: An
         group_budgets={value_key(group): cap for group, cap in (settings["group_budgets"] or {}).items()},
     )
     problem = replace(problem, classes=tuple(labels.names)) if isinstance(labels, Classes) else problem
-    rule = {name: settings[name] for name in ("threshold", "epsilon")}
     questions = [None if row is None else decisions(problem, [row], **rule)[0] for row in _encode(cases.X, levels)]
-    return Case(cases.table.source.name, problem, cases.ids.tolist(), questions, rational, chosen)
+    return problem, questions
 
 
 def _levels(column: "pd.Series[Any]") -> list[str] | None:

@@ -131,22 +131,22 @@ class Refits:
         if own is None:
             return np.inf
         factor = own.inverse.factor
-        diagonal = (Ball.exact(factor.T) @ (self._reference.matrix @ Ball.exact(factor)))[
-            np.diag_indices(len(point))
-        ]
+        diagonal = (Ball.exact(factor.T) @ (self._reference.matrix @ Ball.exact(factor)))[np.diag_indices(len(point))]
         stretch = times(sqrt_upper(above(diagonal.magnitude_upper().sum(), len(point))), stretch_upper(own.inverse))
         return float(bound_or_infinity(times(stretch, own.drift_upper)))
 
 
 def _reference(fit: LogisticFit, given: EnclosedFit) -> tuple[Ball, VerifiedInverse, Floats]:  # F6
     """Slopes, their matrix M and the rows' lengths. Any slopes are sound; these lean little on any one row."""
-    leverages = fit.weights * given.slopes.mid * given.row_lengths_upper**2
-    shares = (_MOST_LEVERAGE / (1 - _MOST_LEVERAGE) * (1 - leverages) / leverages).clip(2.0**-8, 1)
-    if shares.min() < 0.5:
-        slopes = Ball.exact(given.slopes.mid * shares)
-        if (inverse := fit.inverse_for(slopes)).proved:
-            return slopes, inverse, fit.row_lengths_upper(inverse)
-    return given.slopes, given.inverse, given.row_lengths_upper
+    slopes, inverse, lengths = given.slopes, given.inverse, given.row_lengths_upper
+    for _ in range(3):  # one outlier may hide the next
+        leverages = fit.weights * slopes.mid * lengths**2
+        shares = (_MOST_LEVERAGE / (1 - _MOST_LEVERAGE) * (1 - leverages) / leverages).clip(2.0**-8, 1)
+        lowered = Ball.exact(slopes.mid * shares)
+        if shares.min() > 0.3 or not (found := fit.inverse_for(lowered)).proved:
+            break
+        slopes, inverse, lengths = lowered, found, fit.row_lengths_upper(found)
+    return slopes, inverse, lengths
 
 
 @compiled_inner(
