@@ -11,7 +11,7 @@ _MOST_THAT_MAY_FLIP = {0: 40, 1: 40, 2: 10, 3: 7, 4: 6}  # by budget, so that th
 
 
 def random_logistic_instance(seed: int) -> Instance:
-    """The first rows are the odd ones. Heavy rows that cannot flip stand for a large table, so that bounds are tight."""
+    """The odd rows come first. Heavy rows that cannot flip stand for a large table, where bounds are tight."""
     source = random.Random(seed)
     pick, chance = source.choice, source.random
     rows, numbers, levels = pick([6, 10, 16, 24, 36]), pick([0, 1, 1, 2]), pick([0, 0, 2, 3])

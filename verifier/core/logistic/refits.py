@@ -140,7 +140,7 @@ def _reference(fit: LogisticFit, given: EnclosedFit) -> tuple[Ball, VerifiedInve
     """Slopes, their matrix M and the rows' lengths. Any slopes are sound; these lean little on any one row."""
     slopes, inverse, lengths = given.slopes, given.inverse, given.row_lengths_upper
     for _ in range(3):  # one outlier may hide the next
-        leverages = fit.weights * slopes.mid * lengths**2
+        leverages = fit.training.weights.values * slopes.mid * lengths**2
         shares = (_MOST_LEVERAGE / (1 - _MOST_LEVERAGE) * (1 - leverages) / leverages).clip(2.0**-8, 1)
         lowered = Ball.exact(slopes.mid * shares)
         if shares.min() > 0.3 or not (found := fit.inverse_for(lowered)).proved:

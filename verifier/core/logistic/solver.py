@@ -15,7 +15,7 @@ from verifier.core.errors import AllowedLabels
 from verifier.core.logistic.enumeration import Enumeration
 from verifier.core.logistic.evidence import Asked, Evidence
 from verifier.core.logistic.fit import LogisticFit
-from verifier.core.logistic.flips import Flips, first_rows, rows_of, sizes_of
+from verifier.core.logistic.flips import NO_ROW, Flips, first_rows, rows_of, sizes_of
 from verifier.core.logistic.refits import Proposal, Refits
 from verifier.core.queries import Queries
 from verifier.core.rules import FALL, RISE, Rule
@@ -148,7 +148,7 @@ class LogisticSolver(Solver):
 
     def _reach(self, asked: Asked, lines: Indices, sides: Indices, *, thorough: bool) -> None:
         """Takes each score as far to its side as the search can. Flips that leave no fit are cut by half."""
-        proposal = self._search.furthest(_facing(asked, lines, sides), thorough=thorough)
+        proposal = self._allowed(self._search.furthest(_facing(asked, lines, sides), thorough=thorough))
         while (failed := ~self._confirm(asked, lines, proposal) & (sizes_of(proposal.sets) > 1)).any():
             lines, sets = lines[failed], proposal.sets[failed]
             starts = np.tile(self._given.coefficients, (len(lines), 1))
@@ -161,8 +161,15 @@ class LogisticSolver(Solver):
             vectors = _facing(asked, lines, _side_of_change(bounds, lines))
             distances = np.abs(bounds.score[lines] - float(asked.rule.value))
             found = self._search.fewest(vectors, distances, bounds.fewest_lower[lines] - 1, bounds.fewest_upper[lines])
+            found = self._allowed(found)
             if (smaller := sizes_of(found.sets) > 0).any():
                 self._confirm(asked, lines[smaller], Proposal(found.sets[smaller], found.coefficients[smaller]))
+
+    def _allowed(self, proposal: Proposal) -> Proposal:
+        """With no flips in place of a forbidden set, which must not be taken for one that has no fit."""
+        return Proposal(
+            np.where(self.flips.allows(proposal.sets)[:, None], proposal.sets, NO_ROW), proposal.coefficients
+        )
 
     def _confirm(self, asked: Asked, lines: Indices, proposal: Proposal) -> Mask:  # F8
         """Records what the proposed datasets prove. Returns where they have a fit."""
@@ -173,7 +180,10 @@ class LogisticSolver(Solver):
         clear = np.any(asked.compared(lines, scores), axis=0) | (asked.bounds.fewest_lower[lines] == 0)
         fitted = np.isfinite(found.drift_upper)
         if len(again := np.flatnonzero(~(narrow & clear))):
-            found = self.refits.afresh(found.sets[again], found.coefficients[again])
+            starts = np.where(
+                np.isfinite(found.drift_upper[again, None]), found.coefficients[again], self._given.coefficients
+            )
+            found = self.refits.afresh(proposal.sets[again], starts)
             asked.adopt(lines[again], found.sets, found.enclose_each(vectors[again], lengths[again]))
             fitted[again] |= np.isfinite(found.drift_upper)
         for line, rows in zip(lines[~fitted], proposal.sets[~fitted], strict=True):
