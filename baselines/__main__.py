@@ -85,7 +85,7 @@ def crosscheck(
     rule = {"cutoff": question.cutoff, "threshold": question.threshold, "epsilon": question.epsilon}
     if random is not None:
         of_a_job = [train, only, budget, *rule.values(), decisions_sheet]
-        groups = columns, errors, replace(model, model=options.Family.ridge), files
+        groups = columns, errors, replace(model, model=None), files
         if random < 1 or any(of_a_job) or any(group != type(group)() for group in groups):
             raise InputError("--random takes a count of 1 or more, and makes its own data, model and errors.")
         cases = _random_cases(range(seed, seed + random), how, is_logistic=is_logistic)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from baselines.crosscheck import Case
@@ -57,7 +58,7 @@ def _stated(
         standardize=settings["standardize"],
         sample_weight=training.weights,
         is_number=is_number,
-        where=errors.where if verified is None else errors.where & ~verified.mask,
+        where=np.asarray(errors.where) & (True if verified is None else ~verified.mask),
         direction=errors.direction,
         delta=settings["delta"] and tuple(settings["delta"]),
         groups=None if errors.groups is None else list(map(value_key, errors.groups)),

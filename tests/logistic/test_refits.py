@@ -51,9 +51,11 @@ def test_curvature_that_the_flips_take_away_is_not_counted():
 def test_a_fit_far_from_the_given_one_is_enclosed_by_its_own_hessian():
     x, y = np.array([-2.0, -1, 1, 2, 3]), [0, 0, 1, 1, 0]
     refits = refits_of(x, y, verifier.LabelErrors(1), ridge=1e-7)
-    found = refits.afresh(as_sets([[4]]), refits.given.coefficients)
+    with np.errstate(all="ignore"):
+        found = refits.afresh(as_sets([[4]]), refits.given.coefficients)
     true = logistic_refits.Refits(state(x[:, None], y, budget=1, ridge=1e-7)).coefficients(frozenset([4]))
-    assert refits.confirm(Proposal(found.sets, found.coefficients)).drift_upper[0] == np.inf
+    with np.errstate(all="ignore"):
+        assert refits.confirm(Proposal(found.sets, found.coefficients)).drift_upper[0] == np.inf
     enclosed = coefficients_of(refits, found)
     assert abs(true[1] - Fraction(enclosed.mid[1, 0])) <= enclosed.radius[1, 0] < 1e-6
 

@@ -10,11 +10,11 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numba import float32, int64
+from numba import float32, float64, int64
 from scipy.special import expit
 
 from verifier.core.arithmetic.numbers import Floats, Indices, Mask
-from verifier.core.compiled import array, compiled_inner
+from verifier.core.compiled import array, compiled, compiled_inner
 from verifier.core.logistic.fit import EnclosedFit, LogisticFit
 
 _MOST_CELLS_IN_DOUBLES = 50_000  # larger designs are searched in float32
@@ -129,14 +129,8 @@ class Descent:
 
     def solve(self, lines: Indices, vectors: Floats) -> Floats:
         """Each vector times the inverse of its line's Hessian, as far as that is known."""
-        steps, responses, inverses = self._steps[lines], self._responses[lines], self._inverse_curvatures[lines]
-        known = int((inverses > 0).sum(axis=1).max(initial=0))
-        found, shares = vectors.copy(), []
-        for age in range(known):
-            shares.append(inverses[:, age] * dots(steps[:, age], found))
-            found -= shares[-1][:, None] * responses[:, age]
-        for age in reversed(range(known)):
-            found += (shares[age] - inverses[:, age] * dots(responses[:, age], found))[:, None] * steps[:, age]
+        found = np.array(vectors, order="C")
+        _solve(lines, self._steps, self._responses, self._inverse_curvatures, found)
         return found
 
     def _try(self, lines: Indices, steps: Floats) -> Floats:
@@ -151,3 +145,25 @@ class Descent:
             memory[lines, 1:] = memory[lines, :-1]
             memory[lines, 0] = new[usable]
         return resistances
+
+
+@compiled(array(int64, 1), array(float64, 3), array(float64, 3), array(float64, 2), array(float64, 2, writable=True))
+def _solve(lines: Indices, steps: Floats, responses: Floats, inverse_curvatures: Floats, vectors: Floats) -> None:
+    """The two loops of limited-memory BFGS, in place."""
+    shares, width = np.empty(_MEMORY), vectors.shape[1]
+    for place, line in enumerate(lines):
+        for turn in range(2 * _MEMORY):
+            first = turn < _MEMORY
+            age = turn if first else 2 * _MEMORY - 1 - turn
+            if inverse_curvatures[line, age] > 0:
+                along, across = (steps, responses) if first else (responses, steps)
+                share = 0.0
+                for column in range(width):
+                    share += along[line, age, column] * vectors[place, column]
+                share *= inverse_curvatures[line, age]
+                if first:
+                    shares[age] = share
+                else:
+                    share -= shares[age]
+                for column in range(width):
+                    vectors[place, column] -= share * across[line, age, column]

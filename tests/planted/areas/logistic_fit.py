@@ -1,0 +1,37 @@
+"""The loss of a term or a check in each step of docs/proofs/logistic-fit.md."""
+
+from tests.planted import Planted
+
+ELEMENTARY = "core/arithmetic/elementary.py"
+GRAMS, FIT, FLIPS, REFITS, EVIDENCE, ENUMERATION, SOLVER = (
+    f"core/logistic/{name}.py" for name in ("grams", "fit", "flips", "refits", "evidence", "enumeration", "solver")
+)
+OF_FUNCTIONS, OF_FIT, OF_REFITS, OF_SOLVER = (
+    f"logistic/test_{name}.py" for name in ("elementary", "fit", "refits", "solver")
+)
+
+ERRORS = [
+    Planted("F1: ln 2 has one part", ELEMENTARY, " - doublings * LN2_LOW", "", OF_FUNCTIONS),
+    Planted("F1: the polynomial is short", ELEMENTARY, "range(13, -1, -1)", "range(10, -1, -1)", OF_FUNCTIONS),
+    Planted("F2: a tail cancels", ELEMENTARY, "rarer = odds * likelier", "rarer = 1 - likelier", OF_FUNCTIONS),
+    Planted("F2: the argument's error is linear", ELEMENTARY, "reach * (1 + reach)", "reach", OF_FUNCTIONS),
+    Planted("F3: the library's logarithm is believed", ELEMENTARY, "excess * (1 + excess)", "0 * excess", OF_FUNCTIONS),
+    Planted("F3: a cut-off is rational", "core/logistic/cutoff.py", "float(threshold.radius[0])", "0.0", OF_FUNCTIONS),
+    Planted("F4: sums are exact", GRAMS, "gamma(count + _INPUT_ROUNDINGS) * sizes + ", "", OF_FIT),
+    Planted("F4: weights are exact", GRAMS, " + weights.radius", "", OF_FIT),
+    Planted("F5: the computed fit is the fit", FIT, "(vectors), self.drift_upper)", "(vectors), 0.0)", OF_FIT),
+    Planted("F5: curvature never falls", FIT, "rest_lower(times(pull, longest))", "1.0 + 0 * pull", OF_FIT),
+    Planted("F5: the gradient has no penalty", FIT, " + self.penalty * point", "", OF_FIT),
+    Planted("F6: any flips are allowed", FLIPS, "each_once & self.quota.allows(chosen)", "each_once", OF_REFITS),
+    Planted("F6: a row may flip twice", FLIPS, "each_once & ", "", OF_REFITS),
+    Planted("F6: a flip has no weight", REFITS, "sets, self.flips.pulls)", "sets, self.flips.steps)", OF_REFITS),
+    Planted("F6: no leverage is lost", REFITS, "lost[line, place] += total", "pass", OF_REFITS),
+    Planted("F6: the curvature is the given one", REFITS, "(gradients), curvature)", "(gradients), 1.0)", OF_REFITS),
+    Planted("F7: the two norms agree", REFITS, "times(stretch, own.drift_upper)", "own.drift_upper", OF_REFITS),
+    Planted("F8: an attained end is rounded outwards", EVIDENCE, "1, scores.lower())", "1, scores.upper())", OF_SOLVER),
+    Planted("F8: a tie is decided", EVIDENCE, "margins.decided().reshape(scores.mid.shape) & ", "", OF_SOLVER),
+    Planted("F8: a tie is a decision", SOLVER, "~(margins.decided() & scored)", "~scored", OF_SOLVER),
+    Planted("F9: a dataset without a fit is safe", ENUMERATION, "np.where(keeps |", "np.where(~changes |", OF_SOLVER),
+    Planted("F9: a size is done once it is begun", ENUMERATION, " - (not self.complete)", "", OF_SOLVER),
+    Planted("F9: part of the datasets gives the range", ENUMERATION, "if self.complete:", "if True:", OF_SOLVER),
+]
