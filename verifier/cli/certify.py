@@ -72,6 +72,8 @@ def certify(
     ):
         if expiry:
             training.require(Use.EXPIRY)
+        if beside.random_errors is not None:
+            training.require(Use.SIMULATE)
         reader = DecisionsReader(training, cases.decisions, by=by, sheet=cases.decisions_sheet)
         asked: dict[str, Any] = vars(question) | vars(given.arithmetic) | {"client": client}
         with working("Certifying") as progress:

@@ -128,12 +128,11 @@ def _hint(page: Page, findings: Findings) -> None:
 
 
 def _unknown(page: Page, findings: Findings, top: int) -> None:
-    reasons, noun = findings.tally.reasons, wording.subject(findings.settings)
+    reasons, noun = wording.unknown_causes(findings), wording.subject(findings.settings)
     if not reasons:
         return
     page.heading("Why some are unknown")
-    for reason, number in reasons.most_common(max(top, 1)):
-        ids = findings.tally.examples[reason]
+    for number, ids, reason in reasons[: max(top, 1)]:
         more = f" and {number - len(ids):,} more" if number > len(ids) else ""
         page.paragraph(f"{count(number, noun)} ({listing(ids)}{more}): {reason}.", indent=2)
     if noun == "coefficient" and findings.settings["ridge"] == "0" and findings.provenance.levels:

@@ -11,6 +11,7 @@ from verifier.api.fitted import INTERCEPT
 from verifier.report.findings import Findings, Provenance
 from verifier.report.layout import Page, percent
 from verifier.report.probabilities import cutoff_text
+from verifier.report.tally import EXAMPLES
 from verifier.tables.error_scope import ErrorScope
 from verifier.tables.text import count, listing, quote
 
@@ -95,6 +96,23 @@ def headline(findings: Findings) -> str:
 def never_assessed(provenance: Provenance) -> str:
     """The end of a headline whose counts are not of every case."""
     return f"; {count(len(provenance.unanswered), 'case')} left out" if provenance.unanswered else ""
+
+
+def unknown_causes(findings: Findings) -> list[tuple[int, list[str], str]]:
+    """How many are unknown for each reason, a few of their ids, and the reason; the commonest first.
+
+    A logistic model's remedies name training rows for each decision. One of them stands for all with that cause.
+    """
+    tally = findings.tally
+    by_cause: dict[str, list[str]] = {}
+    for reason, _ in tally.reasons.most_common():
+        by_cause.setdefault(reason.partition("; ")[0] if is_logistic(findings.settings) else reason, []).append(reason)
+    found = []
+    for cause, reasons in by_cause.items():
+        ids = [name for reason in reasons[:EXAMPLES] for name in tally.examples[reason]][:EXAMPLES]
+        example = f"{cause}. Each has its own remedy; for {quote(ids[0])}, {reasons[0].partition('; ')[2]}"
+        found.append((sum(tally.reasons[reason] for reason in reasons), ids, example if reasons[1:] else reasons[0]))
+    return sorted(found, key=lambda cause: -cause[0])
 
 
 def write_cautions(page: Page, settings: Settings) -> None:
