@@ -27,7 +27,8 @@ def case_of(training: Training, cases: Decisions, rule: dict[str, Any], **option
     name, ids = cases.table.source.name, cases.ids.tolist()
     certify = partial(training.model.certify, cases.X, training.errors, ids=cases.ids, **rule)
     if training.model.family == "logistic":
-        results = {str(each): [certify(**options | {"arithmetic": each})] for each in ARITHMETICS}
+        shared = {"method": options["method"], "precision": options["precision"]}
+        results = {str(each): [certify(arithmetic=each, **shared)] for each in ARITHMETICS}
         settings = results["auto"][0].settings
         problem, questions = _stated(training, cases, settings, threshold=threshold_of(settings))
         return LogisticCase(name, problem, ids, questions, results)

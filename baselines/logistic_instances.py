@@ -57,5 +57,5 @@ def random_logistic_instance(seed: int) -> Instance:
     if chance() < 0.25:
         errors["groups"] = ["a", "b", *source.choices("abc", k=rows - 2)]
         errors["group_budgets"] = {"a": pick([0, 1]), "b": pick([1, 2])}
-    rule = pick([{}, {"cutoff": 0.08}, {"cutoff": 0.7}, {"cutoff": Fraction(1, 3)}, {"threshold": -1}])
-    return Instance(X, y, X_new, fit, errors, rule)
+    rules: list[dict[str, Any]] = [{}, {"cutoff": 0.08}, {"cutoff": 0.7}, {"cutoff": Fraction(1, 3)}, {"threshold": -1}]
+    return Instance(X, y, X_new, fit, errors, pick(rules))

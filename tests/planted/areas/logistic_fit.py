@@ -9,6 +9,10 @@ GRAMS, FIT, FLIPS, REFITS, EVIDENCE, ENUMERATION, SOLVER = (
 OF_FUNCTIONS, OF_FIT, OF_REFITS, OF_SOLVER = (
     f"logistic/test_{name}.py" for name in ("elementary", "fit", "refits", "solver")
 )
+OF_ENDS = f"{OF_SOLVER}::test_the_attained_ends_are_those_of_scikit_learn"
+OF_TIES = f"{OF_SOLVER}::test_a_tie_is_never_decided"
+OF_DEPTH = f"{OF_SOLVER}::test_enumeration_that_stops_short_of_the_budget_only_raises_the_bracket"
+OF_SEPARATION = f"{OF_SOLVER}::test_flips_that_separate_the_classes_are_named"
 
 ERRORS = [
     Planted("F1: ln 2 has one part", ELEMENTARY, " - doublings * LN2_LOW", "", OF_FUNCTIONS),
@@ -28,10 +32,10 @@ ERRORS = [
     Planted("F6: no leverage is lost", REFITS, "lost[line, place] += total", "pass", OF_REFITS),
     Planted("F6: the curvature is the given one", REFITS, "(gradients), curvature)", "(gradients), 1.0)", OF_REFITS),
     Planted("F7: the two norms agree", REFITS, "times(stretch, own.drift_upper)", "own.drift_upper", OF_REFITS),
-    Planted("F8: an attained end is rounded outwards", EVIDENCE, "1, scores.lower())", "1, scores.upper())", OF_SOLVER),
-    Planted("F8: a tie is decided", EVIDENCE, "margins.decided().reshape(scores.mid.shape) & ", "", OF_SOLVER),
-    Planted("F8: a tie is a decision", SOLVER, "~(margins.decided() & scored)", "~scored", OF_SOLVER),
-    Planted("F9: a dataset without a fit is safe", ENUMERATION, "np.where(keeps |", "np.where(~changes |", OF_SOLVER),
-    Planted("F9: a size is done once it is begun", ENUMERATION, " - (not self.complete)", "", OF_SOLVER),
-    Planted("F9: part of the datasets gives the range", ENUMERATION, "if self.complete:", "if True:", OF_SOLVER),
+    Planted("F8: an attained end is rounded outwards", EVIDENCE, "1, scores.lower())", "1, scores.upper())", OF_ENDS),
+    Planted("F8: a tie is decided", EVIDENCE, "margins.decided().reshape(scores.mid.shape) & ", "", OF_TIES),
+    Planted("F8: a tie is a decision", SOLVER, "~(margins.decided() & scored)", "~scored", OF_TIES),
+    Planted("F9: a dataset without a fit is safe", ENUMERATION, "np.where(keeps |", "np.where(~changes |", OF_SEPARATION),
+    Planted("F9: a size is done once it is begun", ENUMERATION, " - (not self.complete)", "", OF_DEPTH),
+    Planted("F9: part of the datasets gives the range", ENUMERATION, "if self.complete:", "if True:", OF_DEPTH),
 ]

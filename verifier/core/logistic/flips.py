@@ -60,7 +60,7 @@ def sizes_of(sets: Indices) -> Indices:
 def rows_of(line: Indices) -> Indices:
     """One set, in the least memory, since several are kept for each decision."""
     rows = line[line != NO_ROW]
-    return rows.astype(np.min_scalar_type(rows.max(initial=0)))
+    return np.asarray(rows, dtype=np.min_scalar_type(rows.max(initial=0)))
 
 
 def as_sets(sets: Sequence[Sequence[int]]) -> Indices:

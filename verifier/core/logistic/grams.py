@@ -75,7 +75,7 @@ class Grams:
             lower[start : start + place + 1] += products.T @ by_row[rows]
         places = np.argsort(self._order)
         later, earlier = np.maximum.outer(places, places), np.minimum.outer(places, places)
-        return np.ascontiguousarray(lower.T).take(later * (later + 1) // 2 + earlier, axis=1)
+        return np.asarray(np.ascontiguousarray(lower.T).take(later * (later + 1) // 2 + earlier, axis=1))
 
     @cached_property
     def _kept(self) -> list[tuple[int, Indices | slice, Floats]]:
