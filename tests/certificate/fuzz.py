@@ -13,8 +13,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.certificate import prover
-from verifier.certificate import check
+from tests.certificate import prover, rounded
+from tests.certificate.oracle import Draft
+from verifier.certificate import check, checker
 
 JUNK = [None, True, 0, -1, 2, 0.5, 10**30, "", "0", "-1", "1e400", "x0", "y", "\n", [], [[]], [0], ["0"], {}, {"": 0}]
 
@@ -59,6 +60,24 @@ def graft(data, rng):
     return json.dumps(top).encode() + b"\0" + tables
 
 
+def seeds(count):
+    """Certificates of both versions, with every kind of proof."""
+    yield Draft.read(Path(__file__).parent / "version2")
+    for seed in range(count):
+        yield prover.random_certificate(seed)
+        if found := rounded.rounded_certificate(seed):
+            yield found[0]
+
+
+def functions_of_the_checker():
+    for name, module in list(sys.modules.items()):
+        for value in vars(module).values() if name.startswith(checker.__name__) else ():
+            for member in vars(value).values() if isinstance(value, type) else [value]:
+                function = getattr(member, "func", member)  # that of a cached property
+                if getattr(getattr(function, "__code__", None), "co_filename", None) == module.__file__:
+                    yield function
+
+
 def main():
     import atheris
 
@@ -72,12 +91,10 @@ def main():
     corpus = Path(sys.argv[1])
     corpus.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        for seed in range(120):
-            (corpus / f"seed-{seed}").write_bytes(as_bytes(prover.random_certificate(seed), Path(scratch)))
-        for value in vars(check).values():
-            for member in vars(value).values() if isinstance(value, type) else [value]:
-                if getattr(getattr(member, "__code__", None), "co_filename", None) == check.__file__:
-                    atheris.instrument_func(member)
+        for number, draft in enumerate(seeds(120)):
+            (corpus / f"seed-{number}").write_bytes(as_bytes(draft, Path(scratch)))
+        for function in set(functions_of_the_checker()):
+            atheris.instrument_func(function)
         atheris.Setup(sys.argv, lambda data: survives(data, Path(scratch)), custom_mutator=mutate)
         atheris.Fuzz()
 

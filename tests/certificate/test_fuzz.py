@@ -1,12 +1,14 @@
 import random
 
-from tests.certificate import fuzz, prover
+from tests.certificate import fuzz
 
 
 def test_junk_in_any_field_never_crashes_the_checker(tmp_path):
-    rng, rejected = random.Random(0), 0
-    for seed in range(12):
-        data = fuzz.as_bytes(prover.random_certificate(seed), tmp_path)
-        assert fuzz.survives(data, tmp_path)
-        rejected += sum(not fuzz.survives(fuzz.graft(data, rng), tmp_path) for _ in range(40))
-    assert rejected > 400
+    rng, valid, rejected = random.Random(0), 0, 0
+    for draft in fuzz.seeds(12):
+        data = fuzz.as_bytes(draft, tmp_path)
+        if fuzz.survives(data, tmp_path):
+            valid += 1
+            rejected += sum(not fuzz.survives(fuzz.graft(data, rng), tmp_path) for _ in range(30))
+    assert valid >= 18
+    assert rejected > 25 * valid

@@ -31,6 +31,10 @@ def test_packed_rows_combine_exactly(terms):
     assert found == [sum(multiple * row[place] for multiple, row in terms) for place in range(3)]
 
 
+def test_the_leading_bits_are_rounded_down():
+    assert Packed([[-1, 0, 2**30, -(2**30)], [0, 1, 0, -1]], 4).leading([2**31, 1]) == [-1, 0, 2**29, -(2**29) - 1]
+
+
 def test_forgeries_are_rejected(tmp_path):
     """`python -m tests.certificate.rounded` runs 1,000."""
     caught = rounded.rejected(200, tmp_path)
@@ -86,6 +90,8 @@ def test_the_shortcuts_lose_nothing_and_the_radius_is_the_formats(tmp_path, monk
         w, unit, _ = certificate.prover.rounded.inverse.solve(x)
         products = fit.times(w)
         plain = ExactInfluence(fit, unit, products, [a * b for a, b in zip(fit.masses, products, strict=True)])
+        rough, error, step = quick.rough
+        assert all(abs(near * step - true) <= error * step for near, true in zip(rough, products, strict=True))
         assert quick.score(targets) == plain.score(targets)
         for side in -1, 1:
             for budget in range(42):

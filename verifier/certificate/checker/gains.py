@@ -27,29 +27,36 @@ class Ladder:
     """The largest sums of `side` × gain. `gains` has one for each move in `order`, which lists the best first."""
 
     def __init__(self, moves: Moves, gains: Sequence[int] | dict[int, int], order: list[int], side: int) -> None:
-        self.order, self.gains, self.side = order, gains, side
-        helping = self.down_to(1)
-        counts = list(map(moves.copies.__getitem__, helping))
-        room = dict(moves.caps)
-        for place, move in enumerate(helping if room else ()):
-            if (group := moves.groups[move]) in room:
-                counts[place] = min(counts[place], room[group])
-                room[group] -= counts[place]
-        self.counts = [0, *accumulate(counts)]
-        self.sums = [0, *accumulate(map(operator.mul, counts, map(gains.__getitem__, helping)))]
+        self.moves, self.gains, self.order, self.side = moves, gains, order, side
+        self.helping, self.room = self.count_down_to(1), dict(moves.caps)
+        self.counts, self.sums = [0], [0]  # the rows taken from the first so many moves, and their gains
 
-    def down_to(self, least: int) -> list[int]:
-        """The moves that gain at least so much."""
-        return self.order[: bisect_left(self.order, True, key=lambda move: self.side * self.gains[move] < least)]
+    def count_down_to(self, least: int) -> int:
+        """How many moves gain at least so much."""
+        return bisect_left(self.order, True, key=lambda move: self.side * self.gains[move] < least)
+
+    def climb(self, budget: int) -> int:
+        """Take moves until the budget is used or none that helps is left. Returns how many rows that is."""
+        while self.counts[-1] < budget and (start := len(self.counts) - 1) < self.helping:
+            more = self.order[start : min(start + max(budget - self.counts[-1], start), self.helping)]
+            counts = list(map(self.moves.copies.__getitem__, more))
+            for place, move in enumerate(more if self.room else ()):
+                if (group := self.moves.groups[move]) in self.room:
+                    counts[place] = min(counts[place], self.room[group])
+                    self.room[group] -= counts[place]
+            gains = map(operator.mul, counts, map(self.gains.__getitem__, more))
+            self.counts[-1:] = accumulate(counts, initial=self.counts[-1])
+            self.sums[-1:] = accumulate(gains, initial=self.sums[-1])
+        return min(budget, self.counts[-1])
 
     def last_gain(self, budget: int) -> int:
         """The least gain that a budget of 1 or more takes, or 0 if it cannot all be used."""
-        if budget > self.counts[-1]:
+        if self.climb(budget) < budget:
             return 0
         return self.side * self.gains[self.order[bisect_left(self.counts, budget) - 1]]
 
     def total(self, budget: int) -> int:
-        if (budget := min(budget, self.counts[-1])) == 0:
+        if (budget := self.climb(budget)) == 0:
             return 0
         rung = bisect_left(self.counts, budget)
         return self.side * self.sums[rung] - (self.counts[rung] - budget) * self.last_gain(budget)

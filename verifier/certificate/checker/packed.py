@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import compress
 
 from .model import dot
+from .reading import need
 
 
 class Packed:
@@ -20,16 +21,25 @@ class Packed:
 
     def combine(self, multiples: Sequence[int]) -> list[int]:
         """Σᵢ multiplesᵢ·rowsᵢ."""
+        data, size = self._combined(multiples)
+        starts = range(0, len(data), size)
+        return [int.from_bytes(data[start : start + size], sys.byteorder, signed=True) for start in starts]
+
+    def leading(self, multiples: Sequence[int]) -> list[int]:
+        """The same, divided by 2³² and rounded down, where it fits in 64 bits. Small numbers are the quickest."""
+        data, size = self._combined(multiples)
+        need(size == 8, "the checker's rough products do not fit")
+        return memoryview(data).cast("i")[sys.byteorder == "little" :: 2].tolist()
+
+    def _combined(self, multiples: Sequence[int]) -> tuple[bytes, int]:
+        """The entries in two's complement, and how many bytes each has."""
         most = self.largest * max(sum(map(abs, multiples)), 1)
-        size = most.bit_length() // 64 * 8 + 8  # the bytes of an entry, with its sign
+        needed = most.bit_length() // 64 * 8 + 8
+        size = min((packed for packed in self._by_size if packed >= needed), default=needed)
         rows, signs = self._packed(size)
         total = dot(filter(None, multiples), compress(rows, multiples))
         # Adding B/2 to each entry ends all borrowing between them. Flipping that bit leaves two's complement.
-        data = ((total + signs) ^ signs).to_bytes(size * self.length, sys.byteorder)
-        if size == 8:
-            return memoryview(data).cast("q").tolist()
-        starts = range(0, len(data), size)
-        return [int.from_bytes(data[start : start + size], sys.byteorder, signed=True) for start in starts]
+        return ((total + signs) ^ signs).to_bytes(size * self.length, sys.byteorder), size
 
     def _packed(self, size: int) -> tuple[list[int], int]:
         """The rows with B = 256 ** size, and the row whose entries are all B/2."""

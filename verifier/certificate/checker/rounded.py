@@ -21,7 +21,7 @@ from .question import Targets
 from .reading import Exact
 from .ridge import ROUNDED_PROOFS, Fit, Influence
 
-ROUGH_COLUMN_BITS, ROUGH_BITS = 28, 62
+ROUGH_COLUMN_BITS, ROUGH_BITS = 28, 60
 
 
 class RoughDesign:
@@ -43,13 +43,14 @@ class RoughDesign:
         levels = [0 if column in self.lengths else entry * one for column, entry in enumerate(w)]
         most = sum(map(abs, multiples)) * self.columns.largest + max(map(abs, levels), default=0) * len(fit.ones)
         shift = max(most.bit_length() - ROUGH_BITS, 0)
-        multiples, levels = ([entry >> shift for entry in entries] for entries in (multiples, levels))
-        products = self.columns.combine(multiples)
+        multiples, levels = [entry >> shift for entry in multiples], [entry >> shift + 32 for entry in levels]
+        products = self.columns.leading(multiples)
         for columns in fit.ones:
             products = list(map(operator.add, products, map(levels.__getitem__, columns)))
         # Each cut loses less than 1, and (a + 1)(b + 1) is a·b + a + b + 1.
-        error = sum(map(abs, multiples)) + len(multiples) * (self.columns.largest + 1) + len(fit.ones)
-        return products, error, Fraction(1 << shift, 1 << ROUGH_COLUMN_BITS)
+        of_numbers = sum(map(abs, multiples)) + len(multiples) * (self.columns.largest + 1)
+        error = (of_numbers >> 32) + 2 + len(fit.ones)
+        return products, error, Fraction(1 << shift + 32, 1 << ROUGH_COLUMN_BITS)
 
 
 class RoundedRidge:
@@ -128,7 +129,7 @@ class RoundedInfluence(Influence):
         if (targets, side, budget) not in self.movements:
             # Any other move truly gains less than each of a full budget's worth that are allowed together, or nothing.
             moves, (ladder, error) = self.fit.moves(targets), self.rough_ladder(targets, side)
-            candidates = ladder.down_to(ladder.last_gain(budget) - 2 * error)
+            candidates = ladder.order[: ladder.count_down_to(ladder.last_gain(budget) - 2 * error)]
             gains = {move: moves.steps[move] * self.product(moves.rows[move]) for move in candidates}
             order = sorted(gains, key=gains.__getitem__, reverse=side > 0)
             self.movements[targets, side, budget] = Ladder(moves, gains, order, side).total(budget) * self.unit
