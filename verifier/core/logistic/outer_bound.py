@@ -1,0 +1,140 @@
+"""How far wrong labels can move the scores of a logistic regression (docs/proofs/logistic-bound.md)."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from verifier.core.arithmetic.numbers import Floats, Indices
+from verifier.core.errors import AllowedLabels
+from verifier.core.logistic.cover import Cover
+from verifier.core.logistic.fit import LogisticFit
+from verifier.core.logistic.points import SIGNS, FlipChoice, Points
+from verifier.core.logistic.region import Attempts
+from verifier.parallel import Advance
+
+_BLOCK_CELLS = 1 << 19  # points × queries
+_PREPARING = threading.RLock()
+
+
+class BoundSearch(Protocol):
+    """It proposes intervals, prices, cases and multipliers. The core confirms each, and any is sound."""
+
+    def establish(self, cover: Cover) -> Cover:
+        """This cover or another for the same errors, with the regions that are found quickly."""
+
+    def sharpen(self, cover: Cover, advance: Advance) -> Cover | None:
+        """The same, with regions that are narrower or were missing. None if further work is not worth its cost."""
+
+    def tighten(self, attempts: Attempts) -> None:
+        """Make attempts, and work hardest where a target is within reach."""
+
+    def approx_safe(self, cover: Cover, vectors: Floats, margins: Floats) -> Indices:
+        """The most flips for which a bound might keep each x·v below its margin."""
+
+    def extreme_rows(self, cover: Cover) -> Indices:
+        """The few training rows, if any, whose flips stand most in the way of a bound."""
+
+
+@dataclass(frozen=True)
+class Reach:
+    """One line for each vector, with a column for its fall and one for its rise."""
+
+    movement_upper: Floats
+    """Bounds ∓x·(θ′ − θ̃) for the fit θ′ of every allowed dataset. If it is finite, all those fits exist."""
+    safe_budget: Indices
+    """With this many flips or fewer, the movement is below the margin. 0 says nothing, and nor does an infinite margin."""
+
+
+class OuterBound:
+    """For one fit, which must be `enclosed`, and its errors. Vectors are floats on the fit's basis.
+
+    Several threads may ask at once, but not while one of them sharpens.
+    """
+
+    def __init__(self, fit: LogisticFit, allowed: AllowedLabels, search: BoundSearch) -> None:
+        self._fit, self._allowed, self._search, self._points = fit, allowed, search, Points(fit)
+        most = FlipChoice(fit, self._points, allowed).budget
+        self.ladder = [most >> halvings for halvings in range(max(1, most.bit_length()))]
+        """The budgets that have covers. The first is the most flips that the errors allow (G14)."""
+        self._covers: dict[int, Cover] = {}
+        self._block_size = int(np.clip(_BLOCK_CELLS // len(self._points), 8, 64))
+
+    def cover(self, budget: int) -> Cover:
+        """For a budget of the ladder. It is prepared when it is first needed."""
+        with _PREPARING:
+            if budget not in self._covers:
+                self._covers[budget] = cover = Cover(self._fit, self._points, replace(self._allowed, budget=budget))
+                self._keep(cover, self._search.establish(cover))
+            return self._covers[budget]
+
+    def reach(self, vectors: Floats, margins: Floats, *, both_sides: bool = True) -> Reach:
+        """`margins` has lower bounds on how far each x·θ̃ may fall and rise, and infinity where that is of no interest.
+
+        Without `both_sides`, the movement on a side whose margin is infinite is left infinite.
+        """
+        movement, safe = np.full(margins.shape, np.inf), np.zeros(margins.shape, dtype=np.int64)
+        lines, sides = np.nonzero(both_sides | np.isfinite(margins))
+        order = np.argsort(np.isfinite(margins[lines, sides]), kind="stable")
+        for start in range(0, len(order), self._block_size):
+            block = order[start : start + self._block_size]
+            places = lines[block], sides[block]
+            movement[places], safe[places] = self._rise(vectors[places[0]] * SIGNS[places[1], None], margins[places])
+        return Reach(movement, np.where(safe >= self.ladder[0], self._allowed.budget, safe))
+
+    def attempts(self, vectors: Floats, margins: Floats, budget: int) -> list[Attempts | None]:
+        """The proofs behind the rises of `reach`, for a budget of the ladder: one for each subset of its cover."""
+        cover = self.cover(budget)
+        found = [None if region is None else cover.attempts(region, vectors, margins) for region in cover.regions]
+        for attempts in found:
+            if attempts is not None:
+                self._search.tighten(attempts)
+        return found
+
+    def sharpen(self, advance: Advance = lambda _: None) -> bool:
+        """Work on the largest budget that may still gain, and say whether open decisions are worth asking about again.
+
+        It can take long, so it calls `advance(0)` often. A later bound is usually the tighter one, but not always.
+        """
+        with _PREPARING:
+            for budget in self.ladder:
+                cover = self.cover(budget)
+                if self._keep(cover, self._search.sharpen(cover, advance)):
+                    return True
+                if cover.complete:
+                    break
+            return False
+
+    def extreme_rows(self) -> Indices:
+        """Training rows whose verified labels would help the bound most. It is advice, and may be empty."""
+        return self._search.extreme_rows(self.cover(self.ladder[0]))
+
+    def _keep(self, cover: Cover, offered: Cover | None) -> bool:
+        if offered is None or offered.fit is not cover.fit or offered.allowed is not cover.allowed:
+            return False
+        self._covers[cover.budget] = offered
+        return True
+
+    def _rise(self, vectors: Floats, margins: Floats) -> tuple[Floats, Indices]:  # G14
+        movement, safe = self._rise_within(vectors, margins, self.ladder[0])
+        lines = np.flatnonzero((safe < self.ladder[0] // 2) & np.isfinite(margins))
+        hoped = self._search.approx_safe(self.cover(self.ladder[0]), vectors[lines], margins[lines])
+        for budget in self.ladder[1:]:
+            gaining = lines[(safe[lines] < np.minimum(budget, hoped - hoped // 16)) & (hoped > budget // 2)]
+            if len(gaining):
+                safe[gaining] = np.maximum(
+                    safe[gaining], self._rise_within(vectors[gaining], margins[gaining], budget)[1]
+                )
+        return movement, np.where(np.isfinite(margins), safe, 0)
+
+    def _rise_within(self, vectors: Floats, margins: Floats, budget: int) -> tuple[Floats, Indices]:  # G13, G14
+        movement, safe = np.full(len(vectors), -np.inf), np.full(len(vectors), budget)
+        for flipped, attempts in zip(self.cover(budget).subsets, self.attempts(vectors, margins, budget), strict=True):
+            sums = np.full((len(vectors), 1), np.inf) if attempts is None else attempts.sums_upper
+            below = sums < margins[:, None]
+            movement = np.maximum(movement, sums[:, -1])
+            safe = np.where(below.all(axis=1), safe, np.minimum(safe, len(flipped) + below.argmin(axis=1) - 1))
+        return movement, np.maximum(safe, 0)

@@ -1,0 +1,66 @@
+"""Prices for flips, and intervals that the energy alone confirms (docs/proofs/logistic-bound.md)."""
+
+import numpy as np
+
+from verifier.core.arithmetic.numbers import Floats
+from verifier.core.logistic.region import Case, Region
+
+_KEPT = 0.5  # of a point's least secant slope, which its flips' unpaid energy should leave
+_SLACK = 0.03  # the share of the curvature in a point's own direction that its flips may take besides
+_CAPS = (np.inf, 8.0, 12.0, 20.0, 40.0)
+_MOST_GUESSES = 12
+_GROWTH = 1.08
+_NARROW = 1.0  # intervals that are mostly below this gain nothing from a cap
+
+
+def leverages(case: Case) -> Floats:
+    """xᵀH⁻¹x for each point."""
+    return np.asarray(case.centre.row_lengths_upper[case.points.merged_rows] ** 2)
+
+
+def least_prices(region: Region) -> Floats:
+    """What each flip must cost if it is not to spoil the curvature all by itself. It is high for outliers."""
+    cells, points = region.cells, region.cells.slots // 2
+    secants, loads = cells.table[:, 2], cells.table[:, 5]
+    least = np.minimum.reduceat(secants, cells.starts[:-1:2])[points]
+    slack = _SLACK * region.case.curves.probabilities[0][cells.slots] / leverages(region.case)[points]
+    needed = np.where(loads > 0, cells.far - (1 - (_KEPT * least - slack) / secants) / loads, 0.0)
+    needed = np.where(np.isnan(needed), cells.far, needed)
+    return np.clip(np.maximum.reduceat(needed, cells.starts[:-1]).reshape(-1, 2), 0.0, region.ends)
+
+
+def priced_region(case: Case, ends: Floats, parent: Region | None = None) -> Region:
+    region = Region(case, ends, parent)
+    region.prices = least_prices(region)
+    return region
+
+
+def region_by_energy(case: Case) -> Region | None:
+    """A region that its own ellipsoid confirms, with the lowest cap on prices that gives one."""
+    lengths = np.sqrt(leverages(case))[:, None]
+    unit = case.flips.heaviest * lengths
+    start = np.minimum(1.0, lengths * np.sqrt(case.flips.budget) * np.median(unit.max(axis=1)))
+    found = None
+    for cap in _CAPS:
+        region = _grow(case, start, cap)
+        if region is not None and (cap < np.inf or np.median(region.ends) < _NARROW):
+            return region if found is None or np.median(region.ends) < np.median(found.ends) else found
+        found = found or region
+    return found
+
+
+def _grow(case: Case, ends: Floats, cap: float) -> Region | None:
+    """Each guess is a little more than the last one's bound. It gives up once the growth stops slowing."""
+    latest = np.inf
+    for guess in range(_MOST_GUESSES):
+        region = Region(case, ends) if cap == np.inf else priced_region(case, ends)
+        if not region.bound_by_energy(np.maximum(cap, region.prices)):
+            return None
+        if region.proved:
+            region.prices = least_prices(region)
+            return region
+        growth = float(np.max(region.reach_upper / region.ends))
+        if guess > 2 and growth > max(1.15, 0.95 * latest):
+            return None
+        ends, latest = np.maximum(region.ends, _GROWTH * region.reach_upper), growth
+    return None
