@@ -23,6 +23,7 @@ PAGES = {
     "L": ROOT / "docs/proofs/error-bound.md",
     "B": ROOT / "docs/proofs/beyond-labels-bounds.md",
     "F": ROOT / "docs/proofs/logistic-fit.md",
+    "G": ROOT / "docs/proofs/logistic-bound.md",
 }
 STEP = re.compile(rf"\b[{''.join(PAGES)}]\d+\b")
 X, Y = np.array([[1.0], [2], [3]]), np.array([1.0, 3, 2])
