@@ -116,7 +116,7 @@ class Question:
         if self.rule == "epsilon":
             return None
         if self.rule == "sign":
-            return "positive" if scores[0] > 0 else "negative" if scores[0] < 0 else "zero"
+            return "positive" if scores[0] > self.value else "negative" if scores[0] < self.value else "zero"
         return (problem.classes or ("at or below", "above"))[scores[0] > self.value]
 
     def is_changed(self, problem: Problem, before: Vector, after: Vector) -> bool:
