@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import float64, int64
 
-from verifier.core.arithmetic.ball import FLOOR, Ball
+from verifier.core.arithmetic.ball import FLOOR, Ball, above
 from verifier.core.arithmetic.elementary import enclose_exp, enclose_sigmoid, enclose_slope
 from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.compiled import array, compiled
@@ -26,6 +28,17 @@ PAD = 2.0**-40
 """A relative allowance that covers thousands of roundings."""
 
 _FIRST_CUT = float(CUTS[1])
+
+
+class Terms(NamedTuple):
+    """Upper bounds on the terms of G5. The last axis runs over the queries."""
+
+    curvatures: Floats
+    """c for each point."""
+    gains: Floats
+    """δz + γτ for each point and side."""
+    surplus: Floats
+    """What the ceilings cut off, summed over the points."""
 
 
 class Curves:
@@ -69,16 +82,17 @@ class Cells:
         self.table = np.column_stack([psi_low[far] - p_high, psi_high[near] - p_low, *secants, self.far, loads])
         """For each cell: the least and greatest r, the least and greatest W·a, the far end and the load."""
 
-    def curvatures_upper(self, pulls: Floats, multipliers: Floats, prices: Floats) -> tuple[Floats, Floats]:  # G5
-        """c for each point and query, and δz + γτ for each point, side and query. `pulls` holds z.
+    def terms_upper(self, pulls: Floats, multipliers: Floats, prices: Floats, ceilings: Floats) -> Terms:  # G5
+        """`pulls` has z for each point and query, and `multipliers` has γ, the level and the share for each query.
 
-        `multipliers` has γ, the level and the share of `prices` for each query. All inputs are finite, and γ ≥ FLOOR.
+        Both are finite, and γ ≥ FLOOR. A ceiling that is infinite or NaN does not apply.
         """
-        curvatures, gains = np.empty(pulls.shape), np.empty((len(pulls), 2, pulls.shape[1]))
-        by_slot = (np.ascontiguousarray(values).ravel() for values in (self.ends, prices, self._heaviest))
+        count, queries = pulls.shape
+        curvatures, gains, surplus = np.empty(pulls.shape), np.empty((count, 2, queries)), np.zeros(queries)
+        by_point = (np.ascontiguousarray(values).ravel() for values in (self.ends, prices, self._heaviest, ceilings))
         by_query = np.ascontiguousarray(pulls), np.ascontiguousarray(multipliers.T)
-        _fill(self.table, self.starts, *by_slot, *by_query, curvatures, gains)
-        return curvatures, gains
+        _fill(self.table, self.starts, *by_point, *by_query, curvatures, gains, surplus)
+        return Terms(curvatures, gains, above(surplus, count + 3))
 
 
 def _ends(positive: Ball) -> tuple[Floats, Floats]:
@@ -98,10 +112,11 @@ def _enclose_b_and_psi(moves: Floats) -> tuple[tuple[Floats, Floats], tuple[Floa
 @compiled(
     array(float64, 2),
     array(int64, 1),
-    *[array(float64, 1)] * 3,
+    *[array(float64, 1)] * 4,
     *[array(float64, 2)] * 2,
     array(float64, 2, writable=True),
     array(float64, 3, writable=True),
+    array(float64, 1, writable=True),
 )
 def _fill(
     table: Floats,
@@ -109,17 +124,22 @@ def _fill(
     ends: Floats,
     prices: Floats,
     heaviest: Floats,
+    ceilings: Floats,
     pulls: Floats,
     multipliers: Floats,
     curvatures: Floats,
     gains: Floats,
+    surplus: Floats,
 ) -> None:  # G5
     queries = pulls.shape[1]
     rates, levels, shares = multipliers[0].copy(), multipliers[1].copy(), multipliers[2].copy()
     inverse_rates = 1 / rates
     pull, price, base, most = np.empty(queries), np.empty(queries), np.empty(queries), np.empty(queries)
+    here, beyond = np.empty(queries), np.empty(queries)
     for point in range(len(pulls)):
-        most[:] = -np.inf
+        most[:], ceiling = -np.inf, ceilings[point]
+        if capped := 0 <= ceiling < 1 / FLOOR:
+            beyond[:] = 0
         for side in range(2):
             slot, sign = 2 * point + side, 2.0 * side - 1
             end, usual, lightness = ends[slot], prices[slot], 1 / heaviest[slot] if heaviest[slot] else 0.0
@@ -139,7 +159,12 @@ def _fill(
                 for query in range(queries):
                     unpaid = rates[query] * (load * (far - price[query])) if far > price[query] else 0.0
                     ratio = base[query] + unpaid - pull[query] * (r_low if pull[query] > 0 else r_high)
-                    curvature = ratio * (a_high if ratio > 0 else a_low)
+                    here[query] = curvature = ratio * (a_high if ratio > 0 else a_low)
                     most[query] = curvature if curvature > most[query] else most[query]
+                for query in range(queries if capped else 0):
+                    beyond[query] = max(beyond[query], (here[query] - rates[query] * ceiling) * far * far)
+        for query in range(queries if capped else 0):
+            most[query] = min(most[query], rates[query] * ceiling)
+            surplus[query] += beyond[query]
         for query in range(queries):
             curvatures[point, query] = most[query] + FLOOR * (1 + rates[query] + abs(pulls[point, query]))

@@ -46,7 +46,7 @@ class Reach:
     movement_upper: Floats
     """Bounds ∓x·(θ′ − θ̃) for the fit θ′ of every allowed dataset. If it is finite, all those fits exist."""
     safe_budget: Indices
-    """With this many flips or fewer, the movement is below the margin. 0 says nothing, and nor does an infinite margin."""
+    """With at most this many flips the movement is below the margin, if that is finite. 0 says nothing."""
 
 
 class OuterBound:

@@ -14,7 +14,7 @@ from verifier.core.arithmetic.ball import FLOOR, LIMIT, Ball, above, gamma, sqrt
 from verifier.core.arithmetic.inverse import VerifiedInverse
 from verifier.core.arithmetic.numbers import Floats, Indices, Mask
 from verifier.core.arithmetic.one_sided import bound_or_infinity, dot_upper, plus, times
-from verifier.core.logistic.cells import LONGEST, SHORTEST, Cells, Curves
+from verifier.core.logistic.cells import LONGEST, SHORTEST, Cells, Curves, Terms
 from verifier.core.logistic.definite import dominated
 from verifier.core.logistic.fit import EnclosedFit, lengths_upper
 from verifier.core.logistic.points import SIGNS, FlipChoice, Points
@@ -70,6 +70,8 @@ class Region:
         self.cells = Cells(case.curves, case.flips, self.ends)
         self.prices = self.ends
         """Of which a query's multipliers take a share. Any are sound."""
+        self.ceilings: Floats = np.full(len(case.points), np.inf)
+        """On each point's curvature, as a multiple of γ. Any are sound."""
         self.reach_upper: Floats = np.full(self.ends.shape, np.inf)
         """How far each point is proved to move, provided that all stay in their intervals."""
         self.ellipsoid: Ellipsoid | None = None
@@ -103,7 +105,7 @@ class Region:
         """Bound every point by the ellipsoid of these prices, if there is one. A region takes only its first."""
         case, prices = self.case, np.fmin(np.fmax(prices, 0.0), self.ends)
         unpulled, plain = np.zeros((len(case.points), 1)), np.array([[1.0, 0.0, 1.0]])
-        curvatures, gains = self.cells.curvatures_upper(unpulled, plain, prices)
+        curvatures, gains, _ = self.cells.terms_upper(unpulled, plain, prices, np.full(len(case.points), np.inf))
         penalty = Ball(np.diag(case.penalty.mid), np.diag(case.penalty.radius))
         inverse = VerifiedInverse(penalty - case.points.grams.enclose(Ball.exact(curvatures[:, 0])))
         if self.ellipsoid is not None or not inverse.proved:
@@ -142,7 +144,7 @@ class Attempts:
         self.directions = solutions.approx
         """w̃ for each query."""
         self.pulls: Floats = region.case.points.rows @ self.directions.T
-        """z for each point and query."""
+        """z for each point and query (G2)."""
         leaks = dot_upper(np.abs(self.directions), region.leaks_upper)
         self._constants = bound_or_infinity(
             plus(offsets, leaks, times(solutions.error_upper, region.drift_upper))
@@ -159,12 +161,12 @@ class Attempts:
 
     def attempt(self, queries: Indices, multipliers: Floats) -> Floats:  # G9
         """The bounds on x·v that these multipliers prove, or infinity. Each query may be named once."""
-        region, case = self.region, self.region.case
+        case = self.region.case
         usable: Mask = (np.abs(multipliers) <= LIMIT).all(axis=1) & (multipliers[:, 0] >= FLOOR)
         multipliers = np.where(usable[:, None], multipliers, 1.0)
-        curvatures, gains = self._terms(queries, multipliers)
+        curvatures, gains, surplus = self._terms(queries, multipliers)
         paid = usable & dominated(case.points.grams, curvatures.T, Ball.exact(multipliers[:, :1]) * case.penalty)
-        constants = self._constants_upper(queries, multipliers)
+        constants = self._constants_upper(queries, multipliers, surplus)
         sums = np.where(
             paid[:, None], bound_or_infinity(plus(case.flips.sums_upper(gains), constants[:, None])), np.inf
         )
@@ -179,16 +181,17 @@ class Attempts:
         """
         flips, known = self.region.case.flips, np.flatnonzero(~np.isnan(self.multipliers[:, 0]))
         gains, constants = np.zeros((len(self), len(flips.rows))), self.sums_upper[:, -1].copy()
-        unweighted = self._terms(known, self.multipliers[known])[1].reshape(flips.heaviest.size, len(known))
+        terms = self._terms(known, self.multipliers[known])
+        unweighted = terms.gains.reshape(flips.heaviest.size, len(known))
         weights = Ball(flips.weights_upper, above(gamma(16) * flips.weights_upper) + FLOOR)
         gains[known] = (Ball.exact(unweighted[flips.slots].T) * weights).upper()
-        constants[known] = self._constants_upper(known, self.multipliers[known])
+        constants[known] = self._constants_upper(known, self.multipliers[known], terms.surplus)
         return gains, constants
 
-    def _terms(self, queries: Indices, multipliers: Floats) -> tuple[Floats, Floats]:
+    def _terms(self, queries: Indices, multipliers: Floats) -> Terms:
         pulls = self.pulls if np.array_equal(queries, np.arange(len(self))) else self.pulls.take(queries, axis=1)
-        return self.region.cells.curvatures_upper(pulls, multipliers, self.region.prices)
+        return self.region.cells.terms_upper(pulls, multipliers, self.region.prices, self.region.ceilings)
 
-    def _constants_upper(self, queries: Indices, multipliers: Floats) -> Floats:  # G9
+    def _constants_upper(self, queries: Indices, multipliers: Floats, surplus: Floats) -> Floats:  # G9
         residual = times(multipliers[:, 0], self.region.case.residual_upper, self.region.drift_upper)
-        return np.asarray(plus(self._constants[queries], residual))
+        return np.asarray(plus(self._constants[queries], residual, surplus))

@@ -7,6 +7,8 @@ from verifier.core.logistic.region import Case, Region
 
 _KEPT = 0.5  # of a point's least secant slope, which its flips' unpaid energy should leave
 _SLACK = 0.03  # the share of the curvature in a point's own direction that its flips may take besides
+_OUTLYING = 2.0  # W·xᵀH⁻¹x of a point that gets a ceiling
+_CEILING = 0.25  # of the curvature in its own direction
 _CAPS = (np.inf, 8.0, 12.0, 20.0, 40.0)
 _MOST_GUESSES = 12
 _GROWTH = 1.08
@@ -30,8 +32,13 @@ def least_prices(region: Region) -> Floats:
 
 
 def priced_region(case: Case, ends: Floats, parent: Region | None = None) -> Region:
-    region = Region(case, ends, parent)
+    return _priced(Region(case, ends, parent))
+
+
+def _priced(region: Region) -> Region:
+    leverage = leverages(region.case)
     region.prices = least_prices(region)
+    region.ceilings = np.where(leverage * region.case.points.weights.mid > _OUTLYING, _CEILING / leverage, np.inf)
     return region
 
 
@@ -57,8 +64,7 @@ def _grow(case: Case, ends: Floats, cap: float) -> Region | None:
         if not region.bound_by_energy(np.maximum(cap, region.prices)):
             return None
         if region.proved:
-            region.prices = least_prices(region)
-            return region
+            return _priced(region)
         growth = float(np.max(region.reach_upper / region.ends))
         if guess > 2 and growth > max(1.15, 0.95 * latest):
             return None
