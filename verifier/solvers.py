@@ -36,6 +36,7 @@ class Use(Enum):
 
     SIGNS = "A coefficient, a contrast or a gap", f"Each class has coefficients of its own. {_ONE_CLASS}"
     THRESHOLD = "A threshold", "It needs two classes, or amounts. Leave it out."
+    OWN_LIMITS = "A threshold for each decision", "Give one for all, or ask once for each value."
     DIRECTION = "The direction promote or demote", "It needs two classes, or amounts. Use both."
     BEST_CASE = "The remedy best-case", "It needs two classes, or amounts. Use abstain."
     UPPER_WITNESS = "A witness for the upper end", "That end is only a bound. Ask for lower."
@@ -67,6 +68,7 @@ class Entry:
     is_exact: bool
     """Whether the proved range is attained and the bracket closed, so that the two need not be shown apart."""
     prepare: Callable[[Any, Any, Method], Solver]
+    log_label: bool = False
 
     def require(self, *uses: Use) -> None:
         for use in uses:
@@ -105,7 +107,7 @@ def _logistic_fit(training: TrainingSet, ridge: Fraction) -> LogisticFit:
 
 FAMILIES: dict[str, Callable[[TrainingSet, Fraction], Fit]] = {"ridge": RidgeFit, "logistic": _logistic_fit}
 
-_ONE_SCORE = {Use.SIGNS, Use.THRESHOLD, Use.DIRECTION, Use.BEST_CASE, Use.UPPER_WITNESS}
+_ONE_SCORE = {Use.SIGNS, Use.THRESHOLD, Use.OWN_LIMITS, Use.DIRECTION, Use.BEST_CASE, Use.UPPER_WITNESS}
 
 TABLE = (
     Entry(
@@ -137,12 +139,36 @@ TABLE = (
         is_exact=False,
         prepare=lambda fit, errors, method: BeyondLabelsSolver(fit, errors, method, GreedySearch),
     ),
+    # Logarithms have no exact arithmetic, so enclosures do all the proving.
+    Entry(
+        title="the logarithm of a label",
+        family="ridge",
+        kinds={"labels"},
+        several_classes=False,
+        uses=_ONE_SCORE | {Use.CLUSTER, Use.CURVE, Use.TUNE, Use.RECHECK, Use.EXPIRY},
+        is_exact=True,
+        prepare=lambda fit, errors, method: LabelSolver(fit, errors, Method(arithmetic="interval")),
+        log_label=True,
+    ),
+    Entry(
+        title="errors beyond labels and a logarithm",
+        family="ridge",
+        kinds={"labels", "features", "spurious"},
+        several_classes=False,
+        uses=_ONE_SCORE,
+        is_exact=False,
+        prepare=lambda fit, errors, method: BeyondLabelsSolver(
+            fit, errors, Method(arithmetic="interval"), GreedySearch
+        ),
+        log_label=True,
+    ),
     Entry(
         title="logistic regression",
         family="logistic",
         kinds={"labels"},
         several_classes=False,
-        uses=_ONE_SCORE | {Use.CLUSTER, Use.PREPROCESSING, Use.CURVE, Use.TUNE, Use.RECHECK, Use.EXPIRY},
+        uses=_ONE_SCORE - {Use.OWN_LIMITS}
+        | {Use.CLUSTER, Use.PREPROCESSING, Use.CURVE, Use.TUNE, Use.RECHECK, Use.EXPIRY},
         is_exact=False,
         prepare=lambda fit, errors, method: LogisticSolver(fit, errors, method, WitnessSearch),
     ),
@@ -151,10 +177,13 @@ TABLE = (
 
 def entry_for(fit: Fit, kinds: Collection[str] = ("labels",)) -> Entry:
     """The first line of the table that takes this fit and these kinds of error."""
-    classes = fit.training.labels.classes
+    classes, is_log = fit.training.labels.classes, fit.training.labels.are_logarithms
     for entry in TABLE:
-        if (entry.family, entry.several_classes) == (fit.family, classes > 2) and set(kinds) <= set(entry.kinds):
+        takes_fit = (entry.family, entry.several_classes, entry.log_label) == (fit.family, classes > 2, is_log)
+        if takes_fit and set(kinds) <= set(entry.kinds):
             return entry
+    if is_log:
+        raise InputError("Missing rows do not go with the logarithm of a label. Leave one of them out.")
     if fit.family != "ridge":
         raise InputError(
             f"A {fit.family} model is certified under label errors alone. Leave out the other kinds of error, "

@@ -45,8 +45,14 @@ class Case:
         self.x = random.integers(-5, 6, ROWS).tolist()
         self.y = (np.argsort(np.argsort(self.x + random.normal(0, 1.5, ROWS))) * self.classes // ROWS).tolist()
         self.scores, options = FAMILIES[entry.family]
-        self.model = verifier.fit(np.array(self.x), self.y, **options)
+        self.labels, self.rule = self.y, {}
+        if entry.log_label:  # the classes become the amounts 1 and 4, whose logarithms are ln 2·(1 ± 1)
+            options, self.labels = {"task": "regression", "log_label": True}, [4**y for y in self.y]
+            self.rule = {"threshold": 2.001}
+        self.model = verifier.fit(np.array(self.x), self.labels, **options)
         self.errors = (verifier.SpuriousRows if self.removes else verifier.LabelErrors)(BUDGET)
+        if entry.log_label and not self.removes:
+            self.errors = verifier.LabelErrors(BUDGET, delta=(-3 * np.array(self.y), 3 - 3 * np.array(self.y)))
         assert entry_for(fitted_of(self.model).fit, [self.errors.kind]) is entry
 
     def datasets(self):
@@ -60,6 +66,9 @@ class Case:
         kept = [(x, new) for row, x in enumerate(self.x) if (new := edits.get(row, self.y[row])) is not None]
         numbers = range(self.classes) if self.classes > 2 else [1]
         scores = np.array([self.scores([x for x, _ in kept], [2 * (y == c) - 1 for _, y in kept]) for c in numbers])
+        if self.rule:
+            scores = 2 ** (1 + scores.astype(float))
+            return (scores[0] > self.rule["threshold"]).astype(int), scores
         return (scores.argmax(axis=0) if self.classes > 2 else (scores[0] > 0).astype(int)), scores
 
 
@@ -75,18 +84,21 @@ def entry(request):
 @pytest.mark.parametrize("seed", range(4))
 def test_ranges_brackets_verdicts_and_witnesses(entry, seed):
     case = Case(entry, seed)
-    result, given = case.model.certify(POINTS, case.errors), case.refit({})[0]
+    result, given = case.model.certify(POINTS, case.errors, **case.rule), case.refit({})[0]
     refits = [(size, *case.refit(edits)) for size, edits in case.datasets()]
     frame = result.to_frame()
-    assert frame["decision"].tolist() == given.tolist()
+    assert frame["decision"].tolist() == (np.where(given, "above", "at or below") if case.rule else given).tolist()
     assert ("attained_lower" not in frame) == entry.is_exact
     for place, row in enumerate(frame.astype(object).where(frame.notna(), None).itertuples()):
         reached = [lead(scores[:, place], given[place]) for _, _, scores in refits]
         assert row.lower <= min(reached) <= max(reached) <= row.upper
-        assert getattr(row, "attained_lower", row.lower) == pytest.approx(float(min(reached)), abs=1e-6)
+        assert getattr(row, "attained_lower", min(reached)) >= min(reached) - 1e-9
         fewest = min((size for size, decided, _ in refits if decided[place] != given[place]), default=None)
-        assert row.verdict == ("robust" if fewest is None else "fragile")
-        if fewest is not None:
+        assert row.verdict != ("fragile" if fewest is None else "robust")
+        if entry.is_exact or not entry.log_label:  # only those enumerate a small instance
+            assert row.verdict != "unknown"
+            assert getattr(row, "attained_lower", row.lower) == pytest.approx(float(min(reached)), abs=1e-6)
+        if row.verdict == "fragile":
             assert row.fewest_errors_lower <= fewest <= row.fewest_errors_upper <= BUDGET
         closed = row.fewest_errors_upper is not None and row.fewest_errors_lower == row.fewest_errors_upper
         assert (row.fewest_errors_status == "exact") == closed
@@ -94,12 +106,13 @@ def test_ranges_brackets_verdicts_and_witnesses(entry, seed):
         witness = result.witness(place)
         assert (None if witness is None else len(witness)) == row.fewest_errors_upper
         if witness is not None:
-            assert case.refit(dict(zip(witness["row"], witness["new"], strict=True)))[0][place] != given[place]
+            new = [{1: 0, 4: 1, None: None}[label] for label in witness["new"]] if case.rule else witness["new"]
+            assert case.refit(dict(zip(witness["row"], new, strict=True)))[0][place] != given[place]
 
 
 def test_a_prepared_solver_answers_any_number_of_queries(entry):
     case = Case(entry, 0)
-    answer = answer_of(case.model.certify(POINTS, case.errors))
+    answer = answer_of(case.model.certify(POINTS, case.errors, **case.rule))
     for rows in ([12, 0, 0], [5], []):
         queries = answer.question.queries[np.array(rows, dtype=int)]
         again, before = (
@@ -114,21 +127,22 @@ def test_a_prepared_solver_answers_any_number_of_queries(entry):
 
 
 def certifying(**options):
-    return lambda case: case.model.certify(POINTS, case.errors, **options)
+    return lambda case: case.model.certify(POINTS, case.errors, **case.rule | options)
 
 
 CALLS = {
     Use.SIGNS: lambda case: case.model.coefficients(case.errors),
     Use.THRESHOLD: certifying(threshold=0.1),
-    Use.BEST_CASE: lambda case: verifier.remedy(certifying()(case), "best-case", prefer=1),
+    Use.OWN_LIMITS: certifying(threshold=np.linspace(0.1, 0.9, len(POINTS))),
+    Use.BEST_CASE: lambda case: verifier.remedy(certifying()(case), "best-case", prefer="higher" if case.rule else 1),
     Use.UPPER_WITNESS: lambda case: certifying()(case).witness(0, "upper"),
     Use.BOX: certifying(method="box"),
     Use.FLOAT: certifying(arithmetic="float"),
     Use.RATIONAL: certifying(arithmetic="rational"),
     Use.PRECISION: certifying(arithmetic="interval", precision=80),
-    Use.CURVE: lambda case: verifier.curve(case.model, POINTS, case.errors),
-    Use.TUNE: lambda case: verifier.tune(case.model, POINTS, [0] * len(POINTS), case.errors, ridges=[1]),
-    Use.RECHECK: lambda case: verifier.recheck(case.model, POINTS, case.errors, 1),
+    Use.CURVE: lambda case: verifier.curve(case.model, POINTS, case.errors, **case.rule),
+    Use.TUNE: lambda case: verifier.tune(case.model, POINTS, [1] * len(POINTS), case.errors, ridges=[1], **case.rule),
+    Use.RECHECK: lambda case: verifier.recheck(case.model, POINTS, case.errors, 1, **case.rule),
     Use.SIMULATE: lambda case: verifier.simulate(certifying()(case), samples=10),
 }
 

@@ -22,6 +22,7 @@ CORE = ROOT / "verifier/core"
 PAGES = {
     "L": ROOT / "docs/proofs/error-bound.md",
     "B": ROOT / "docs/proofs/beyond-labels-bounds.md",
+    "U": ROOT / "docs/proofs/units.md",
     "F": ROOT / "docs/proofs/logistic-fit.md",
     "G": ROOT / "docs/proofs/logistic-bound.md",
 }

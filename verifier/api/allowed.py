@@ -14,6 +14,7 @@ from verifier.api.budget import Budget
 from verifier.api.errors import ErrorModel, FeatureErrors, LabelErrors, MissingRows, SpuriousRows, delta_ends
 from verifier.api.fitted import Fitted
 from verifier.api.per_row import Rows
+from verifier.api.units import on_logarithms
 from verifier.core.arithmetic.numbers import Indices, Numbers, take
 from verifier.core.errors import Allowed, AllowedAdditions, AllowedLabels, AllowedRemovals, AllowedShifts, Span
 from verifier.core.feature import Feature
@@ -58,10 +59,11 @@ def _labels(fitted: Fitted, errors: LabelErrors) -> AllowedLabels:
             f"The direction {errors.direction} depends on which of {listing(classes.names)} is positive. "
             "Name it with positive= (--positive)."
         )
-    delta = None if errors.delta is None else delta_ends(errors.delta, rows)
+    delta = None if errors.delta is None else delta_ends(errors.delta, rows, fitted.amounts)
     budget, eligible = Budget.parse(errors.budget).rows(rows.count), rows.mask(errors.where, "where")
     eligible = eligible & ~verified.mask if verified else eligible
-    return AllowedLabels(budget, eligible, errors.direction, delta, *_groups(errors, rows))
+    allowed = AllowedLabels(budget, eligible, errors.direction, delta, *_groups(errors, rows))
+    return on_logarithms(allowed, fitted.amounts) if fitted.log_label else allowed
 
 
 def _groups(errors: LabelErrors, rows: Rows) -> tuple[Indices, dict[str, int], tuple[str, ...]]:
@@ -109,7 +111,7 @@ def _require_apart(first: Allowed, second: Allowed) -> None:
         )
 
 
-def _by_feature(fitted: Fitted, given: Mapping[Any, Any] | None) -> dict[Feature, Any]:
+def by_feature(fitted: Fitted, given: Mapping[Any, Any] | None) -> dict[Feature, Any]:
     """Columns of an array go by their position, or by the names x0, x1 and so on."""
     features = fitted.fit.training.features
     names, found = [feature.name for feature in features], {}
@@ -123,14 +125,15 @@ def _by_feature(fitted: Fitted, given: Mapping[Any, Any] | None) -> dict[Feature
 
 
 def _deltas(fitted: Fitted, errors: FeatureErrors) -> dict[str, tuple[Numbers, Numbers]]:
-    deltas = {}
-    for feature, delta in _by_feature(fitted, errors.deltas).items():
+    deltas, training = {}, fitted.fit.training
+    for feature, delta in by_feature(fitted, errors.deltas).items():
         if feature.levels is not None:
             raise InputError(
                 f"{quote(feature.name)} holds categories, which cannot be off by an amount. Name a number."
             )
+        given = take(training.design, (training.merged.set_of, training.first_column[feature.name]))
         try:
-            deltas[feature.name] = delta_ends(delta, fitted.rows)
+            deltas[feature.name] = delta_ends(delta, fitted.rows, given)
         except InputError as error:
             message = str(error).replace("the given label", "the given value")
             raise InputError(f"The errors in {quote(feature.name)}: {message}") from None
@@ -138,7 +141,7 @@ def _deltas(fitted: Fitted, errors: FeatureErrors) -> dict[str, tuple[Numbers, N
 
 
 def _domain(fitted: Fitted, errors: MissingRows) -> dict[str, Span | tuple[str, ...]]:
-    fixed, ranged = _by_feature(fitted, errors.fixed), _by_feature(fitted, errors.domain)
+    fixed, ranged = by_feature(fitted, errors.fixed), by_feature(fitted, errors.domain)
     starts = fitted.fit.training.first_column
     domain: dict[str, Span | tuple[str, ...]] = {}
     for feature in fitted.fit.training.features:

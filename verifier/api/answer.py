@@ -19,6 +19,7 @@ from verifier.api.fingerprints import digest
 from verifier.api.fitted import Fitted
 from verifier.api.prepared import turn_at
 from verifier.api.question import Question
+from verifier.api.units import changes_in_units, predictions
 from verifier.core.bounds import Bounds
 from verifier.core.changes import Changes
 from verifier.core.errors import AllowedLabels
@@ -54,6 +55,13 @@ class Answer:
         errors = [(allowed.kind, allowed) for allowed in self.solver.errors]
         return self.fitted.fingerprints | {"errors": digest(errors)}
 
+    @cached_property
+    def shown(self) -> Bounds:
+        """The bounds as the records have them. Only decisions leave the scale of a logarithm."""
+        return (
+            predictions(self.bounds) if self.fitted.log_label and self.question.subject == "decisions" else self.bounds
+        )
+
     @property
     def entry(self) -> Entry:
         return solvers.entry_for(self.fitted.fit, [allowed.kind for allowed in self.solver.errors])
@@ -72,7 +80,10 @@ class Answer:
 
     def changes(self, index: int, end: End | None = None) -> Changes | None:
         with turn_at(self.solver), np.errstate(all="ignore"), serial_blas():
-            return self.solver.witness(self.question.queries[[index]], self.question.rule, self.bounds[[index]], end)
+            found = self.solver.witness(self.question.queries[[index]], self.question.rule, self.bounds[[index]], end)
+        if found is None or not self.fitted.log_label:
+            return found
+        return changes_in_units(found, self.solver.errors, self.fitted.fit.training.labels, self.fitted.amounts)
 
     def take(self, places: Sequence[int]) -> Answer:
         """The answers at these places."""

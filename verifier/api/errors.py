@@ -12,11 +12,12 @@ import numpy as np
 from verifier.api.budget import Budget
 from verifier.api.per_row import Rows
 from verifier.core.arithmetic.exact import decimal_of, nearest_float
+from verifier.core.arithmetic.integers import ExactVector
 from verifier.core.arithmetic.numbers import Numbers
 from verifier.core.errors import Direction
 from verifier.exceptions import InputError
-from verifier.tables.numbers import row_place
-from verifier.tables.settings import Setting, setting_text, to_fraction
+from verifier.tables.numbers import row_place, to_vector
+from verifier.tables.settings import Setting, percentage, percentage_text, setting_text, to_fraction
 from verifier.tables.text import quote
 
 
@@ -29,7 +30,8 @@ class LabelErrors:
         where: One true or false for each training row; only the true ones may be wrong.
         direction: "promote" lets labels only rise (negative to positive), and "demote" only fall.
         delta: For amounts, how far the true label may be from the given one: a radius, or a `(low, high)`
-            tuple with low ≤ 0 ≤ high. Each may be one number, or an array with one for each training row.
+            tuple with low ≤ 0 ≤ high. Each may be one number, a percentage of each row's own label such as "20%",
+            or an array with one for each training row.
         groups: One group name for each training row, for `group_budgets`.
         group_budgets: A budget for each named group, under the overall one. A percentage is of the group's
             own rows. A group that is not named has no limit of its own.
@@ -51,7 +53,7 @@ class LabelErrors:
         if self.delta is not None:
             for end, sign in zip(_ends(self.delta), (-1, 1), strict=True):
                 if np.ndim(end.value) == 0:
-                    end.checked(Rows(1), sign)
+                    end.checked(Rows(1), sign, Numbers(np.ones(1)))
         if (self.groups is None) != (self.group_budgets is None):
             raise InputError("groups and group_budgets go together. Give both, or neither.")
         if self.group_budgets is not None and not isinstance(self.group_budgets, Mapping):
@@ -64,7 +66,8 @@ class FeatureErrors:
 
     Args:
         deltas: For each column, how far the true value may be from the given one: a radius, or a `(low, high)`
-            tuple with low ≤ 0 ≤ high. Each may be one number, or an array with one for each training row.
+            tuple with low ≤ 0 ≤ high. Each may be one number, a percentage of each row's own value such as "5%",
+            or an array with one for each training row.
         budget: A whole number, a percentage of all training rows such as "1%" (rounded down), or "all".
             A row counts once, however many of its cells are off.
         where: One true or false for each training row; only the true ones may be off.
@@ -150,10 +153,16 @@ def listed(errors: object) -> tuple[ErrorModel, ...]:
     return stated
 
 
-def delta_ends(delta: Any, rows: Rows) -> tuple[Numbers, Numbers]:
-    """Each row's lowest and highest step."""
+def delta_ends(delta: Any, rows: Rows, given: Numbers) -> tuple[Numbers, Numbers]:
+    """Each row's lowest and highest step. A percentage is of the magnitude of that row's `given` value."""
     low, high = _ends(delta)
-    return low.checked(rows, -1), high.checked(rows, 1)
+    return low.checked(rows, -1, given), high.checked(rows, 1, given)
+
+
+def delta_percentages(delta: Any) -> list[str | None]:
+    """Each end that is one percentage for all rows, as text."""
+    found = [(percentage(end.value, end.name), -1 if end.negated else 1) for end in _ends(delta)]
+    return [None if share is None else percentage_text(sign * share) for share, sign in found]
 
 
 @dataclass(frozen=True)
@@ -164,21 +173,46 @@ class _End:
     name: str
     negated: bool = False
 
-    def checked(self, rows: Rows, sign: int) -> Numbers:
+    def checked(self, rows: Rows, sign: int, values: Numbers) -> Numbers:
         scalar = np.ndim(self.value) == 0
-        given = (
-            _repeated(to_fraction(self.value, self.name), rows.count) if scalar else rows.numbers(self.value, self.name)
-        )
+        if (share := percentage(self.value, self.name)) is not None:
+            given = _share_of(share, values)
+        elif scalar:
+            given = _repeated(to_fraction(self.value, self.name), rows.count)
+        else:
+            given = rows.numbers(self._with_shares(rows, values), self.name)
         flip = -1 if self.negated else 1
         exact = given.comparable
         if (wrong := exact * (flip * sign) < 0).any():
             row = int(wrong.argmax())
             place = self.name if scalar else row_place(self.name)(row)
+            shown = setting_text(to_fraction(exact[row], self.name)) if share is None else percentage_text(share)
             raise InputError(
-                f"{place} is {setting_text(to_fraction(exact[row], self.name))}, so the given label would not be "
+                f"{place} is {shown}, so the given label would not be "
                 "among the possible ones. Give a radius of 0 or more, or (low, high) with low <= 0 <= high."
             )
         return Numbers(given.values * flip, None if given.fractions is None else given.fractions * flip)
+
+    def _with_shares(self, rows: Rows, values: Numbers) -> Any:
+        """One for each row, with any percentage among them worked out."""
+        rows.check(self.value, self.name)
+        cells = to_vector(self.value, self.name)
+        if cells.dtype.kind not in "OU" or all(percentage(cell, self.name) is None for cell in cells):
+            return self.value
+        shares = (percentage(cell, self.name) for cell in cells)
+        exact = zip(cells, shares, values.as_fractions(), strict=True)
+        return [to_fraction(cell, self.name) if share is None else share * abs(value) for cell, share, value in exact]
+
+
+def _share_of(share: Fraction, values: Numbers) -> Numbers:
+    """In floats if those are exact, since fractions are slow."""
+    sizes = abs(ExactVector.of(values.values, values.fractions)) * ExactVector.of_fractions([share])
+    distinct, index = np.unique(sizes.numerators, return_inverse=True)
+    exact = np.array([Fraction(top, sizes.denominator) for top in distinct.tolist()], dtype=object)
+    floats = np.array([nearest_float(value) for value in exact])
+    if not np.isfinite(floats).all():
+        raise InputError(f"{percentage_text(share)} of the largest value is beyond 1.8e308. Use larger units.")
+    return Numbers(floats[index], None if list(map(decimal_of, floats)) == list(exact) else exact[index])
 
 
 def _ends(delta: Any) -> tuple[_End, _End]:

@@ -15,6 +15,7 @@ from verifier.api.fingerprints import digest
 from verifier.api.per_row import Rows
 from verifier.api.prepared import PreparedSolvers
 from verifier.api.question import Question
+from verifier.api.units import log_labels
 from verifier.core.arithmetic.numbers import Numbers, take
 from verifier.core.bounds import Bounds
 from verifier.core.solver import Fit
@@ -49,6 +50,8 @@ class Fitted:
     agreement: AgreementCheck | None = None
     kept: KeptTable | None = None
     """The training file, in a model that was loaded or is about to be saved."""
+    unlogged: Numbers | None = None
+    """The labels themselves, if the fit is to their logarithms."""
     prepared: PreparedSolvers = field(default_factory=PreparedSolvers, init=False, repr=False)
 
     @cached_property
@@ -60,12 +63,21 @@ class Fitted:
         how = self.fit.family, self.fit.ridge, training.intercept, training.standardize, fill and dict(fill.medians)
         return {
             "data": digest(training.features, cells, training.weights, training.merged.set_of, named),
-            "model": digest(self.coefficient_names, how),
+            "model": digest(self.coefficient_names, how, *["logarithm"] * self.log_label),
         }
 
     @property
     def labels(self) -> Classes | Numbers:
-        return self.classes or self.fit.training.labels.codes
+        return self.classes or self.amounts
+
+    @property
+    def amounts(self) -> Numbers:
+        """The labels in their own units, or the codes of classes."""
+        return self.unlogged or self.fit.training.labels.codes
+
+    @property
+    def log_label(self) -> bool:
+        return self.unlogged is not None
 
     @property
     def log_odds(self) -> bool:
@@ -93,9 +105,13 @@ class Fitted:
 
     def refitted(self, *, ridge: Fraction | None = None, labels: Classes | Numbers | None = None) -> Fitted:
         """For the same raw rows. It is no longer the fit of any estimator that it came from."""
-        training = self.fit.training if labels is None else self.fit.training.relabelled(coded(labels))
+        training, unlogged = self.fit.training, self.unlogged
+        if labels is not None:
+            unlogged = coded(labels).codes if self.log_label else None
+            training = training.relabelled(log_labels(unlogged) if unlogged else coded(labels))
         fit = FAMILIES[self.fit.family](training, self.fit.ridge if ridge is None else ridge)
-        found = replace(self, fit=fit, classes=labels if isinstance(labels, Classes) else self.classes, agreement=None)
+        classes = labels if isinstance(labels, Classes) else self.classes
+        found = replace(self, fit=fit, classes=classes, agreement=None, unlogged=unlogged)
         if self.kept and ridge is not None:
             options = {flag: value for flag, value in self.kept.options.items() if flag != "--ridge"}
             found = replace(found, kept=replace(self.kept, options=options))

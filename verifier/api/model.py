@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from verifier.api import saved
 from verifier.api.answer import ask
@@ -19,6 +20,7 @@ from verifier.api.own_table import own_table
 from verifier.api.per_row import Rows
 from verifier.api.question import Question, Subject, checked_cutoff, checked_method, checked_rule
 from verifier.api.result import Result
+from verifier.api.units import log_labels, plain_limit, rule_in_units
 from verifier.core.arithmetic.numbers import Numbers
 from verifier.core.queries import Queries
 from verifier.core.rules import Rule
@@ -54,6 +56,7 @@ def fit(
     categorical: Sequence[str] = (),
     ids: object = None,
     empty_cells: Literal["error", "fill"] = "error",
+    log_label: bool = False,
 ) -> Model:
     """Fit ridge or logistic regression, with the defaults of scikit-learn's `Ridge` and `LogisticRegression`.
 
@@ -71,6 +74,7 @@ def fit(
         ids: What witnesses call the rows; by default a frame's index, or positions from 0.
         empty_cells: With "fill", a missing category is one of its own, and a missing number takes the training
             median and a flag, in X and in the decisions.
+        log_label: For amounts, whether to fit their logarithm. Deltas, limits and predictions stay in their own units.
 
     Raises:
         InputError: With the place, the value and the remedy.
@@ -79,7 +83,7 @@ def fit(
         raise InputError(f"The model is {quote(model)}. Choose {' or '.join(FAMILIES)}.")
     if task not in ("classification", "regression"):
         raise InputError(f"The task is {quote(task)}. Choose classification or regression.")
-    for name, flag in (("intercept", intercept), ("standardize", standardize)):
+    for name, flag in (("intercept", intercept), ("standardize", standardize), ("log_label", log_label)):
         if not isinstance(flag, bool | np.bool_):
             raise InputError(f"{name} is {quote(flag)}. Give True or False.")
     penalty = to_fraction(ridge, "The ridge penalty")
@@ -95,14 +99,20 @@ def fit(
     rows.check(y, "y")
     if task == "regression" and positive is not None:
         raise InputError(f"A positive class ({quote(positive)}) is for classes, not amounts. Leave it out.")
+    if log_label and task != "regression":
+        raise InputError('log_label is for amounts. Add task="regression", or leave it out.')
     classes = to_classes(y, positive=positive) if task == "classification" else None
     if model == "logistic":
         _require_two_classes(classes)
     labels, weights = coded(classes or rows.numbers(y, "y")), checked_weights(sample_weight, rows)
     options = {"intercept": bool(intercept), "standardize": bool(standardize)}
+    unlogged = labels.codes if log_label else None
+    labels = log_labels(unlogged) if unlogged else labels
     training = TrainingSet(encoding.features, encoded.numbers, weights, labels, **options)
     notes = encoding.notes + (classes.notes if classes else ())
-    fitted = Fitted(FAMILIES[model](training, penalty), classes, encoding, rows, rows.ids(ids), notes)
+    fitted = Fitted(
+        FAMILIES[model](training, penalty), classes, encoding, rows, rows.ids(ids), notes, unlogged=unlogged
+    )
     return Model(fitted.assuming(fill=encoding.fill))
 
 
@@ -155,13 +165,14 @@ class Model:
         ridge: The penalty, as a Fraction.
         intercept: Whether an intercept is fitted.
         standardize: Whether number columns are penalised at unit variance.
+        log_label: Whether the logarithm of the labels is fitted.
         coefficient_names: "(intercept)" if there is one, then names such as "age" and "race=Black".
         notes: What was merged while reading the data.
     """
 
     def __init__(self, fitted: Fitted) -> None:
         self._fitted, training = fitted, fitted.fit.training
-        self.family = fitted.fit.family
+        self.family, self.log_label = fitted.fit.family, fitted.log_label
         self.task: Task = "classification" if fitted.classes else "regression"
         self.classes = fitted.classes.values if fitted.classes else None
         self.ridge, self.intercept, self.standardize = fitted.fit.ridge, training.intercept, training.standardize
@@ -187,8 +198,8 @@ class Model:
         X: object,
         errors: Errors,
         *,
-        epsilon: Setting | None = None,
-        threshold: Setting | None = None,
+        epsilon: Setting | ArrayLike | None = None,
+        threshold: Setting | ArrayLike | None = None,
         cutoff: Setting | None = None,
         method: MethodName = "exact",
         arithmetic: Arithmetic = "auto",
@@ -200,9 +211,11 @@ class Model:
         """For each row of X: could the allowed errors change its decision, and how few would do it?
 
         Args:
-            epsilon: For amounts: robust means that the score moves by at most this much.
+            epsilon: For amounts: robust means that the prediction moves by at most this much. It may be a
+                percentage of each prediction, such as "5%", or an array with one amount for each row of X.
             threshold: The decision is positive iff the score exceeds it. For two classes, coded −1 and +1, it
-                defaults to 0. A logistic score is the log-odds. Amounts take either this or `epsilon`.
+                defaults to 0. A logistic score is the log-odds. Amounts take either this or `epsilon`. It may be an
+                array with one for each row of X.
             cutoff: For two classes, in place of `threshold`: the decision is positive iff its probability exceeds
                 this, such as 0.08 or "8%". For ridge it is the threshold 2·cutoff − 1.
             method: "exact", or "box", which is faster for very many decisions but proves fewer and refutes none.
@@ -216,15 +229,17 @@ class Model:
         fitted, how = self._fitted, checked_method(method, arithmetic, precision)
         if threshold is None and cutoff is None:
             threshold, cutoff = fitted.own_limit
-        chance = checked_cutoff(fitted.classes, threshold, cutoff)
-        rule, values = checked_rule(fitted.classes, epsilon, threshold, chance, log_odds=fitted.log_odds)
+        plain_epsilon, plain_threshold = plain_limit(epsilon, "epsilon"), plain_limit(threshold, "threshold")
+        chance = checked_cutoff(fitted.classes, plain_threshold, cutoff)
+        rule, values = checked_rule(fitted.classes, plain_epsilon, plain_threshold, chance, log_odds=fitted.log_odds)
         encoded = fitted.encode(X)
         # Witnesses and certificates are made later, and the caller may have reused the array by then.
         own = replace(encoded.numbers, values=copied(encoded.numbers.values))
         queries = Queries.of_rows(own, intercept=self.intercept)
-        names = Rows.of(X, len(queries), "decisions").ids(ids)
-        question = Question("decisions", queries, names, rule, values, encoded.unseen, cutoff=chance)
-        uses = () if threshold is None else (Use.THRESHOLD,)
+        rows, limit = Rows.of(X, len(queries), "decisions"), threshold if epsilon is None else epsilon
+        rule, queries = rule_in_units(rule, limit, queries, rows, logarithmic=fitted.log_label)
+        question = Question("decisions", queries, rows.ids(ids), rule, values, encoded.unseen, cutoff=chance)
+        uses = [Use.OWN_LIMITS] * (queries.limits is not None) + [Use.THRESHOLD] * (threshold is not None)
         return Result(ask(fitted, question, errors, how, *uses, progress=progress, client=client))
 
     def coefficients(

@@ -41,7 +41,7 @@ _REASONS = {
 
 
 def records_of(answer: Answer) -> pd.DataFrame:
-    bounds, question, errors = answer.bounds, answer.question, answer.solver.errors
+    bounds, question, errors = answer.shown, answer.question, answer.solver.errors
     lower, upper = bounds.fewest_lower, bounds.fewest_upper
     if len(errors) > 1:  # more errors than the least of the budgets could all be of that kind, which is not covered
         lower = np.minimum(lower, min(allowed.budget for allowed in errors) + 1)
@@ -63,6 +63,8 @@ def records_of(answer: Answer) -> pd.DataFrame:
     columns.update(zip(("attained_lower", "attained_upper"), bounds.attained.T, strict=False))
     if answer.fitted.log_odds and question.subject == "decisions":
         columns |= probability_columns(bounds)
+    if question.queries.limits is not None:
+        columns[question.rule.kind] = question.queries.limits.values
     columns |= {
         name: _counts(end, (end > 0) & (end < NEVER)) for name, end in zip(BRACKET, (lower, upper), strict=True)
     }
@@ -77,6 +79,7 @@ def bracket_last(frame: pd.DataFrame) -> pd.DataFrame:
 def _reasons(answer: Answer) -> NDArray[np.object_]:
     bounds, question = answer.bounds, answer.question
     remedy = "raise the precision, or use auto arithmetic" if answer.solver.method.precision else "use auto arithmetic"
+    remedy = "a logarithm has no exact arithmetic, so rescale or move the limit" if answer.fitted.log_label else remedy
     reasons, unknown = np.full(len(bounds), None, dtype=object), answer.verdicts == UNKNOWN
     reasons[unknown] = f"too close to call at this precision; {remedy}"
     for obstacle, reason in _REASONS.items():

@@ -22,6 +22,7 @@ from flint import fmpq
 from verifier.api.assumptions import Assumptions, Estimator, Verified
 from verifier.api.fitted import Encoder, Fitted, coded
 from verifier.api.per_row import Rows, id_texts
+from verifier.api.units import log_labels
 from verifier.core.arithmetic.exact import nearest_float
 from verifier.core.arithmetic.numbers import Numbers, take
 from verifier.core.feature import Feature
@@ -100,6 +101,7 @@ def save(fitted: Fitted, path: Path) -> None:
         "ridge": _fraction_text(fitted.fit.ridge),
         "intercept": training.intercept,
         "standardize": training.standardize,
+        **({"log_label": True} if fitted.log_label else {}),
         "rows": len(training),
         "by_name": encoder.by_name if isinstance(encoder, Encoding) else not numbered,
         "features": [
@@ -167,10 +169,11 @@ def _verified_document(verified: Verified, arrays: Arrays) -> dict[str, Any]:
 
 def read(path: Path, preprocess: Preprocess | None = None) -> Fitted:
     with container.opened(path) as top:
+        has_log = "log_label" in top.of(dict)
         top.fields(
             *("notice", "written_by", "family", "ridge", "intercept", "standardize", "rows", "by_name", "features"),
             *("classes", "labels", "weights", "ids", "index", "notes", "tuned_ridge", "verified", "estimator"),
-            *("fill", "kept"),
+            *("fill", "kept", *["log_label"] * has_log),
         )
         family, rows, ridge = top["family"].of(str), top["rows"].of(int), _fraction(top["ridge"].of(str))
         if family not in FAMILIES:
@@ -179,6 +182,8 @@ def read(path: Path, preprocess: Preprocess | None = None) -> Fitted:
         labels, weights = _labels(top["labels"], top["classes"], rows), _numbers(top["weights"], rows)
         need((weights.comparable >= 0).all() and weights.values.any(), "a weight is negative, or all are 0")
         need(family == "ridge" or (isinstance(labels, Classes) and len(labels.values) == 2), "it needs two classes")
+        unlogged = labels if has_log and top["log_label"].of(bool) and isinstance(labels, Numbers) else None
+        need(unlogged is None or (unlogged.comparable > 0).all(), "a label has no logarithm")
         features, cells = _design(top["features"], rows)
         options = {"intercept": top["intercept"].of(bool), "standardize": top["standardize"].of(bool)}
         need(features or options["intercept"], "it has no columns")
@@ -195,9 +200,11 @@ def read(path: Path, preprocess: Preprocess | None = None) -> Fitted:
         kept = KeptTable.read(top["kept"], path) if top["kept"] else None
         encoder = _encoder(features, assumptions, preprocess, by_name=top["by_name"].of(bool))
         notes = top["notes"].texts()
-    fit = FAMILIES[family](TrainingSet(features, cells, weights, coded(labels), **options), ridge)
+    fit = FAMILIES[family](
+        TrainingSet(features, cells, weights, log_labels(unlogged) if unlogged else coded(labels), **options), ridge
+    )
     classes = labels if isinstance(labels, Classes) else None
-    return Fitted(fit, classes, encoder, Rows(rows, index), ids, notes, assumptions, kept=kept)
+    return Fitted(fit, classes, encoder, Rows(rows, index), ids, notes, assumptions, kept=kept, unlogged=unlogged)
 
 
 def _encoder(

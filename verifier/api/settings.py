@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from verifier.api.allowed import by_feature
 from verifier.api.answer import Answer
+from verifier.api.errors import delta_percentages
+from verifier.api.fitted import Fitted
+from verifier.api.units import in_units, limit_text
 from verifier.core.arithmetic.numbers import Mask, Numbers, take
 from verifier.core.errors import Allowed, AllowedAdditions, AllowedLabels, AllowedShifts, Span
 from verifier.core.ridge.fit import RidgeFit
-from verifier.tables.classes import Classes
 from verifier.tables.settings import setting_text, to_fraction
 from verifier.tables.text import count, listing
 
@@ -23,7 +26,8 @@ NO_CERTIFICATE = (
 def describe(answer: Answer) -> dict[str, Any]:
     """Label errors alone are described among the other settings, and any others under "errors"."""
     fit, classes, method, rule = answer.fitted.fit, answer.fitted.classes, answer.solver.method, answer.question.rule
-    several, errors = answer.entry.several_classes, [describe_errors(each, classes) for each in answer.solver.errors]
+    several, pairs = answer.entry.several_classes, zip(answer.solver.errors, answer.stated, strict=True)
+    errors = [describe_errors(allowed, stated, answer.fitted) for allowed, stated in pairs]
     has_threshold = rule.kind == "threshold" and not several and rule.cutoff is None
     inline = errors[0] if answer.only_labels else {}
     return {
@@ -39,12 +43,13 @@ def describe(answer: Answer) -> dict[str, Any]:
         "ridge": setting_text(fit.ridge),
         "intercept": fit.training.intercept,
         "standardize": fit.training.standardize,
-        "threshold": setting_text(rule.value) if has_threshold else None,
-        "epsilon": setting_text(rule.value) if rule.kind == "epsilon" else None,
+        "threshold": limit_text(rule) if has_threshold else None,
+        "epsilon": limit_text(rule) if rule.kind == "epsilon" else None,
         "training_rows": len(fit.training),
         **{key: inline.get(key) for key in ("eligible_rows", "direction", "delta", "group_budgets")},
         **answer.assumptions.settings(),
         **({} if inline else {"errors": errors}),
+        "log_label": answer.fitted.log_label,
         "model": fit.family,
         "cutoff": None if answer.question.cutoff is None else setting_text(answer.question.cutoff),
     }
@@ -58,32 +63,36 @@ def notes_on(answer: Answer) -> list[str]:
     if method.name == "box" and isinstance(fit, RidgeFit) and fit.singular:
         names = listing(np.delete(np.array(answer.fitted.coefficient_names, dtype=object), fit.basis))
         notes.append(f"The columns are collinear, so the box is for a basis of them. It leaves out {names}.")
+    if answer.fitted.log_label and answer.question.subject != "decisions":
+        notes.append("The logarithm of the label is fitted, so these figures are on that scale: 0.05 is about 5%.")
     if answer.disputed:
         disputed = count(len(answer.disputed), "verdict")
         notes.append(f"Unknown because the estimator and the exact fit part ways: {disputed}.")
     return notes if answer.only_labels else [*notes, NO_CERTIFICATE]
 
 
-def describe_errors(allowed: Allowed, classes: Classes | None) -> dict[str, Any]:
+def describe_errors(allowed: Allowed, stated: Any, fitted: Fitted) -> dict[str, Any]:
     found: dict[str, Any] = {"kind": allowed.kind, "budget": allowed.budget}
     if isinstance(allowed, AllowedAdditions):
         label = _values(allowed.label)
-        if classes is not None:
+        if (classes := fitted.classes) is not None:
             label = {"values": [classes.names[code == "1"] for code in label["values"]]}
         domain = {name: _values(values) for name, values in allowed.features.items()}
         return found | {"domain": domain, "label": label, "weight": setting_text(allowed.weight)}
     found["eligible_rows"] = int(allowed.eligible.sum())
     if isinstance(allowed, AllowedShifts):
-        found["deltas"] = {name: _delta(ends, allowed.eligible) for name, ends in allowed.deltas.items()}
+        given = {feature.name: delta for feature, delta in by_feature(fitted, stated.deltas).items()}
+        found["deltas"] = {name: _delta(ends, allowed.eligible, given[name]) for name, ends in allowed.deltas.items()}
     if isinstance(allowed, AllowedLabels):
-        delta = allowed.delta and _delta(allowed.delta, allowed.eligible)
+        delta = (ends := in_units(allowed).delta) and _delta(ends, allowed.eligible, stated.delta)
         found |= {"direction": allowed.direction, "delta": delta, "group_budgets": dict(allowed.caps) or None}
     return found
 
 
-def _delta(ends: tuple[Numbers, Numbers], eligible: Mask) -> list[str]:
+def _delta(ends: tuple[Numbers, Numbers], eligible: Mask, given: Any) -> list[str]:
     steps = ((take(end, eligible) if eligible.any() else end).comparable for end in ends)
-    return [setting_text(to_fraction(each[0], "delta")) if (each == each[0]).all() else "per row" for each in steps]
+    texts = (setting_text(to_fraction(each[0], "delta")) if (each == each[0]).all() else "per row" for each in steps)
+    return [share or text for share, text in zip(delta_percentages(given), texts, strict=True)]
 
 
 def _values(values: Span | tuple[str, ...]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ LABEL, COPIES = "(label)", "(copies)"
 
 def labels_frame(fitted: Fitted, changes: Changes) -> pd.DataFrame:
     """Amounts are all floats, or all fractions."""
-    rows, codes = np.array([each.row for each in changes.labels], dtype=np.int64), fitted.fit.training.labels.codes
+    rows, codes = np.array([each.row for each in changes.labels], dtype=np.int64), fitted.amounts
     old, new = list(take(codes, rows).as_fractions()), [each.new for each in changes.labels]
     shown = [_label(fitted, *pair, may_round=changes.may_round) for pair in zip(new, old, strict=True)]
     if fitted.classes or (codes.fractions is None and all(isinstance(label, float) for label in shown)):
@@ -34,7 +34,7 @@ def changes_frame(fitted: Fitted, changes: Changes) -> pd.DataFrame:
 
     def lines() -> Iterator[tuple[Any, ...]]:
         for _, row, new in changes.labels:
-            old = training.cell(row, None)
+            old = take(fitted.amounts, [row]).as_fractions()[0]
             yield "label", row, LABEL, _label(fitted, old), _label(fitted, new, old, may_round=may_round)
         for _, row, feature, new in sorted(changes.cells, key=lambda cell: cell.row):
             if new != (old := training.cell(row, feature)):

@@ -19,6 +19,8 @@ class Queries:
     features: Numbers
     constant: Floats | None
     """The entry in the intercept's column, 0 or 1; None if the model has no intercept."""
+    limits: Numbers | None = None
+    """Each query's own threshold or epsilon, if the rule asks for that."""
 
     @classmethod
     def of_rows(cls, features: Numbers, *, intercept: bool) -> Queries:
@@ -35,7 +37,8 @@ class Queries:
         return len(self.features.values)
 
     def __getitem__(self, index: Any) -> Queries:
-        return Queries(take(self.features, index), None if self.constant is None else self.constant[index])
+        constant = None if self.constant is None else self.constant[index]
+        return Queries(take(self.features, index), constant, self.limits and take(self.limits, index))
 
     def design(self) -> Numbers:
         """The whole vectors, with the intercept's entry first."""
@@ -49,4 +52,5 @@ class Queries:
 
     def distinct(self) -> Distinct:
         same_constant = self.constant is None or bool(self.constant.all())
-        return Distinct.rows(exact_keys(self.features if same_constant else self.design()))
+        keys = exact_keys(self.features if same_constant else self.design())
+        return Distinct.rows(np.column_stack([keys, exact_keys(self.limits)]) if self.limits else keys)

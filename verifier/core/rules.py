@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verifier.core.arithmetic.ball import Ball
+from verifier.core.queries import Queries
 
 FALL, RISE = 0, 1
 
@@ -34,13 +35,20 @@ class Margin:
 
 @dataclass(frozen=True)
 class Margins:
-    """The margins of many decisions in floats. One size serves both sides."""
+    """The margins of many decisions in floats. One size serves both sides, unless there is a `fall_size`."""
 
     decision: NDArray[np.int16]
     size: Ball
     applies: NDArray[np.bool_]
     """Decisions × sides."""
     inclusive: NDArray[np.bool_]
+    fall_size: Ball | None = None
+
+    @property
+    def by_side(self) -> Ball:
+        """The sizes, in a shape that broadcasts to decisions × sides."""
+        sizes = [self.size] if self.fall_size is None else [self.fall_size, self.size]
+        return Ball(np.column_stack([size.mid for size in sizes]), np.column_stack([size.radius for size in sizes]))
 
     def decided(self) -> NDArray[np.bool_]:
         """Where it is proved that `decision` is the true one."""
@@ -56,7 +64,11 @@ class Rule:
     value: Fraction = Fraction(0)
     cutoff: Fraction | None = None
     radius: float = 0.0
-    """The log-odds of a `cutoff` are irrational, and within this of `value`. Only `enclose_margins` allows for it."""
+    """The log-odds of a `cutoff` are irrational, and within this of `value`. Only enclosures allow for it."""
+
+    def at(self, queries: Queries) -> Rule:
+        """The rule for these queries, where each has a limit of its own."""
+        return self
 
     def decide(self, score: Fraction) -> int:
         if self.kind == "epsilon":
@@ -73,15 +85,16 @@ class Rule:
             return [Margin(FALL, distance, False), Margin(RISE, distance, False)]
         return [Margin(RISE, distance, self.kind == "sign")]
 
+    def enclose_value(self, scores: Ball) -> Ball:  # L12
+        value = Ball.of_fractions([self.value])
+        return value.widened(np.array(self.radius)) if self.radius else value
+
     def enclose_margins(self, scores: Ball) -> Margins:
         """Decisions by the midpoints. One is the true decision wherever its margin's size is proved positive (L12)."""
-        count, value = len(scores.mid), Ball.of_fractions([self.value])
-        value = value.widened(np.array(self.radius)) if self.radius else value
+        count, value = len(scores.mid), self.enclose_value(scores)
         if self.kind == "epsilon":
-            size = Ball(np.full(count, value.mid[0]), np.full(count, value.radius[0]))
-            return Margins(
-                np.full(count, NO_DECISION, np.int16), size, np.ones((count, 2), bool), np.zeros(count, bool)
-            )
+            size, none = Ball(np.full(count, value.mid), np.full(count, value.radius)), np.zeros(count, bool)
+            return Margins(np.full(count, NO_DECISION, np.int16), size, np.ones((count, 2), bool), none)
         distance = scores - value
         over = distance.mid > 0
         if self.kind == "threshold":

@@ -21,6 +21,8 @@ class Labels:
     codes: Numbers
     classes: int = 0
     """How many there are; 0 for amounts."""
+    are_logarithms: bool = False
+    """Each code is then only the nearest float to the true one, so that only enclosures prove anything."""
 
     @classmethod
     def of_classes(cls, numbers: Indices, classes: int) -> Labels:

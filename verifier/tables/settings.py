@@ -36,10 +36,20 @@ def to_fraction(value: object, name: str) -> Fraction:
     return number
 
 
+def percentage(value: object, name: str) -> Fraction | None:
+    """The share that text such as "2%" stands for; None for anything without a percent sign."""
+    found = re.fullmatch(r"(.*)%\s*", value) if isinstance(value, str) else None
+    return to_fraction(found[1], name) / 100 if found else None
+
+
+def percentage_text(share: Fraction) -> str:
+    return f"{setting_text(100 * share)}%"
+
+
 def share(value: object, name: str) -> Fraction:
     """A number from 0 to 1, or a percentage such as "2%"."""
-    percentage = re.fullmatch(r"(.*)%\s*", value) if isinstance(value, str) else None
-    number = to_fraction(percentage[1], name) / 100 if percentage else to_fraction(value, name)
+    number = percentage(value, name)
+    number = to_fraction(value, name) if number is None else number
     if not 0 <= number <= 1:
         raise InputError(f"{name} is {quote(value)}. Give a percentage such as '2%', or a number from 0 to 1.")
     return number

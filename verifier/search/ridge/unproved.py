@@ -26,7 +26,7 @@ class UnprovedSolver(LabelSolver):
             np.zeros((4, self.fit.training.width)),
         )
         if is_box:
-            coefficients, _, selection = _select(greedy, coefficient_queries(enclosed.fit), rule)
+            coefficients, _, selection = _select(greedy, coefficient_queries(enclosed.fit), Rule("epsilon"))
             table[:3, enclosed.fit.basis] = np.vstack([coefficients, selection[..., BUDGET_SUM].T])
             bounds.obstacle[:] = Obstacle.WIDE_BOX
 
@@ -48,9 +48,9 @@ def _select(greedy: FloatGreedy, queries: Queries, rule: Rule) -> tuple[Floats, 
     overflowing = ~(np.abs(solutions).sum(axis=1) <= LIMIT)
     solutions[overflowing] = 0
     scores = np.where(overflowing, np.nan, solutions @ enclosed.moments.mid)
-    margins = rule.enclose_margins(Ball.exact(scores))
+    margins = rule.at(queries).enclose_margins(Ball.exact(scores))
     sizes = np.where(margins.inclusive, np.nextafter(margins.size.mid, 0), margins.size.mid)
-    return scores, margins, greedy.select(solutions, sizes, margins)
+    return scores, margins, greedy.select(solutions, sizes[:, None], margins)
 
 
 def _greedy(greedy: FloatGreedy, queries: Queries, rule: Rule, bounds: Bounds) -> None:
@@ -63,7 +63,7 @@ def _greedy(greedy: FloatGreedy, queries: Queries, rule: Rule, bounds: Bounds) -
 
 def _box(table: Floats, budget: int, queries: Queries, rule: Rule, bounds: Bounds) -> None:
     scores, movements, _ = box_products(table, queries)
-    margins = rule.enclose_margins(Ball.exact(scores))
+    margins = rule.at(queries).enclose_margins(Ball.exact(scores))
     _record(bounds, scores, movements, margins)
     size, inclusive = margins.size.mid[:, None], margins.inclusive[:, None]
     holds = (movements < size) | (~inclusive & (movements == size)) | ~margins.applies

@@ -81,7 +81,7 @@ class BeyondLabelsSolver(Solver):
         if not self.table.keeps_null_space():
             bounds.obstacle[:] = Obstacle.COLLINEAR
         else:
-            may_cross = self._in_floats(self.table.vectors(queries).values, rule, bounds, advance)
+            may_cross = self._in_floats(queries, rule, bounds, advance)
             if self.method.arithmetic == "auto":
                 self._in_fractions(queries, rule, bounds, may_cross)
         bounds.attained[:] = np.reshape([evidence.reached for evidence in bounds.evidence[:, 0]], (-1, 2)) * [-1, 1] + 0
@@ -105,13 +105,13 @@ class BeyondLabelsSolver(Solver):
         if scores.enclosed is not None and scores.enclosed.enclosure.inverse.proved:
             given = scores.enclosed.of(queries)[1]
             narrow = bounds.record_range(given, Ball.exact(np.zeros((len(queries), 2))), scores.label_scale)
-            margins = rule.enclose_margins(given)
+            margins = rule.at(queries).enclose_margins(given)
             bounds.decision[:], bounds.fewest_lower[:] = margins.decision, 1
             bounds.withdraw(~(margins.decided() & np.isfinite(bounds.score)))
             settled = narrow & (bounds.fewest_lower > 0)
         for line in np.flatnonzero(~settled).tolist() if self.method.arithmetic == "auto" else ():
             score = self.table.exact_score(queries[[line]])
-            bounds.record(line, ExactBounds(score, score, score, rule.decide(score), 1, NEVER))
+            bounds.record(line, ExactBounds(score, score, score, rule.at(queries[[line]]).decide(score), 1, NEVER))
         return bounds
 
     @cached_property
@@ -121,12 +121,13 @@ class BeyondLabelsSolver(Solver):
         search = self._new_search(refitter := Refitter(fit))
         return _InFloats(refitter, search, OuterBound(fit, search.multipliers))
 
-    def _in_floats(self, vectors: Floats, rule: Rule, bounds: Bounds, advance: Advance) -> Mask:
+    def _in_floats(self, queries: Queries, rule: Rule, bounds: Bounds, advance: Advance) -> Mask:
         """Returns the sides on which the best dataset may change the decision."""
         may_cross, table = np.zeros((len(bounds), 2), dtype=bool), self.table
         if (floats := self._floats) is None:
             bounds.obstacle[:] = Obstacle.CONDITIONING
             return may_cross
+        vectors = table.vectors(queries).values
         cells = floats.refitter.rows * max(1, len(table.steps)) // 4 + 4 * table.width**2
         size = int(np.clip(_CELLS_A_BLOCK // cells, 1, 256))
 
@@ -134,7 +135,7 @@ class BeyondLabelsSolver(Solver):
             # Blocks start at fixed lines, so that the answers do not depend on the number of threads.
             for start in range(lines.start + -lines.start % size, lines.stop, size):
                 block = slice(start, start + size)
-                may_cross[block] = self._record(floats, vectors[block], rule, bounds[block])
+                may_cross[block] = self._record(floats, vectors[block], rule.at(queries[block]), bounds[block])
             return int(lines.stop - lines.start)
 
         for_each_block(work, len(bounds), size, advance)
@@ -146,11 +147,8 @@ class BeyondLabelsSolver(Solver):
         highest, given = floats.outer.score_upper(found.vectors, found.best), floats.refitter.fit.scores(found.vectors)
         bounds.lower[:], bounds.upper[:] = 0.0 - highest[FALL::2], highest[RISE::2]
         margins, moved = rule.enclose_margins(given[RISE::2]), found.best.scores - given
-        margin_lower, margin_upper, decided = (
-            margins.size.lower()[:, None],
-            margins.size.upper()[:, None],
-            margins.decided()[:, None],
-        )
+        margin_lower, margin_upper = margins.by_side.lower(), margins.by_side.upper()
+        decided = margins.decided()[:, None]
         safe = decided & (~margins.applies | (plus(highest, -given.lower()).reshape(-1, 2) < margin_lower))
         crossed = decided & margins.applies & (moved.lower().reshape(-1, 2) > margin_upper)
         counts = np.where(crossed, found.counts.reshape(-1, 2), NEVER)
@@ -172,7 +170,7 @@ class BeyondLabelsSolver(Solver):
             answer, evidence = bounds[line : line + 1], bounds.evidence[line, 0]
             score = self.table.exact_score(queries[[line]])
             cells = take(self.table.vectors(queries[[line]]), 0).as_fractions()
-            margins, safe = {margin.side: margin for margin in rule.margins(score)}, True
+            margins, safe = {margin.side: margin for margin in rule.at(queries[[line]]).margins(score)}, True
             for side, sign in SIGNS.items():
                 vector, proved = rationals(sign * cells), (answer.lower, answer.upper)[side]
                 matters = partial(_changes_decision, margins.get(side), sign * score)

@@ -44,7 +44,7 @@ class FloatBox:
         errors += self._error_floor
         scores, movements = Ball(mid, errors), Ball(movements_mid, np.broadcast_to(errors[:, None], (len(mid), 2)))
         narrow = bounds.record_range(scores, movements, self._scale)
-        margins = rule.enclose_margins(scores)
+        margins = rule.at(queries).enclose_margins(scores)
         fall, rise = (movements_mid[:, side] * margins.applies[:, side] for side in (FALL, RISE))
         adverse, decided = Ball(np.maximum(fall, rise), errors), margins.decided() & np.isfinite(bounds.score)
         holds = adverse.upper() < margins.size.lower()
@@ -104,7 +104,7 @@ class ExactBox:
             fall, rise = (ranking.total(self._budget) for ranking in analysis.rankings)
             self._ranges[column] = analysis.score, fall, rise, analysis.slack
         for row in range(len(queries)):
-            yield self._judge(list(take(vectors, row).as_fractions()), rule)
+            yield self._judge(list(take(vectors, row).as_fractions()), rule.at(queries[[row]]))
 
     def _judge(self, vector: list[Fraction], rule: Rule) -> ExactBounds:  # L13
         score = fall = rise = slack = Fraction(0)

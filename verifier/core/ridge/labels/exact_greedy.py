@@ -35,8 +35,8 @@ class ExactGreedy:
 
     def bound(self, queries: Queries, rule: Rule) -> Iterator[ExactBounds | None]:
         """One for each query; None if the precision proves nothing."""
-        for analysis in self.analyses(self.moves.fit.on_basis(queries)):
-            yield None if analysis is None else self._judge(analysis, rule)
+        for row, analysis in enumerate(self.analyses(self.moves.fit.on_basis(queries))):
+            yield None if analysis is None else self._judge(analysis, rule.at(queries[[row]]))
 
     def analyses(self, vectors: Numbers) -> Iterator[Analysis | None]:
         """One for each vector x, given on the basis."""

@@ -44,7 +44,7 @@ class FloatGreedy:
         """
         found = self.enclose_sums(queries, rule)
         narrow = bounds.record_range(found.scores, found.movements, self.label_scale)
-        margin_lower, margin_upper = found.margins.size.lower()[:, None], found.margins.size.upper()[:, None]
+        margin_lower, margin_upper = found.margins.by_side.lower(), found.margins.by_side.upper()
         held, held_sum, next_gain = (found.selection[..., field] for field in (HELD, HELD_SUM, NEXT_GAIN))
         more = next_gain > 0
         proposed = np.where(more, held.astype(np.int64) + 1, NEVER)
@@ -62,13 +62,13 @@ class FloatGreedy:
 
     def enclose_sums(self, queries: Queries, rule: Rule) -> EnclosedSums:  # L10
         solutions, scores = self.scores.of(queries)
-        margins = rule.enclose_margins(scores)
-        selection = self.select(solutions.approx, margins.size.mid, margins)
+        margins = rule.at(queries).enclose_margins(scores)
+        selection = self.select(solutions.approx, margins.by_side.mid, margins)
         error = TopSumError.of(solutions, self.scores.enclosure.norms_upper, self._reach)
         movements = error.enclose(selection[..., BUDGET_SUM], min(self.budget, self._movable))
         return EnclosedSums(scores, margins, selection, error, movements)
 
     def select(self, solutions: Floats, sizes: Floats, margins: Margins) -> Floats:
         # The selector takes an infinite margin as "not asked", so one that is asked must stay finite.
-        asked = np.fmin(sizes, np.finfo(np.float64).max)[:, None]
+        asked = np.fmin(sizes, np.finfo(np.float64).max)
         return self._selector.select(solutions, self.budget, np.where(margins.applies, asked, np.inf))

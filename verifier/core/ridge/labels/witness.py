@@ -58,7 +58,7 @@ def candidates(
     """One for each margin of a query or, given an `end` of its score (or of minus that, if `negated`), for that."""
     analysis = ExactGreedy(scores, moves).analysis(query)
     if end is None:
-        found = [(margin, analysis.rankings[margin.side]) for margin in rule.margins(analysis.score)]
+        found = [(margin, analysis.rankings[margin.side]) for margin in rule.at(query).margins(analysis.score)]
         return [Candidate(count := ranking.fewest(margin), moves, ranking, count, margin) for margin, ranking in found]
     ranking = analysis.rankings[FALL if (end == "lower") != negated else RISE]
     lowest = (-analysis.score if negated else analysis.score) - ranking.total(moves.budget)
