@@ -18,6 +18,7 @@ from verifier.core.ridge.labels.solver import LabelSolver
 from verifier.core.solver import Fit, Method, Solver
 from verifier.core.training import TrainingSet
 from verifier.exceptions import InputError
+from verifier.search.logistic.regions import RegionSearch
 from verifier.search.logistic.separation import separating_columns
 from verifier.search.logistic.witnesses import WitnessSearch
 from verifier.search.ridge.datasets import GreedySearch
@@ -170,7 +171,7 @@ TABLE = (
         uses=_ONE_SCORE - {Use.OWN_LIMITS}
         | {Use.CLUSTER, Use.PREPROCESSING, Use.CURVE, Use.TUNE, Use.RECHECK, Use.EXPIRY},
         is_exact=False,
-        prepare=lambda fit, errors, method: LogisticSolver(fit, errors, method, WitnessSearch),
+        prepare=lambda fit, errors, method: LogisticSolver(fit, errors, method, WitnessSearch, RegionSearch()),
     ),
 )
 

@@ -62,7 +62,7 @@ def refitted_score(X, y, witness, point):
 def test_witnesses_change_the_decisions_of_scikit_learn_and_have_no_row_to_spare(large):
     X, y, group, points, result = large
     frame, edge = result.to_frame(), np.log(0.3 / 0.7)
-    assert "fragile" in set(frame.verdict)
+    assert {"fragile", "robust"} <= set(frame.verdict)
     for place in np.flatnonzero(frame.verdict == "fragile"):
         witness, positive = result.witness(place), frame.decision[place] == 1
         assert len(witness) == frame.fewest_errors_upper[place]

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
 
 from verifier.core.arithmetic.ball import Ball
 from verifier.core.arithmetic.numbers import Floats, Indices, Mask
+from verifier.core.arithmetic.one_sided import plus
 from verifier.core.bounds import NEVER, Bounds, Obstacle
 from verifier.core.changes import Changes
 from verifier.core.errors import AllowedLabels
@@ -16,14 +17,20 @@ from verifier.core.logistic.enumeration import Enumeration
 from verifier.core.logistic.evidence import Asked, Evidence
 from verifier.core.logistic.fit import LogisticFit
 from verifier.core.logistic.flips import NO_ROW, Flips, first_rows, rows_of, sizes_of
+from verifier.core.logistic.outer_bound import BoundSearch, OuterBound
 from verifier.core.logistic.refits import Proposal, Refits
+from verifier.core.logistic.turns import Turns
 from verifier.core.queries import Queries
 from verifier.core.rules import FALL, RISE, Rule
 from verifier.core.solver import End, Method, Solver
 from verifier.parallel import Advance, for_each_block
 
 _BLOCK_WORK = 100_000_000  # decisions × rows × (columns + 40): about a fifth of a second
+_WORTH_MORE_SEARCH = 0.7  # the share of the way to the threshold that the quick search must have gone
 _WIDEST_REFIT = 1e-3  # the radius of a refit's score, as a share of its movement, beyond which it is made afresh
+
+_TURNS = Turns()
+"""Threads may share a solver, and none may read its bound while another sharpens it. A solver must pickle."""
 
 
 class Search(Protocol):
@@ -41,13 +48,19 @@ class Search(Protocol):
 
 class LogisticSolver(Solver):
     def __init__(
-        self, fit: LogisticFit, errors: Sequence[AllowedLabels], method: Method, new_search: Callable[[Refits], Search]
+        self,
+        fit: LogisticFit,
+        errors: Sequence[AllowedLabels],
+        method: Method,
+        new_search: Callable[[Refits], Search],
+        bound_search: BoundSearch,
     ) -> None:
         """The fit must be `enclosed`."""
         super().__init__(fit, errors, method)
         assert fit.enclosed is not None, "a model without a proved fit is refused when it is made"
         (allowed,), self._fit, self._given, self._new_search = errors, fit, fit.enclosed, new_search
         self.flips = Flips(fit.training, allowed)
+        self._bound_search = bound_search
         rows, width = fit.rows.values.shape
         self._block_size = int(np.clip(_BLOCK_WORK // (rows * (width + 40)), 1, 128))
 
@@ -83,6 +96,10 @@ class LogisticSolver(Solver):
         return Refits(self._fit, self._given, self.flips)
 
     @cached_property
+    def outer(self) -> OuterBound:
+        return OuterBound(self._fit, self.flips.allowed, self._bound_search)
+
+    @cached_property
     def _search(self) -> Search:
         return self._new_search(self.refits)
 
@@ -111,22 +128,56 @@ class LogisticSolver(Solver):
 
     def _bound_and_search(self, asked: Asked, lines: Indices, advance: Advance) -> None:
         """Every decision gets the quick bound and the quick search. Only open ones get more."""
-        bounds, _ = asked.bounds, self._search
+        bounds, search = asked.bounds, self._search
 
         def first(block: Indices) -> None:
+            self._prove(asked, block)
             for side in (FALL, RISE):
                 self._reach(asked, block, np.full(len(block), side), thorough=False)
-            if len(unsettled := block[self._is_open(bounds, block)]):
-                self._reach(asked, unsettled, _side_of_change(bounds, unsettled), thorough=True)
+            sides = _side_of_change(bounds, block)
+            covered = np.abs(bounds.attained[block, sides] - bounds.score[block]) / _distances(asked, block)
+            if (close := self._is_open(bounds, block) & (covered > _WORTH_MORE_SEARCH)).any():
+                self._reach(asked, block[close], sides[close], thorough=True)
             self._shrink_witnesses(asked, block)
 
         self._in_blocks(first, bounds, lines, advance)
-        advance(int(self._is_open(bounds, lines).sum()))
+        for evidence in bounds.evidence[lines, 0] if search.separating is not None else ():
+            evidence.unfit = search.separating
+        self._sharpen(asked, lines, advance)
         if (enumeration := self._enumeration) is not None:
             shallow = bounds.fewest_lower[lines] < np.minimum(bounds.fewest_upper[lines], enumeration.depth + 1)
             enumeration.record(asked, lines[shallow])
-        for evidence in bounds.evidence[lines, 0] if self._search.separating is not None else ():
-            evidence.unfit = self._search.separating
+
+    def _sharpen(self, asked: Asked, lines: Indices, advance: Advance) -> None:
+        """While decisions are open. Any that has no range yet is asked about again with them."""
+        bounds, may_be_proved = asked.bounds, self._search.separating is None
+        while (is_open := self._is_open(bounds, lines)).any() and may_be_proved:
+            with _TURNS.alone():
+                if not self.outer.sharpen(advance):
+                    break
+            unbounded = np.isinf(bounds.lower[lines]) | np.isinf(bounds.upper[lines])
+            self._in_blocks(partial(self._prove, asked), bounds, lines[is_open], advance)
+            self._in_blocks(partial(self._prove, asked), bounds, lines[unbounded & ~is_open], lambda _: advance(0))
+        if is_open.any():
+            doubtful = self.outer.extreme_rows()
+            for evidence in bounds.evidence[lines[is_open], 0]:
+                evidence.doubtful = doubtful
+            advance(int(is_open.sum()))
+
+    def _prove(self, asked: Asked, lines: Indices) -> None:  # F8
+        """Narrows the ranges and raises the brackets by the outer bound, whose movements start from x·θ̃."""
+        bounds, vectors = asked.bounds, asked.vectors[lines]
+        computed = vectors @ Ball.exact(self._given.coefficients)
+        margins = asked.rule.enclose_margins(computed)
+        decided = (bounds.fewest_lower[lines] > 0) & margins.decided() & (margins.decision == bounds.decision[lines])
+        applies = margins.applies & decided[:, None]
+        with _TURNS.shared():
+            reach = self.outer.reach(vectors.mid, np.where(applies, margins.size.lower()[:, None], np.inf))
+        lowest = -plus(-computed.lower(), reach.movement_upper[:, FALL])
+        bounds.lower[lines] = np.fmax(bounds.lower[lines], lowest)
+        bounds.upper[lines] = np.fmin(bounds.upper[lines], plus(computed.upper(), reach.movement_upper[:, RISE]))
+        safe = np.where(applies, reach.safe_budget, self.budget).min(axis=1)
+        bounds.fewest_lower[lines] = np.maximum(bounds.fewest_lower[lines], (safe + 1) * decided)
 
     def _in_blocks(self, work: Callable[[Indices], None], bounds: Bounds, lines: Indices, advance: Advance) -> None:
         """Advances over the decisions that `work` settles."""
@@ -159,7 +210,7 @@ class LogisticSolver(Solver):
         lines = lines[(bounds.fewest_lower[lines] < bounds.fewest_upper[lines]) & (bounds.fewest_upper[lines] < NEVER)]
         if len(lines):
             vectors = _facing(asked, lines, _side_of_change(bounds, lines))
-            distances = np.abs(bounds.score[lines] - float(asked.rule.value))
+            distances = _distances(asked, lines)
             found = self._search.fewest(vectors, distances, bounds.fewest_lower[lines] - 1, bounds.fewest_upper[lines])
             found = self._allowed(found)
             if (smaller := sizes_of(found.sets) > 0).any():
@@ -201,6 +252,11 @@ class LogisticSolver(Solver):
 def _side_of_change(bounds: Bounds, lines: Indices) -> Indices:
     """The lowest decision is changed by a rise, and the highest by a fall."""
     return np.where(bounds.decision[lines] == 0, RISE, FALL)
+
+
+def _distances(asked: Asked, lines: Indices) -> Floats:
+    """Roughly how far each score is from the threshold."""
+    return np.asarray(np.abs(asked.bounds.score[lines] - float(asked.rule.value)))
 
 
 def _facing(asked: Asked, lines: Indices, sides: Indices) -> Floats:
