@@ -8,12 +8,15 @@ import numpy as np
 
 from verifier.api.allowed import by_feature
 from verifier.api.answer import Answer
-from verifier.api.errors import delta_percentages
+from verifier.api.errors import ErrorModel, delta_percentages
 from verifier.api.fitted import Fitted
 from verifier.api.units import in_units, limit_text
+from verifier.certificate.checker.errors import LabelErrors
+from verifier.certificate.checker.row_errors import FeatureErrors
 from verifier.core.arithmetic.numbers import Mask, Numbers, take
 from verifier.core.errors import Allowed, AllowedAdditions, AllowedLabels, AllowedShifts, Span
 from verifier.core.ridge.fit import RidgeFit
+from verifier.tables.classes import Classes
 from verifier.tables.settings import setting_text, to_fraction
 from verifier.tables.text import count, listing
 
@@ -27,7 +30,7 @@ def describe(answer: Answer) -> dict[str, Any]:
     """Label errors alone are described among the other settings, and any others under "errors"."""
     fit, classes, method, rule = answer.fitted.fit, answer.fitted.classes, answer.solver.method, answer.question.rule
     several, pairs = answer.entry.several_classes, zip(answer.solver.errors, answer.stated, strict=True)
-    errors = [describe_errors(allowed, stated, answer.fitted) for allowed, stated in pairs]
+    errors = [describe_errors(allowed, classes, _stated_deltas(stated, answer.fitted)) for allowed, stated in pairs]
     has_threshold = rule.kind == "threshold" and not several and rule.cutoff is None
     inline = errors[0] if answer.only_labels else {}
     return {
@@ -71,20 +74,26 @@ def notes_on(answer: Answer) -> list[str]:
     return notes if answer.only_labels else [*notes, NO_CERTIFICATE]
 
 
-def describe_errors(allowed: Allowed, stated: Any, fitted: Fitted) -> dict[str, Any]:
+def _stated_deltas(stated: ErrorModel, fitted: Fitted) -> Any:
+    if isinstance(stated, FeatureErrors):
+        return {feature.name: delta for feature, delta in by_feature(fitted, stated.deltas).items()}
+    return stated.delta if isinstance(stated, LabelErrors) else None
+
+
+def describe_errors(allowed: Allowed, classes: Classes | None, given: Any = None) -> dict[str, Any]:
+    """`given` has the delta, or each feature's, as the user stated it."""
     found: dict[str, Any] = {"kind": allowed.kind, "budget": allowed.budget}
     if isinstance(allowed, AllowedAdditions):
         label = _values(allowed.label)
-        if (classes := fitted.classes) is not None:
+        if classes is not None:
             label = {"values": [classes.names[code == "1"] for code in label["values"]]}
         domain = {name: _values(values) for name, values in allowed.features.items()}
         return found | {"domain": domain, "label": label, "weight": setting_text(allowed.weight)}
     found["eligible_rows"] = int(allowed.eligible.sum())
     if isinstance(allowed, AllowedShifts):
-        given = {feature.name: delta for feature, delta in by_feature(fitted, stated.deltas).items()}
         found["deltas"] = {name: _delta(ends, allowed.eligible, given[name]) for name, ends in allowed.deltas.items()}
     if isinstance(allowed, AllowedLabels):
-        delta = (ends := in_units(allowed).delta) and _delta(ends, allowed.eligible, stated.delta)
+        delta = (ends := in_units(allowed).delta) and _delta(ends, allowed.eligible, given)
         found |= {"direction": allowed.direction, "delta": delta, "group_budgets": dict(allowed.caps) or None}
     return found
 

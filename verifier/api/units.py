@@ -46,9 +46,9 @@ def on_logarithms(allowed: AllowedLabels, amounts: Numbers) -> AllowedLogLabels:
             "no logarithm. Give delta as a percentage below 100%, such as 20%."
         )
     assert allowed.delta is not None, "resolve requires delta for amounts"
-    shared = {field.name: getattr(allowed, field.name) for field in fields(allowed)}
-    steps = Numbers(logarithms(low)), Numbers(logarithms(high))
-    return AllowedLogLabels(**shared | {"delta": steps}, unit_delta=allowed.delta)
+    shared: dict[str, Any] = {field.name: getattr(allowed, field.name) for field in fields(allowed)}
+    shared["delta"] = Numbers(logarithms(low)), Numbers(logarithms(high))
+    return AllowedLogLabels(**shared, unit_delta=allowed.delta)
 
 
 def in_units(allowed: AllowedLabels) -> AllowedLabels:
