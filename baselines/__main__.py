@@ -17,7 +17,9 @@ from verifier.tables.text import count
 
 if TYPE_CHECKING:
     from baselines.crosscheck import Case, Outcome, Tally
+    from baselines.joint_crosscheck import JointCase
     from baselines.logistic_check import LogisticCase
+    from verifier.cli.training import Decisions, Training
 
 CROSSCHECK = "Cross-check"
 _MOST_REMARKS = 10
@@ -36,6 +38,14 @@ class Columns(options.ColumnOptions):
     label: Annotated[str, option("--label", "COL", COLUMNS, "The training table's label: a class or an amount.")] = ""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Jointly:
+    joint: Annotated[bool, option("--joint", None, CROSSCHECK, "Check together and parity, for a ridge model.")] = False
+    group: Annotated[list[str] | None, option("--group", "CONDITION", CROSSCHECK, "As for `verifier parity`.")] = None
+    against: Annotated[list[str] | None, option("--against", "CONDITION", CROSSCHECK, "Likewise.")] = None
+    ratio: Annotated[str, option("--ratio", "0.8", CROSSCHECK, "Likewise.")] = "0.8"
+
+
 def crosscheck(
     train: Annotated[Path | None, typer.Argument(metavar="TRAIN", help="A small training table.")] = None,
     decisions_file: Annotated[Path | None, typer.Argument(metavar="DECISIONS", help="The cases to certify.")] = None,
@@ -45,6 +55,7 @@ def crosscheck(
     only: Annotated[list[str] | None, option("--only", "ID,ID", CROSSCHECK, "Check just these decisions.")] = None,
     time_limit: Annotated[float, option("--time-limit", "SECONDS", CROSSCHECK, "For each call of a solver.")] = 20,
     export: Annotated[Path | None, option("--export", "DIR", CROSSCHECK, "Write LP and SMT-LIB files here.")] = None,
+    jointly: Jointly,
     columns: Columns,
     budget: Annotated[str, option("--budget", "25|1%|all", ERRORS, "The most labels that may be wrong.")] = "",
     errors: options.ErrorOptions,
@@ -62,6 +73,7 @@ def crosscheck(
       python -m baselines crosscheck train.csv new.csv --label approved --budget 2
       python -m baselines crosscheck --random 100
       python -m baselines crosscheck --random 100 --model logistic
+      python -m baselines crosscheck --random 100 --joint
     """
     try:
         from baselines import export as exporting
@@ -69,6 +81,7 @@ def crosscheck(
     except ModuleNotFoundError as error:
         raise InputError(f"The baselines need {error.name}. In the clone, run: pip install -e '.[baselines]'") from None
     from baselines.from_files import case_of
+    from baselines.joint_crosscheck import JointCase, add_joint, random_case
     from baselines.logistic_check import LogisticCase
     from verifier.cli.chunks import DecisionsReader
     from verifier.cli.error_spec import ErrorSpec
@@ -77,6 +90,11 @@ def crosscheck(
     if not 0 < time_limit < 1e6:
         raise InputError(f"--time-limit is {time_limit:g}. Give seconds, above 0 and under a million.")
     is_logistic = model.model == options.Family.logistic
+    if jointly.joint and (is_logistic or export is not None):
+        raise InputError("--joint goes with neither --model logistic nor --export. Leave one out.")
+    if jointly != Jointly(joint=jointly.joint) and not (jointly.joint and jointly.group and random is None):
+        raise InputError("--group, --against and --ratio are for --joint on files, and the other two need --group.")
+    cases: Iterator[Case | LogisticCase | JointCase]
     if export is not None:
         if is_logistic:
             raise InputError("--export writes linear programs, and a logistic fit is not one. Leave it out.")
@@ -88,7 +106,12 @@ def crosscheck(
         groups = columns, errors, replace(model, model=None), files
         if random < 1 or any(of_a_job) or any(group != type(group)() for group in groups):
             raise InputError("--random takes a count of 1 or more, and makes its own data, model and errors.")
-        cases = _random_cases(range(seed, seed + random), how, is_logistic=is_logistic)
+        seeds = range(seed, seed + random)
+        cases = (
+            filter(None, map(random_case, seeds))
+            if jointly.joint
+            else _random_cases(seeds, how, is_logistic=is_logistic)
+        )
     elif train is None or decisions_file is None or not columns.label or not budget:
         raise InputError("Give TRAIN, DECISIONS, --label and --budget as for `verifier certify`; or give --random N.")
     else:
@@ -97,16 +120,21 @@ def crosscheck(
         (decisions,) = DecisionsReader(training, decisions_file, by=None, sheet=decisions_sheet).parts(
             only=only, whole=True
         )
-        case = case_of(training, decisions, rule, **how)
-        shown = case.results["auto"][0] if isinstance(case, LogisticCase) else case.chosen
-        show_notes(training.notes(shown.notes, shown.settings, decisions))
-        cases = iter([case])
+        if jointly.joint:
+            cases = iter([_joint_case(training, decisions, rule, jointly)])
+        else:
+            of_files = case_of(training, decisions, rule, **how)
+            shown = of_files.results["auto"][0] if isinstance(of_files, LogisticCase) else of_files.chosen
+            show_notes(training.notes(shown.notes, shown.settings, decisions))
+            cases = iter([of_files])
 
-    tally, exported = Tally(), 0
+    tally, exported, done = Tally(), 0, 0
     with working("Cross-checking") as progress:
         for done, case in enumerate(cases, 1):
             if isinstance(case, LogisticCase):
                 tally.add_logistic(case)
+            elif isinstance(case, JointCase):
+                add_joint(tally, case, time_limit)
             else:
                 if export is not None:
                     exported += exporting.export(case, export, f"{case.name.replace(' ', '')}-" if random else "")
@@ -114,9 +142,23 @@ def crosscheck(
             progress(done, random or 1)
     if export is not None:
         show_notes([f"Wrote {count(exported, 'file')} to {export}."])
-    _write(tally, random or 1, "refits at 256 bits" if is_logistic else "the engine in rational arithmetic")
+    reference = "refits at 256 bits" if is_logistic else "the engine in rational arithmetic"
+    _write(tally, done, "the engine's attained and proved figures, a job at a time" if jointly.joint else reference)
     if tally.total("differ"):
         raise typer.Exit(FAILED)
+
+
+def _joint_case(training: "Training", decisions: "Decisions", rule: dict[str, Any], jointly: Jointly) -> "JointCase":
+    from baselines.from_files import joint_case_of
+    from verifier.api.parity import checked_ratio
+    from verifier.cli.compared import GapGroups
+
+    groups = GapGroups(decisions.table, jointly.group, jointly.against).members if jointly.group else None
+    case = joint_case_of(training, decisions, rule, groups, checked_ratio(jointly.ratio))
+    if case is None:
+        raise InputError("--joint needs two classes or amounts, and some decision that has a score.")
+    show_notes(training.notes(case.together.notes, case.together.settings, decisions))
+    return case
 
 
 def _random_cases(seeds: range, how: dict[str, Any], *, is_logistic: bool) -> Iterator["Case | LogisticCase"]:

@@ -1,6 +1,7 @@
 """A user's job for the baselines. `verifier` reads the files and settings; the encoding and the model are rebuilt."""
 
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from baselines.crosscheck import Case
+from baselines.joint_crosscheck import JointCase
 from baselines.logistic_check import ARITHMETICS, LogisticCase, threshold_of
 from baselines.problem import Problem, Question, decisions, state
 from verifier.api.errors import LabelErrors
@@ -36,6 +38,17 @@ def case_of(training: Training, cases: Decisions, rule: dict[str, Any], **option
     edges = {key: rational.settings[key] for key in ("threshold", "epsilon")}
     problem, questions = _stated(training, cases, rational.settings, **edges)
     return Case(name, problem, ids, questions, rational, certify(**options))
+
+
+def joint_case_of(
+    training: Training, cases: Decisions, rule: dict[str, Any], groups: Any, limit: Fraction
+) -> JointCase | None:
+    """`groups` has two masks over the decisions, if there is a question of parity."""
+    _require_small(len(training.X), len(training.model.coefficient_names) + (not training.model.intercept))
+    settings, (errors,) = training.model.certify(cases.X, training.errors, **rule).settings, training.errors
+    assert isinstance(errors, LabelErrors), "the flags state no other errors"
+    stated = _stated(training, cases, settings, **{key: settings[key] for key in ("threshold", "epsilon")})
+    return JointCase.of(cases.table.source.name, *stated, training.model, cases.X, errors, groups, limit, **rule)
 
 
 def _stated(

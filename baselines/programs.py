@@ -63,13 +63,19 @@ class Solver:
             return Outcome("infeasible" if (program.target or 0) > 0 else "optimal", [], 0, 0)
         start = time.perf_counter()
         model, taken = program.build()
-        returned, solve_seconds = self._run_highs(model) if self.kind == "HiGHS" else self._run_cbc(model)
-        status = _status(model, returned)
-        if status == "infeasible" and self.time_limit is not None and time.perf_counter() - start > self.time_limit:
-            status = "stopped"  # it may only have run out of time before it found anything
+        status, solve_seconds = self.solve(model)
         # PuLP leaves the value of a variable unset if all its coefficients underflowed to 0.
         chosen = [i for i, variable in enumerate(taken) if (variable.value() or 0) > 0.5] if status == "optimal" else []
         return Outcome(status, chosen, max(time.perf_counter() - start - solve_seconds, 0), solve_seconds)
+
+    def solve(self, model: Any) -> tuple[Literal["optimal", "infeasible", "stopped"], float]:
+        """For any PuLP problem: how it ended, and the seconds by the solver's own clock."""
+        start = time.perf_counter()
+        returned, seconds = self._run_highs(model) if self.kind == "HiGHS" else self._run_cbc(model)
+        status = _status(model, returned)
+        if status == "infeasible" and self.time_limit is not None and time.perf_counter() - start > self.time_limit:
+            status = "stopped"  # it may only have run out of time before it found anything
+        return status, seconds
 
     def _run_highs(self, model: Any) -> tuple[Any, float]:
         presolve = "on" if self.presolve else "off"

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from verifier.api.model import Model as Model
     from verifier.api.model import fit as fit
     from verifier.api.model import load as load
+    from verifier.api.parity import Parity as Parity
     from verifier.api.result import Result as Result
+    from verifier.api.together import Together as Together
     from verifier.api.verified import with_verified as with_verified
     from verifier.certificate.writer import write_certificate as write_certificate
     from verifier.planning.curve import Curve as Curve
@@ -51,6 +53,8 @@ _HOMES = {
     "SpuriousRows": "api.errors",
     "Model": "api.model",
     "Result": "api.result",
+    "Together": "api.together",
+    "Parity": "api.parity",
     "fit": "api.model",
     "load": "api.model",
     "from_sklearn": "adapters.sklearn.entry",

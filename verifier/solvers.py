@@ -9,8 +9,12 @@ from fractions import Fraction
 from typing import Any
 
 from verifier.core.errors import Allowed, AllowedLabels
+from verifier.core.joint.logistic import LogisticResponse
+from verifier.core.joint.response import Response
+from verifier.core.joint.ridge import RidgeResponse
 from verifier.core.logistic.fit import LogisticFit
 from verifier.core.logistic.solver import LogisticSolver
+from verifier.core.queries import Queries
 from verifier.core.ridge.beyond_labels.solver import BeyondLabelsSolver
 from verifier.core.ridge.fit import RidgeFit
 from verifier.core.ridge.labels.rivals import RivalsSolver
@@ -51,6 +55,7 @@ class Use(Enum):
         "A pipeline with preprocessing",
         "Changed rows would also change what its steps learned, which no verdict covers. Fit with verifier.fit.",
     )
+    JOINT = "A question of together or parity", "It needs label errors alone, and two classes or amounts."
     CURVE = "A curve", _LABELS_ALONE
     TUNE = "Tuning", _LABELS_ALONE
     RECHECK = "Rechecking", _LABELS_ALONE
@@ -69,6 +74,8 @@ class Entry:
     is_exact: bool
     """Whether the proved range is attained and the bracket closed, so that the two need not be shown apart."""
     prepare: Callable[[Any, Any, Method], Solver]
+    respond: Callable[[Any, Queries], Response] | None = None
+    """For `Use.JOINT`: from its solver, how the scores of some queries respond to wrong labels."""
     log_label: bool = False
 
     def require(self, *uses: Use) -> None:
@@ -119,13 +126,14 @@ TABLE = (
         uses=set(Use),
         is_exact=True,
         prepare=lambda fit, errors, method: _label_solver(fit, method)(fit, errors, method),
+        respond=RidgeResponse,
     ),
     Entry(
         title="more than two classes",
         family="ridge",
         kinds={"labels"},
         several_classes=True,
-        uses=set(Use) - _ONE_SCORE,
+        uses=set(Use) - _ONE_SCORE - {Use.JOINT},
         is_exact=True,
         prepare=lambda fit, errors, method: RivalsSolver(
             fit, errors, method, _label_solver(fit, method), guess_winners
@@ -146,9 +154,10 @@ TABLE = (
         family="ridge",
         kinds={"labels"},
         several_classes=False,
-        uses=_ONE_SCORE | {Use.CLUSTER, Use.CURVE, Use.TUNE, Use.RECHECK, Use.EXPIRY},
+        uses=_ONE_SCORE | {Use.CLUSTER, Use.JOINT, Use.CURVE, Use.TUNE, Use.RECHECK, Use.EXPIRY},
         is_exact=True,
         prepare=lambda fit, errors, method: LabelSolver(fit, errors, Method(arithmetic="interval")),
+        respond=RidgeResponse,
         log_label=True,
     ),
     Entry(
@@ -169,9 +178,10 @@ TABLE = (
         kinds={"labels"},
         several_classes=False,
         uses=_ONE_SCORE - {Use.OWN_LIMITS}
-        | {Use.CLUSTER, Use.PREPROCESSING, Use.CURVE, Use.TUNE, Use.RECHECK, Use.EXPIRY},
+        | {Use.CLUSTER, Use.PREPROCESSING, Use.JOINT, Use.CURVE, Use.TUNE, Use.RECHECK, Use.EXPIRY},
         is_exact=False,
         prepare=lambda fit, errors, method: LogisticSolver(fit, errors, method, WitnessSearch, RegionSearch()),
+        respond=LogisticResponse,
     ),
 )
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import datasets
-from benchmarks.speed import growth, output, processes, solvers, targets
+from benchmarks.speed import growth, joint, output, processes, solvers, targets
 from benchmarks.speed.timing import machine
 
 _LOADERS = {"wisconsin": datasets.wisconsin, "hmda": datasets.hmda, "mnist": datasets.mnist}
@@ -56,7 +56,7 @@ def measure(real: dict[str, datasets.Dataset], milp_sample: int) -> dict[str, An
         results["growth"].append(growth.in_decisions(name, data) | {"milp_seconds_a_decision": solvers.fastest(milp)})
     _say("Growth, Z3 and cold starts")
     results["growth"] += growth.in_shape()
-    return results | {"z3": solvers.z3_ladder(), "cold_starts": processes.cold_starts()}
+    return results | {"z3": solvers.z3_ladder(), "joint": joint.ladder(), "cold_starts": processes.cold_starts()}
 
 
 def _say(text: str) -> None:

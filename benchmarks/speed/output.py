@@ -35,6 +35,11 @@ def _tables(results: dict[str, Any]) -> Iterator[str]:
     yield _table([*heading, "Paper: exact", "Paper: box", "Paper: MILP"], _paper_rows(results))
     z3 = ([s["rows"], s["seconds"]["Z3"] if s["finished"] else "gave up", s["seconds"]["auto"]] for s in results["z3"])
     yield _table(["Rows", "Z3, seconds", "auto, seconds"], z3)
+    methods = ("verifier", "brute force", "MILP")
+    joint = (
+        [s["question"], s["rows"], s["found"], *(s[name] or "gave up" for name in methods)] for s in results["joint"]
+    )
+    yield _table(["Question", "Rows", "Attained, proved", *(f"{name}, seconds" for name in methods)], joint)
     yield _table(["Cold start", "Seconds"], results["cold_starts"].items())
 
 

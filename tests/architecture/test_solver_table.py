@@ -140,6 +140,7 @@ CALLS = {
     Use.FLOAT: certifying(arithmetic="float"),
     Use.RATIONAL: certifying(arithmetic="rational"),
     Use.PRECISION: certifying(arithmetic="interval", precision=80),
+    Use.JOINT: lambda case: case.model.together(POINTS, case.errors, **case.rule),
     Use.CURVE: lambda case: verifier.curve(case.model, POINTS, case.errors, **case.rule),
     Use.TUNE: lambda case: verifier.tune(case.model, POINTS, [1] * len(POINTS), case.errors, ridges=[1], **case.rule),
     Use.RECHECK: lambda case: verifier.recheck(case.model, POINTS, case.errors, 1, **case.rule),

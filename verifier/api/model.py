@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,10 +16,13 @@ from verifier.api.answer import ask
 from verifier.api.contrasts import Contrast, Gap
 from verifier.api.errors import Errors
 from verifier.api.fitted import Fitted, coded
+from verifier.api.joint import decision_code, require_joint
 from verifier.api.own_table import own_table
+from verifier.api.parity import Parity, checked_ratio, favourable_code
 from verifier.api.per_row import Rows
 from verifier.api.question import Question, Subject, checked_cutoff, checked_method, checked_rule
 from verifier.api.result import Result
+from verifier.api.together import Together
 from verifier.api.units import log_labels, plain_limit, rule_in_units
 from verifier.core.arithmetic.numbers import Numbers
 from verifier.core.queries import Queries
@@ -242,6 +245,68 @@ class Model:
         uses = [Use.OWN_LIMITS] * (queries.limits is not None) + [Use.THRESHOLD] * (threshold is not None)
         return Result(ask(fitted, question, errors, how, *uses, progress=progress, client=client))
 
+    def together(
+        self,
+        X: object,
+        errors: Errors,
+        *,
+        among: object = None,
+        becomes: object = None,
+        epsilon: Setting | ArrayLike | None = None,
+        threshold: Setting | ArrayLike | None = None,
+        cutoff: Setting | None = None,
+        arithmetic: Arithmetic = "auto",
+        precision: int | None = None,
+        ids: object = None,
+    ) -> Together:
+        """The most decisions that one allowed set of label errors changes: a count that is attained, and a bound.
+
+        Args:
+            among: One true or false for each row of X; only the true ones are counted.
+            becomes: Count only changes to this class or, for amounts, to "higher" or "lower".
+
+        The other arguments are those of `certify`.
+        """
+        require_joint(self._fitted, errors, arithmetic)
+        side = None if becomes is None else decision_code(self._fitted, becomes, "becomes= (--becomes)")
+        rule: dict[str, Any] = {"epsilon": epsilon, "threshold": threshold, "cutoff": cutoff}
+        singly = self.certify(X, errors, arithmetic=arithmetic, precision=precision, ids=ids, **rule)
+        return Together(singly, Rows.of(X, len(singly), "decisions").mask(among, "among"), side)
+
+    def parity(
+        self,
+        X: object,
+        first: object,
+        second: object,
+        errors: Errors,
+        *,
+        ratio: Setting = 0.8,
+        favourable: object = None,
+        names: tuple[str, str] = ("first", "second"),
+        epsilon: Setting | ArrayLike | None = None,
+        threshold: Setting | ArrayLike | None = None,
+        cutoff: Setting | None = None,
+        arithmetic: Arithmetic = "auto",
+        precision: int | None = None,
+        ids: object = None,
+    ) -> Parity:
+        """Could label errors take the ratio of two groups' rates of the favourable decision across `ratio`?
+
+        Args:
+            first, second: One true or false for each row of X. The ratio is the first's rate over the second's.
+            favourable: The class to count or, for amounts, "higher" or "lower" than the threshold. By default it is
+                the positive class, if that was named or the labels are 0 and 1, and for amounts "higher".
+            names: What to call the groups.
+
+        The other arguments are those of `certify`. Amounts need a `threshold`, since `epsilon` makes no decision.
+        """
+        require_joint(self._fitted, errors, arithmetic)
+        limit, favoured = checked_ratio(ratio), favourable_code(self._fitted, favourable, threshold)
+        rule: dict[str, Any] = {"epsilon": epsilon, "threshold": threshold, "cutoff": cutoff}
+        singly = self.certify(X, errors, arithmetic=arithmetic, precision=precision, ids=ids, **rule)
+        rows = Rows.of(X, len(singly), "decisions")
+        return Parity(singly, (rows.mask(first, "first"), rows.mask(second, "second")), names, favoured, limit)
+
     def coefficients(
         self,
         errors: Errors,
@@ -286,7 +351,8 @@ class Model:
     ) -> Result:
         """The exact range of the gap in mean score between two groups, and the fewest errors that change its sign.
 
-        `first` and `second` have one true or false for each row of X, and `names` says what to call them.
+        `first` and `second` have one true or false for each row of X, and `names` says what to call them. For the
+        groups' rates of a decision, as in the four-fifths rule, see `parity`.
         """
         encoded, method = self._fitted.encode(X), checked_method("exact", arithmetic, precision)
         rows = Rows.of(X, len(encoded.numbers.values), "decisions")

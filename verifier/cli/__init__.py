@@ -20,6 +20,7 @@ from verifier.cli.curve import curve
 from verifier.cli.demo import demo
 from verifier.cli.diff import diff
 from verifier.cli.fit import fit
+from verifier.cli.joint import parity, together
 from verifier.cli.recheck import recheck
 from verifier.cli.suspects import suspects
 from verifier.cli.tune import tune
@@ -29,6 +30,8 @@ from verifier.version import __version__
 COMMANDS: list[Callable[..., None]] = [
     demo,
     certify,
+    together,
+    parity,
     fit,
     curve,
     tune,

@@ -8,6 +8,11 @@ from verifier.cli.options import CertifyOptions, DecisionsOptions, option
 
 COMPARED = "What to compare"
 
+_SEE_PARITY = (
+    "This gap is in mean scores. It can be robust while the groups' rates of a decision are not: for those, and the "
+    "four-fifths rule, use `verifier parity`."
+)
+
 Group = Annotated[
     list[str], option("--group", "CONDITION", COMPARED, "The cases such as sex=female. If repeated, all must hold.")
 ]
@@ -23,6 +28,7 @@ def gap(options: CertifyOptions, cases: DecisionsOptions, group: Group, against:
 
     Gives the exact range of the gap in mean score between two groups of DECISIONS, and the fewest wrong labels that
     would close or reverse it. The groups may differ in any feature; `contrast` holds the other features equal.
+    For the groups' rates of a decision, as in the four-fifths rule, use `parity`.
 
     \b
       verifier gap wages.csv staff.csv --label wage --delta 2 --budget 5% --group sex=female
@@ -38,7 +44,8 @@ def gap(options: CertifyOptions, cases: DecisionsOptions, group: Group, against:
             asked: dict[str, Any] = vars(options.arithmetic) | {"names": groups.comparison.names}
             result = training.model.gap(decisions.X, *groups.members, training.errors, **asked)
             output.results.add(Findings.of(result, training.provenance(decisions, groups.comparison), explain=[0]))
-        output.finish(result, decisions, gap_groups=groups.conditions)
+        has_rates = training.model.classes is not None
+        output.finish(result, decisions, gap_groups=groups.conditions, notes=[_SEE_PARITY] * has_rates)
 
 
 def contrast(options: CertifyOptions, category: Category, against: OtherCategory) -> None:

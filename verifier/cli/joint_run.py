@@ -1,0 +1,71 @@
+"""How `together` and `parity` begin and end."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TextIO
+
+from verifier.api.cautions import cautions_in
+from verifier.cli.command import FAILED, stop
+from verifier.cli.console import show_notes, working
+from verifier.cli.error_spec import ErrorSpec
+from verifier.cli.errors_file import read_errors_file
+from verifier.cli.joint_options import JointOptions
+from verifier.cli.options import DecisionsOptions, FailOn, Format
+from verifier.cli.training import Decisions, Training
+from verifier.report import left_out
+from verifier.report.data_formats import write_frames_csv, write_json
+from verifier.report.joint_findings import ParityFindings, TogetherFindings
+from verifier.report.joint_text import headline, write_joint_text
+from verifier.report.layout import Page
+from verifier.solvers import Use
+from verifier.tables.text import count
+
+
+@dataclass(frozen=True)
+class JointRun:
+    options: JointOptions
+    training: Training
+    decisions: Decisions
+    stream: TextIO
+    failures: list[str] = field(default_factory=list)
+    """Why `--fail-on` applies."""
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        """The rule, the arithmetic and the ids, as keyword arguments."""
+        rule = {name: value for name, value in vars(self.options.rule).items() if value is not None}
+        return rule | vars(self.options.arithmetic) | {"ids": self.decisions.ids}
+
+    def write(self, findings: TogetherFindings | ParityFindings) -> None:
+        out, found, provenance = self.options.out, findings.found, findings.provenance
+        cautions = [] if out.prints_table else cautions_in(found.settings)
+        show_notes([*cautions, *self.training.notes(found.notes, found.settings, self.decisions)])
+        if out.chosen_format is Format.json:
+            write_json(self.stream, findings.document().items())
+        elif out.chosen_format is Format.csv:
+            show_notes([*left_out.notes(provenance), f"{headline(findings)}."])
+            write_frames_csv(self.stream, [findings.frame()])
+        else:
+            write_joint_text(Page(self.stream), findings, self.options.top)
+        is_strict = self.options.fail_on is FailOn.not_robust
+        if findings.verdict == "fragile" or (is_strict and findings.verdict != "robust"):
+            self.failures.append(f"matches the verdict {findings.verdict}")
+        if is_strict and provenance.unanswered:
+            self.failures.append(f"counts {count(len(provenance.unanswered), 'case')} left out and never assessed")
+
+
+@contextmanager
+def joint_run(options: JointOptions, cases: DecisionsOptions, by: str | None = None) -> Iterator[JointRun]:
+    """Refuses a bad destination, reads both files, and applies `--fail-on` once the output is in place."""
+    flags, path = options.training.errors, options.budget.errors_file
+    spec = read_errors_file(path, flags) if path else ErrorSpec.of_flags(options.budget.budget or "", flags)
+    with options.out.open([*options.training.inputs, cases.decisions, spec.path, spec.suspects]) as stream:
+        with working("Reading"):
+            training = Training(options.training, spec, options.rule)
+            training.require(Use.JOINT)
+            decisions = training.read_decisions(cases.decisions, by=by, sheet=cases.decisions_sheet)
+        with training.naming_faulty_section():
+            yield (run := JointRun(options, training, decisions, stream))
+    if options.fail_on is not None and run.failures:
+        stop(f"Failed: --fail-on {options.fail_on} {', and '.join(run.failures)}.", FAILED)

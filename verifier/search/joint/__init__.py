@@ -1,0 +1,1 @@
+"""Proposes sets of wrong labels and multipliers for `core/joint`."""
