@@ -20,13 +20,15 @@ def leverages(case: Case) -> Floats:
     return np.asarray(case.centre.row_lengths_upper[case.points.merged_rows] ** 2)
 
 
-def least_prices(region: Region) -> Floats:
-    """What each flip must cost if it is not to spoil the curvature all by itself. It is high for outliers."""
+def least_prices(region: Region, kept: float, slack: Floats | float) -> Floats:
+    """What each flip must cost to leave the share `kept` of its point's least secant slope.
+
+    Besides, it may take the share `slack`, given for each cell, of the curvature in its point's own direction.
+    """
     cells, points = region.cells, region.cells.slots // 2
     secants, loads = cells.table[:, 2], cells.table[:, 5]
-    least = np.minimum.reduceat(secants, cells.starts[:-1:2])[points]
-    slack = _SLACK * region.case.curves.probabilities[0][cells.slots] / leverages(region.case)[points]
-    needed = np.where(loads > 0, cells.far - (1 - (_KEPT * least - slack) / secants) / loads, 0.0)
+    left = kept * np.minimum.reduceat(secants, cells.starts[:-1:2])[points] - slack / leverages(region.case)[points]
+    needed = np.where(loads > 0, cells.far - (1 - left / secants) / loads, 0.0)
     needed = np.where(np.isnan(needed), cells.far, needed)
     return np.clip(np.maximum.reduceat(needed, cells.starts[:-1]).reshape(-1, 2), 0.0, region.ends)
 
@@ -37,7 +39,7 @@ def priced_region(case: Case, ends: Floats, parent: Region | None = None) -> Reg
 
 def _priced(region: Region) -> Region:
     leverage = leverages(region.case)
-    region.prices = least_prices(region)
+    region.prices = least_prices(region, 0.0, _SLACK)
     region.ceilings = np.where(leverage * region.case.points.weights.mid > _OUTLYING, _CEILING / leverage, np.inf)
     return region
 
@@ -56,12 +58,20 @@ def region_by_energy(case: Case) -> Region | None:
     return found
 
 
+def bound_by_energy(region: Region, cap: float) -> bool:
+    """All flips draw on one matrix here, so only the few that move a point away from ½ get slack."""
+    if cap >= region.ends.max():
+        return region.bound_by_energy(region.ends)
+    slack = _SLACK * region.case.curves.probabilities[0][region.cells.slots]
+    return region.bound_by_energy(np.maximum(cap, least_prices(region, _KEPT, slack)))
+
+
 def _grow(case: Case, ends: Floats, cap: float) -> Region | None:
     """Each guess is a little more than the last one's bound. It gives up once the growth stops slowing."""
     latest = np.inf
     for guess in range(_MOST_GUESSES):
-        region = Region(case, ends) if cap == np.inf else priced_region(case, ends)
-        if not region.bound_by_energy(np.maximum(cap, region.prices)):
+        region = Region(case, ends)
+        if not bound_by_energy(region, cap):
             return None
         if region.proved:
             return _priced(region)
