@@ -1,4 +1,4 @@
-"""Prove that γΛ − Xᵀdiag(c)X is positive semidefinite, for many c at once (docs/proofs/logistic-bound.md)."""
+"""Prove that γΛ − Xᵀdiag(c)X is positive definite, and by how much along x (docs/proofs/logistic-bound.md)."""
 
 import math
 
@@ -6,34 +6,42 @@ import numpy as np
 from numba import float64
 
 from verifier.core.arithmetic.ball import FLOOR, Ball, above, gamma
-from verifier.core.arithmetic.numbers import Floats, Mask
+from verifier.core.arithmetic.numbers import Floats
 from verifier.core.compiled import array, compiled_inner
 from verifier.core.logistic.grams import Grams
 
 _LARGEST_PIVOT = 2.0**900
+_GIVEN_UP = 1.01
+"""Any factor above 1 + 10⁻³ covers the rounding of the corner. The rest leaves room for a checker's own rounding."""
 
 
-def dominated(grams: Grams, curvatures: Floats, diagonals: Ball) -> Mask:  # G10
-    """For each line of `curvatures` and `diagonals`, whether Xᵀdiag(c)X ⪯ diag(diagonal) is proved."""
+def spare_curvatures_lower(grams: Grams, curvatures: Floats, diagonals: Ball, vectors: Floats) -> Floats:  # G10
+    """For each line, a β ≥ 0 with Xᵀdiag(c)X + β·xxᵀ ⪯ diag(diagonal), or NaN if none is proved."""
     matrices, errors = -grams.approx(curvatures), grams.error_norms_upper(Ball.exact(curvatures))
     width = matrices.shape[-1]
     places = np.arange(width)
     pivots = (diagonals + Ball.exact(matrices[:, places, places])).widened(above(width * errors * errors, 2)).lower()
-    matrices[:, places, places] = pivots * (1 - 2 * width * gamma(width + 4)) - FLOOR
-    return np.array([_factors(matrix) for matrix in np.ascontiguousarray(matrices)], dtype=bool)
+    matrices[:, places, places] = pivots * (1 - 2 * (width + 1) * gamma(width + 5)) - FLOOR
+    pairs = zip(np.ascontiguousarray(matrices), np.array(vectors, order="C"), strict=True)
+    return np.asarray(1 / (_GIVEN_UP * (np.array([_corner(*pair) for pair in pairs]) + FLOOR)))
 
 
-@compiled_inner(array(float64, 2, writable=True), any_order=True)
-def _factors(matrix: Floats) -> bool:  # G10
-    """Whether Cholesky's method runs to its end. It overwrites the lower triangle."""
-    for column in range(len(matrix)):
+@compiled_inner(array(float64, 2, writable=True), array(float64, 1, writable=True), any_order=True)
+def _corner(matrix: Floats, border: Floats) -> float:  # G10
+    """What Cholesky's method takes from the corner of the bordered matrix, or NaN if it stops before.
+
+    It overwrites the lower triangle and the border.
+    """
+    width, taken = len(matrix), 0.0
+    for column in range(width):
         earlier = matrix[column]
-        for row in range(column, len(matrix)):
-            later, product = matrix[row], 0.0
+        for row in range(column, width + 1):
+            later, product = matrix[row] if row < width else border, 0.0
             for place in range(column):
                 product += later[place] * earlier[place]
             rest = later[column] - product
             if row == column and not 0 < rest < _LARGEST_PIVOT:
-                return False
+                return np.nan
             later[column] = math.sqrt(rest) if row == column else rest / earlier[column]
-    return True
+        taken += border[column] * border[column]
+    return taken

@@ -13,9 +13,9 @@ import numpy as np
 from verifier.core.arithmetic.ball import FLOOR, LIMIT, Ball, above, gamma, sqrt_upper
 from verifier.core.arithmetic.inverse import VerifiedInverse
 from verifier.core.arithmetic.numbers import Floats, Indices, Mask
-from verifier.core.arithmetic.one_sided import bound_or_infinity, dot_upper, plus, times
+from verifier.core.arithmetic.one_sided import bound_or_infinity, dot_upper, over, plus, times
 from verifier.core.logistic.cells import LONGEST, SHORTEST, Cells, Curves, Terms
-from verifier.core.logistic.definite import dominated
+from verifier.core.logistic.definite import spare_curvatures_lower
 from verifier.core.logistic.fit import EnclosedFit, lengths_upper
 from verifier.core.logistic.points import SIGNS, FlipChoice, Points
 
@@ -75,7 +75,7 @@ class Region:
         self.reach_upper: Floats = np.full(self.ends.shape, np.inf)
         """How far each point is proved to move, provided that all stay in their intervals."""
         self.ellipsoid: Ellipsoid | None = None
-        self.multipliers: Floats = np.full((*self.ends.shape, 3), np.nan)
+        self.multipliers: Floats = np.full((*self.ends.shape, 4), np.nan)
         """Those behind each entry of `reach_upper`. NaN if it comes from the ellipsoid, or is infinite."""
 
     @property
@@ -136,7 +136,7 @@ class Attempts:
     def __init__(
         self, region: Region, vectors: Floats, offsets: Floats, targets: Floats, slots: Indices | None = None
     ) -> None:
-        self.region, self.slots = region, slots
+        self.region, self.vectors, self.slots = region, vectors, slots
         self.targets = targets - offsets
         """A bound on x·v is of use if it is below this. It only guides the search."""
         self.offsets_upper = offsets
@@ -146,11 +146,10 @@ class Attempts:
         self.pulls: Floats = region.case.points.rows @ self.directions.T
         """z for each point and query (G2)."""
         leaks = dot_upper(np.abs(self.directions), region.leaks_upper)
-        self._constants = bound_or_infinity(
-            plus(offsets, leaks, times(solutions.error_upper, region.drift_upper))
-        )  # G9
-        self.multipliers: Floats = np.full((len(vectors), 3), np.nan)
-        """γ, the level and the share of the best attempt. NaN if there is none, or the ellipsoid is better."""
+        missed = times(solutions.error_upper, region.drift_upper)
+        self._constants = bound_or_infinity(plus(leaks, missed))  # G9
+        self.multipliers: Floats = np.full((len(vectors), 4), np.nan)
+        """γ, the level, the share and β of the best attempt. NaN if there is none, or the ellipsoid is better."""
         self.sums_upper: Floats = np.full((len(vectors), region.case.flips.budget + 1), np.inf)
         """For each query, the bound with 0, 1, 2... flips."""
         if region.ellipsoid is not None and slots is None:
@@ -160,19 +159,21 @@ class Attempts:
         return len(self.multipliers)
 
     def attempt(self, queries: Indices, multipliers: Floats) -> Floats:  # G9
-        """The bounds on x·v that these multipliers prove, or infinity. Each query may be named once."""
+        """The bounds on x·v that these γ, levels and shares prove, or infinity. Each query may be named once."""
         case = self.region.case
         usable: Mask = (np.abs(multipliers) <= LIMIT).all(axis=1) & (multipliers[:, 0] >= FLOOR)
         multipliers = np.where(usable[:, None], multipliers, 1.0)
         curvatures, gains, surplus = self._terms(queries, multipliers)
-        paid = usable & dominated(case.points.grams, curvatures.T, Ball.exact(multipliers[:, :1]) * case.penalty)
-        constants = self._constants_upper(queries, multipliers, surplus)
-        sums = np.where(
-            paid[:, None], bound_or_infinity(plus(case.flips.sums_upper(gains), constants[:, None])), np.inf
-        )
+        penalties = Ball.exact(multipliers[:, :1]) * case.penalty
+        spare = spare_curvatures_lower(case.points.grams, curvatures.T, penalties, self.vectors[queries])
+        totals = above(case.flips.sums_upper(gains) + self._constants_upper(queries, multipliers, surplus)[:, None])
+        lifts, divisors = _tangents(totals, spare[:, None])
+        moves = np.where((usable & (spare >= 0))[:, None], bound_or_infinity(over(totals + lifts, divisors)), np.inf)
+        sums = bound_or_infinity(plus(above(moves), self.offsets_upper[queries, None]))
         better = sums[:, -1] < self.sums_upper[queries, -1]
-        self.sums_upper[queries[better]], self.multipliers[queries[better]] = sums[better], multipliers[better]
-        return np.asarray(sums[:, -1] - self.offsets_upper[queries])
+        self.sums_upper[queries[better]] = sums[better]
+        self.multipliers[queries[better]] = np.column_stack([multipliers, spare])[better]
+        return np.asarray(moves[:, -1])
 
     def gains_upper(self) -> tuple[Floats, Floats]:  # G9
         """For each query, a gain for each of the case's `flips.rows`, and a constant. A gain may be negative.
@@ -181,11 +182,15 @@ class Attempts:
         """
         flips, known = self.region.case.flips, np.flatnonzero(~np.isnan(self.multipliers[:, 0]))
         gains, constants = np.zeros((len(self), len(flips.rows))), self.sums_upper[:, -1].copy()
-        terms = self._terms(known, self.multipliers[known])
-        unweighted = terms.gains.reshape(flips.heaviest.size, len(known))
+        multipliers, spare = self.multipliers[known, :3], self.multipliers[known, 3]
+        terms = self._terms(known, multipliers)
+        constant = self._constants_upper(known, multipliers, terms.surplus)
+        lifts, divisors = _tangents(flips.sums_upper(terms.gains)[:, -1] + constant, spare)
+        shrink = Ball.exact(divisors).reciprocal()
         weights = Ball(flips.weights_upper, above(gamma(16) * flips.weights_upper) + FLOOR)
-        gains[known] = (Ball.exact(unweighted[flips.slots].T) * weights).upper()
-        constants[known] = self._constants_upper(known, self.multipliers[known], terms.surplus)
+        unweighted = terms.gains.reshape(flips.heaviest.size, len(known))[flips.slots].T
+        gains[known] = (Ball.exact(unweighted) * weights * shrink[:, None]).upper()
+        constants[known] = plus(self.offsets_upper[known], over(above(constant + lifts), divisors))
         return gains, constants
 
     def _terms(self, queries: Indices, multipliers: Floats) -> Terms:
@@ -195,3 +200,13 @@ class Attempts:
     def _constants_upper(self, queries: Indices, multipliers: Floats, surplus: Floats) -> Floats:  # G9
         residual = times(multipliers[:, 0], self.region.case.residual_upper, self.region.drift_upper)
         return np.asarray(plus(self._constants[queries], residual, surplus))
+
+
+def _tangents(totals: Floats, spare: Floats) -> tuple[Floats, Floats]:  # G9
+    """A lift and a divisor of at least 1, such that Δ + β·Δ² ≥ divisor·Δ − lift for every Δ.
+
+    The line touches the parabola about where that reaches `totals`.
+    """
+    divisors = np.sqrt(1 + 4 * spare * totals)
+    excess = above(divisors - 1)
+    return np.where(divisors > 1, times(excess, over(excess, 4 * spare)), 0.0), divisors

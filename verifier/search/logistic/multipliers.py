@@ -49,16 +49,17 @@ def tighten(attempts: Attempts, *, usual: int, most: int) -> None:
     for spent in range(most):
         may_meet = (first_order < attempts.targets) & (attempts.targets <= bounds)
         worthwhile = may_meet | ((spent < usual) & (bounds > first_order * (1 + _NEGLIGIBLE)))
-        if not len(queries := np.flatnonzero(worthwhile & np.isfinite(bounds) & (steps.max(axis=1) > _FINEST_STEP))):
+        worthwhile &= np.isfinite(bounds) & (np.abs(np.log(steps)).max(axis=1) > np.log(_FINEST_STEP))
+        if not len(queries := np.flatnonzero(worthwhile)):
             break
-        lowered = steps[queries].argmax(axis=1)
+        lowered = np.abs(np.log(steps[queries])).argmax(axis=1)
         step = steps[queries, lowered]
         tried = rates[queries] / np.where(lowered == 0, step, 1), prices[queries] / np.where(lowered == 1, step, 1)
         found = attempt(queries, *tried)
         better = found < bounds[queries]
         rates[queries[better]], prices[queries[better]] = tried[0][better], tried[1][better]
         bounds[queries[better]] = found[better]
-        steps[queries, lowered] = step ** np.where(better, 0.8, 0.5)
+        steps[queries, lowered] = step ** np.where(better, 0.8, np.where(np.isinf(found), 0.45, -0.6))
 
 
 def _guess_rates(attempts: Attempts) -> Floats:

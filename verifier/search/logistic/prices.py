@@ -8,7 +8,8 @@ from verifier.core.logistic.region import Case, Region
 _KEPT = 0.5  # of a point's least secant slope, which its flips' unpaid energy should leave
 _SLACK = 0.03  # the share of the curvature in a point's own direction that its flips may take besides
 _OUTLYING = 2.0  # W·xᵀH⁻¹x of a point that gets a ceiling
-_CEILING = 0.25  # of the curvature in its own direction
+_CROWD = 12  # so many points of like leverage are no outliers
+_CEILING = 0.03  # of the curvature in its own direction
 _CAPS = (np.inf, 8.0, 12.0, 20.0, 40.0)
 _MOST_GUESSES = 12
 _GROWTH = 1.08
@@ -40,7 +41,9 @@ def priced_region(case: Case, ends: Floats, parent: Region | None = None) -> Reg
 def _priced(region: Region) -> Region:
     leverage = leverages(region.case)
     region.prices = least_prices(region, 0.0, _SLACK)
-    region.ceilings = np.where(leverage * region.case.points.weights.mid > _OUTLYING, _CEILING / leverage, np.inf)
+    crowd = np.sort(leverage)[-min(_CROWD, len(leverage) // 2 + 1)]
+    outlying = (leverage * region.case.points.weights.mid > _OUTLYING) & (leverage > 2 * crowd)
+    region.ceilings = np.where(outlying, _CEILING / leverage, np.inf)
     return region
 
 
