@@ -12,17 +12,17 @@ from verifier.api.answer import Answer
 from verifier.api.fitted import Fitted
 from verifier.core.arithmetic.exact import nearest_float
 from verifier.core.arithmetic.numbers import Floats, Mask, Numbers
-from verifier.core.errors import Allowed, AllowedAdditions, AllowedLabels, AllowedRemovals, AllowedShifts
+from verifier.core.errors import Allowed, AllowedAdditions, AllowedLabels, AllowedShifts
 from verifier.core.logistic.fit import LogisticFit
 from verifier.core.ridge.fit import RidgeFit
 from verifier.tables.conditions import Selection
 from verifier.tables.text import listing, quote
 
 _RULED_OUT = {
-    AllowedLabels: "no label may be wrong",
-    AllowedShifts: "no feature may be wrong",
-    AllowedRemovals: "no row may be spurious",
-    AllowedAdditions: "no row may be missing",
+    "labels": "no label may be wrong",
+    "features": "no feature may be wrong",
+    "spurious": "no row may be spurious",
+    "missing": "no row may be missing",
 }
 
 _LAST_SETTINGS = ("model", "cutoff")
@@ -40,7 +40,7 @@ def find_cautions(answer: Answer, budget: int | None = None) -> list[str]:
         for allowed, given_budget in zip(errors, stated, strict=True):
             why = empty_question.why_no_budget(allowed.budget, given_budget, len(weights))
             why = why or empty_question.why_no_rows(_limits(fitted, allowed, weighted))
-            obstacles.append((_RULED_OUT[type(allowed)], why))
+            obstacles.append((_RULED_OUT[allowed.kind], why))
             if why is None:
                 cautions += _on_sizes(fitted, allowed, weights)
         if not all(why for _, why in obstacles):
