@@ -8,11 +8,9 @@ import numpy as np
 
 from verifier.api.allowed import by_feature
 from verifier.api.answer import Answer
-from verifier.api.errors import ErrorModel, delta_percentages
+from verifier.api.errors import ErrorModel, FeatureErrors, LabelErrors, delta_percentages
 from verifier.api.fitted import Fitted
 from verifier.api.units import in_units, limit_text
-from verifier.certificate.checker.errors import LabelErrors
-from verifier.certificate.checker.row_errors import FeatureErrors
 from verifier.core.arithmetic.numbers import Mask, Numbers, take
 from verifier.core.errors import Allowed, AllowedAdditions, AllowedLabels, AllowedShifts, Span
 from verifier.core.ridge.fit import RidgeFit
