@@ -83,9 +83,20 @@ class Node:
         return [[cell.text for cell in row.children] for body in self.all("tbody") for row in _rows(body)]
 
     @property
+    def data(self):
+        return json.loads(self.all("script")[0].children[0])
+
+    @property
+    def explained(self):
+        """What each id of a long list opens to, while the page has room. `rows` has the lines of its witness."""
+        data = self.data["explained"]
+        cases = [case | {"rows": [data["lines"][code] for code in case.get("lines", ())]} for case in data["cases"]]
+        return {id: cases[place] for id, place in zip(self.listed.iloc[:, 0], data["of"], strict=False)}
+
+    @property
     def listed(self):
         """The whole of a long list, from its data."""
-        columns = json.loads(self.all("script")[0].children[0])
+        columns = self.data["columns"]
         cells = [[column["values"][code] for code in column["codes"] or ()] or column["values"] for column in columns]
         return pd.DataFrame(dict(zip([title.text for title in self.all("th")], cells, strict=True)))
 

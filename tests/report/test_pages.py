@@ -35,6 +35,10 @@ def result(model):
     return model.certify(NEW, LabelErrors("4%"))
 
 
+def first_row(body):
+    return [cell.text for cell in body.all("tr")[0].walk() if cell.tag in ("th", "td")]
+
+
 def finding(root):
     return root.all("h1")[0].text
 
@@ -45,7 +49,8 @@ def test_the_finding_and_assumptions_come_first(page, result):
     assert 1 < fragile < 60
     assert finding(root) == f"{fragile} of 60 decisions can change if up to 6 of the 150 training labels are wrong"
     sections = [section.attributes["id"] for section in root.all("section")]
-    assert sections == ["assumptions", "curve", "groups", "decisions", "cases", "certificate"]
+    assert sections == ["assumptions", "next", "curve", "groups", "decisions", "cases", "certificate", "terms"]
+    assert [link.attributes["href"] for link in root.all("nav")[0].all("a")] == [f"#{id}" for id in sections]
     assert "At most 6 labels (4% of 150 rows)" in root.find("assumptions").text
     assert root.all("title")[0].text == "Loans"
 
@@ -77,7 +82,7 @@ def test_the_curve_and_groups_match_certifying_at_each_budget(page, model, metho
         assert rates == [f"{rate:.1%}" for rate in [robust.mean(), *by_branch.mean()]]
         if budget == "2":
             expected = [[name, str(len(group)), str(group.sum())] for name, group in by_branch]
-            assert [row[:3] for row in root.find("groups").rows] == expected
+            assert [first_row(part)[:3] for part in root.find("groups").all("tbody")[:-1]] == expected
 
 
 def test_the_rows_shown_overturn_each_decision(page, result):
@@ -127,7 +132,7 @@ def test_amounts(page):
 def test_several_classes(page):
     result = verifier.fit(X, pd.qcut(AMOUNTS, 3, labels=["low", "mid", "top"])).certify(NEW, LabelErrors(3))
     root, decided = page(result), result.to_frame()["decision"]
-    assert {row[0]: int(row[1]) for row in root.find("classes").rows if row[1] != "0"} == dict(decided.value_counts())
+    assert {row[0][9:-1]: int(row[1]) for row in root.find("groups").rows[1:]} == dict(decided.value_counts())
     assert list(root.find("decisions").listed)[-2:] == ["Lead", "Lowest lead"]
 
 
@@ -158,7 +163,7 @@ def test_users_text_stays_text(page):
         assert not root.all("img")
         assert all(text in root.text for text in AWKWARD[:2])
         links = [value for node in root.walk() for name, value in node.attributes.items() if name in ("src", "href")]
-        assert links == ["data:,"]
+        assert [link for link in links if not (link.startswith("#") and root.find(link[1:]))] == ["data:,"]
 
 
 def test_control_characters_are_spelled_out(page, model, tmp_path):
@@ -173,7 +178,7 @@ def test_long_lists_and_many_groups_say_what_they_leave_out(page, model, monkeyp
     assert "only the first 30 of 150 rows" in root.find("decisions").text
     assert len(root.find("decisions").listed) == 30
     assert "the 100 largest of 150 groups" in root.find("groups").text
-    assert len(root.find("groups").rows) == 100
+    assert len(root.find("groups").all("tbody")) == 100 + 1
 
 
 def test_a_certificate_is_named_only_if_it_is_this_results(page, model, result, tmp_path):
@@ -224,7 +229,7 @@ def test_an_audit(page):
     )
     assert root.find("violations").listed.to_numpy().tolist() == [["P0", "2022", "other"], ["P1", "2022", "other"]]
     charts = {section.all("h2")[0].text.split()[0]: len(section.all("figure")) for section in root.all("section")}
-    assert (charts["Reliability"], charts["Estimates,"], charts["By"]) == (1, 1, 0)
+    assert (charts["Reliability,"], charts["Estimates,"], charts["By"]) == (1, 1, 0)
     assert "a change below the limit of 50 points" in finding(page(audited(panel_frame(), 0.5, resamples=0)))
     assert "on 'a' stayed at 100.0%" in finding(page(audited(panel_frame(), metric="class:a")))
     assert "unknown whether accuracy held up" in finding(page(audited(panel_frame().query("year == 2020"))))

@@ -51,8 +51,10 @@ def test_the_table_gives_the_evidence_and_both_readings():
     text = words(f"{AUDIT} --label-sets sets.csv")
     assert "Who and when: id 3 at 2." in text
     assert "Against only the first and last label sets together: unknown." in text
-    assert "Accuracy is 66.7% at 1 and 100.0% at 3. Right labels: 2 of 3, then 4 of 4. The change rate is 33.3%" in text
-    assert "The widest change is 66.7%: accuracy is 33.3% at 2 and 100.0% at 3." in text
+    assert (
+        "Accuracy is 66.7% at 1 and 100.0% at 3. Right labels: 2 of 3, then 4 of 4. The change is 33.3 points" in text
+    )
+    assert "The widest change is 66.7 points: accuracy is 33.3% at 2 and 100.0% at 3." in text
     assert "exclusion bias" in text
     assert "First seen at 2: 'c'." in words(AUDIT)
 
@@ -72,7 +74,7 @@ def test_groups_in_each_format():
     assert {group["group"]: group["stale"]["a"] for group in groups} == {"=x": 1, "y": 1, "(blank)": 0}
     stale = {r["group"]: r["count"] for r in records(f"{AUDIT} --by team") if (r["measure"], r["of"]) == ("stale", "a")}
     assert stale == {"": "2", "'=x": "1", "y": "1", "(blank)": "0"}
-    assert "y unknown holds unknown 1 1 0.0%" in words(f"{AUDIT} --by team")
+    assert "y unknown holds unknown 1 1 0.0 points" in words(f"{AUDIT} --by team")
 
 
 def test_side_files_are_written_even_when_the_audit_fails():

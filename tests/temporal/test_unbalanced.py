@@ -47,7 +47,7 @@ def test_late_entrants_do_not_dilute_a_change(folder):
 def test_a_rate_is_shown_as_its_own_counts(folder):
     answers({"ab": 87, "aa": 1189, "a-": 724}).to_csv("panel.csv", index=False)
     text = words(AUDIT)
-    assert "Reliability at π = 0.1: holds" in text
+    assert "Reliability, with a limit of 10 points: holds" in text
     assert "87 of 1,276 people followed changed" in text
     assert "3/44" not in text
 

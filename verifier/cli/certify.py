@@ -1,15 +1,22 @@
 """`verifier certify`."""
 
+from collections import Counter
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 from verifier.cli import options
 from verifier.cli.certifying import certifying
 from verifier.cli.console import STARTING, show_notes, working
 from verifier.cli.options import METHOD, OUTPUT, Format, option
+from verifier.cli.repeat import repeatable_command
 from verifier.exceptions import InputError
 from verifier.tables.text import quote
+
+if TYPE_CHECKING:
+    from verifier.cli.training import Decisions
 
 AuditFile = Annotated[
     Path | None,
@@ -27,6 +34,7 @@ Scheduler = Annotated[
 
 
 def certify(
+    context: typer.Context,
     given: options.CertifyOptions,
     cases: options.DecisionsOptions,
     *,
@@ -76,8 +84,14 @@ def certify(
             training.require(Use.SIMULATE)
         reader = DecisionsReader(training, cases.decisions, by=by, sheet=cases.decisions_sheet)
         asked: dict[str, Any] = vars(question) | vars(given.arithmetic) | {"client": client}
+        whole, of_file = output.needs_whole_file or (is_table and bool(expiry)), Counter[str]()
+
+        def count_verdicts(chunk: "Decisions") -> None:
+            """A report on some cases must say what the others were."""
+            of_file.update(training.model.certify(chunk.X, training.errors, ids=chunk.ids, **asked).summary)
+
         with working("Certifying") as progress:
-            for decisions in reader.parts(only=only, whole=output.needs_whole_file or (is_table and bool(expiry))):
+            for decisions in reader.parts(only=only, whole=whole, searched=count_verdicts if report else None):
                 asked["progress"] = output.results.progress(progress, is_last=decisions.is_last)
                 result = training.model.certify(decisions.X, training.errors, ids=decisions.ids, **asked)
                 explain = range(len(result)) if only and out.chosen_format is not Format.csv else None
@@ -85,7 +99,13 @@ def certify(
                 findings = added.add(findings, result)
                 findings = expiry.add(findings) if expiry else findings
                 output.results.add(findings)
-        output.finish(result, decisions, notes=expiry.notes(training.label) if expiry else ())
+        output.finish(
+            result,
+            decisions,
+            notes=expiry.notes(training.label) if expiry else (),
+            command=repeatable_command(context),
+            chosen_from=dict(of_file) if of_file["decisions"] > len(result) else None,
+        )
         if notice is not None:
             pages = write_notices(notice, result, out.certificate)
             show_notes(f"Wrote the notice {page} for {quote(name)}." for name, page in pages.items())

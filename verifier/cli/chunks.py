@@ -1,6 +1,6 @@
 """A decisions file of any length, read a chunk at a time with the same checks as when it is read whole."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain, pairwise
@@ -30,10 +30,15 @@ class DecisionsReader:
         self._training, self._path, self._by, self._sheet = training, path, by, sheet
         self._spellings: dict[str, str] = {}
 
-    def parts(self, *, only: Sequence[str] | None, whole: bool) -> Iterator[Decisions]:
-        """The decisions that `only` lists, else all of them at once if `whole`, else in chunks."""
+    def parts(
+        self, *, only: Sequence[str] | None, whole: bool, searched: Callable[[Decisions], None] | None = None
+    ) -> Iterator[Decisions]:
+        """The decisions that `only` lists, else all of them at once if `whole`, else in chunks.
+
+        `searched` is called with each chunk in which `only` looks.
+        """
         if only:
-            yield self._only(only)
+            yield self._only(only, searched)
         elif whole:
             yield self._training.read_decisions(self._path, by=self._by, sheet=self._sheet)
         else:
@@ -69,10 +74,12 @@ class DecisionsReader:
                 )
         return replace(groups, names=tuple(names))
 
-    def _only(self, wanted: Sequence[str]) -> Decisions:
+    def _only(self, wanted: Sequence[str], searched: Callable[[Decisions], None] | None) -> Decisions:
         keys = {fold(name) for name in [*wanted, *split_list(wanted)]}
         kept: list[Table] = []
         for chunk in self._chunks():
+            if searched is not None:
+                searched(chunk)
             keep = np.array([fold(name) in keys for name in chunk.ids], dtype=bool)
             # The first rows and the last are for the message about an id that is absent.
             keep[: 0 if kept else SUGGESTED_IDS] = True

@@ -48,8 +48,13 @@ class VerdictOutput:
         *,
         gap_groups: GapConditions = (),
         notes: Sequence[str] = (),
+        command: Sequence[str] = (),
+        chosen_from: dict[str, int] | None = None,
     ) -> None:
-        """`result` and `decisions` are the last chunk's, which is the only one if `needs_whole_file`."""
+        """`result` and `decisions` are the last chunk's, which is the only one if `needs_whole_file`.
+
+        `command` and `chosen_from` are for the report's `Origin`.
+        """
         findings, certificate = self.results.findings, self.out.certificate
         notes = [*self.training.notes(result.notes, result.settings, decisions), *notes]
         cautions = [] if self.out.prints_table else cautions_in(findings.settings)
@@ -59,10 +64,18 @@ class VerdictOutput:
             self._write_certificate(certificate, result, decisions, gap_groups)
         if self.report is not None:
             with working("Writing the report"):
-                from verifier.report.html.certify import write_certify_report
+                from verifier.report.html.certify import Origin, write_certify_report
 
                 source = decisions.table.source.name if decisions else None
-                write_certify_report(self.report, result, findings, source=source, certificate=certificate, notes=notes)
+                write_certify_report(
+                    self.report,
+                    result,
+                    findings,
+                    origin=Origin(source, command, chosen_from, self.training.id),
+                    certificate=certificate,
+                    notes=notes,
+                    anonymous=self.out.anonymous,
+                )
             show_notes([f"Wrote the report {self.report}."])
         self.results.write(self.stream)
 

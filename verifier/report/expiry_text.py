@@ -4,7 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from verifier.report.audit_text import age_text, write_table
+from verifier.report.audit_advice import age_text
+from verifier.report.audit_text import write_table
 from verifier.report.findings import Findings
 from verifier.report.layout import Page, percent
 from verifier.report.text import most_fragile

@@ -97,6 +97,11 @@ def percent(rate: Fraction | float | None) -> str:
     return "<0.1%" if 0 < rate < 0.001 else ">99.9%" if 0.999 < rate < 1 else f"{float(rate):.1%}"
 
 
+def points(change: Fraction | float | None) -> str:
+    """A difference of two rates, in percentage points."""
+    return percent(change).replace("%", " points")
+
+
 def decimals_for(size: float, spread: float) -> int:
     """Enough decimals for four digits of a value of this size, and for two of a range this wide, up to nine in all."""
     if not 0 < size < math.inf:

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 # What a word processor or an East Asian keyboard puts for ASCII, and marks that cannot be seen.
 _LOOK_ALIKES = {
     **{code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)},
-    **str.maketrans("‘’“”‐‑–—−", "''\"\"-----", "\u00ad\u200b\u200e\u200f\u2060\ufeff"),
+    **str.maketrans("‘’“”‐‑–—−", "''\"\"-----", "\u00ad\u061c\u200b\u200e\u200f\u2060\ufeff"),
 }
+_DIRECTION_MARKS = str.maketrans("", "", "\u061c\u200e\u200f")
 
 
 def tidy(text: str) -> str:
@@ -23,13 +24,16 @@ def fold(text: str) -> str:
 
 def quote(value: object) -> str:
     """A value for a message: quoted, shortened, and with control characters spelled out."""
-    text = str(value)
+    text = str(value).translate(_DIRECTION_MARKS)
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
 def printable(text: str) -> str:
-    """The text with control characters spelled out, so that it cannot move a terminal's cursor or reorder a line."""
-    return text if text.isprintable() else "".join(map(_printable_character, text))
+    """The text with control characters spelled out, so that it cannot move a terminal's cursor or reorder a line.
+
+    The unseen marks that come with right-to-left text are dropped, as they are when text is compared.
+    """
+    return text if text.isprintable() else "".join(map(_printable_character, text.translate(_DIRECTION_MARKS)))
 
 
 def _printable_character(character: str) -> str:

@@ -3,8 +3,9 @@
 from functools import partial
 from pathlib import Path
 
-from verifier.report.audit_text import support_text, truth_text, write_audit_text
-from verifier.report.html.charts import Chart, Series, round_ticks
+from verifier.report.audit_advice import limit_text, next_steps, warnings_on
+from verifier.report.audit_text import scope_text, support_text, truth_text, write_evidence
+from verifier.report.html.charts import Band, Chart, Series, round_ticks
 from verifier.report.html.document import write_document
 from verifier.report.html.lists import MOST_ROWS, Column, Listing, texts
 from verifier.report.html.prose import Prose
@@ -12,25 +13,25 @@ from verifier.report.layout import percent
 from verifier.tables.text import count, quote
 from verifier.temporal.audit import Audit
 
-_MOST_TIME_TICKS = 8
-
 
 def write_audit_report(path: Path, audit: Audit, *, source: str | None = None, title: str | None = None) -> None:
     """`source` names the panel's file."""
     prose = Prose()
-    write_audit_text(prose, audit)
-    opening, *sections = prose.sections
+    write_evidence(prose, audit)
     write_document(
         path,
         "audit.html",
         title=title or "Labels over time",
         finding=_finding(audit),
-        scope=opening.heading,
+        scope=scope_text(audit),
+        warnings=warnings_on(audit),
+        steps=next_steps(audit),
+        limit=limit_text(audit),
         source=source and Path(source).name,
         audit=audit,
         support=partial(support_text, audit),
         assumptions=_assumptions(audit),
-        sections=sections,
+        sections=prose.sections,
         charts={"Reliability": _accuracy_chart(audit), "Estimates, not proofs": _ageing_chart(audit)},
         violations=_violations(audit),
     )
@@ -42,15 +43,17 @@ def _finding(audit: Audit) -> str:
         "fails": f"{count(audit.completeness.evidence.people, 'person', 'people')} had no label that fitted",
         "unknown": "It is unknown whether everyone had a label that fitted",
     }[audit.completeness.verdict]
-    ends, limit = audit.reliability.evidence.end_points, f"{100 * float(audit.settings['pi']):.10g}"
+    ends, limit = audit.reliability.evidence.end_points, limit_text(audit)
     if ends is None or audit.reliability.verdict == "unknown":
         return f"{fit}, and it is unknown whether accuracy held up"
     on = "" if ends.label is None else f" on {quote(ends.label)}"
     moved = f"{'fell' if ends.drift > 0 else 'rose'} from {percent(ends.before)} to" if ends.drift else "stayed at"
     within = "a change below" if audit.reliability.verdict == "holds" else "which is not within"
-    accuracy = f"accuracy{on} {moved} {percent(ends.after)}, {within} the limit of {limit} points"
+    accuracy = f"accuracy{on} {moved} {percent(ends.after)}, {within} the limit of {limit}"
     if (people := audit.reliability.rests_on) < audit.people and ends.label is None:
         accuracy += f", among {people:,} of {audit.people:,} people"
+    if audit.reliability.verdict == "holds" and audit.reliability.evidence.every_pair_verdict == "fails":
+        accuracy += ", but it was not steady in between"
     return f"{fit}, and {accuracy}" if audit.completeness.verdict == "fails" else f"The labels' {accuracy}"
 
 
@@ -63,7 +66,7 @@ def _assumptions(audit: Audit) -> list[tuple[str, str]]:
         (
             "Reliability",
             f"Accuracy {watched.get(metric) or 'on ' + quote(metric.removeprefix('class:'))} must change by less than "
-            f"π = {float(settings['pi']):.10g} from the first time to the last.",
+            f"{limit_text(audit)} from the first time to the last.",
         ),
     ]
     if settings["max_lag"] is not None:
@@ -81,14 +84,16 @@ def _accuracy_chart(audit: Audit) -> Chart | None:
     points = [(at, float(share.rate)) for at, share in enumerate(evidence.accuracy.values()) if share.rate is not None]
     if len(points) < 2:
         return None
-    ticks = round_ticks(len(times) - 1, _MOST_TIME_TICKS, least_step=1)
-    (first, before), (last, after) = points[0], points[-1]
+    (low, lowest), (high, highest) = (end(points, key=lambda point: point[1]) for end in (min, max))
     label = evidence.end_points and evidence.end_points.label
     return Chart(
-        description=f"Accuracy is {percent(before)} at {times[first]} and {percent(after)} at {times[last]}.",
+        description=f"Accuracy is {percent(lowest)} throughout."
+        if lowest == highest
+        else f"Accuracy is highest at {times[high]}, with {percent(highest)}, and lowest at {times[low]}, with "
+        f"{percent(lowest)}.",
         series=[Series("Accuracy", points)],
         span=(0, len(times) - 1),
-        ticks=[(tick, str(times[round(tick)])) for tick in ticks],
+        ticks=[(at, str(time)) for at, time in enumerate(times)],
         x_title=audit.settings["time"],
         y_title="Labels that are right"
         + (" among those followed" if evidence.among == "followed" else "")
@@ -113,13 +118,16 @@ def _ageing_chart(audit: Audit) -> Chart | None:
         x_title=f"Age of the label, in {unit}",
         y_title="Labels gone stale (estimate" + (", with its 95% interval)" if spread else ")"),
         top=min(1, 1.15 * highest),
-        y_mark=(pi, f"π = {pi:.10g}") if pi <= 1 else None,
-        band=spread,
+        y_mark=(pi, f"limit: {limit_text(audit)}") if pi <= 1 else None,
+        bands=[Band(spread)] if spread else [],
     )
 
 
 def _violations(audit: Audit) -> Listing | None:
     found = audit.completeness.evidence.violations
     titles = {"id": "Id", "time": "Time", "label": "True label"}
-    columns = [Column(title, texts(found[name].head(MOST_ROWS), str)) for name, title in titles.items()]
+    columns = [
+        Column(title, texts(found[name].head(MOST_ROWS), str), menu=None if name == "id" else name)
+        for name, title in titles.items()
+    ]
     return Listing(columns, len(found)) if len(found) else None

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from itertools import pairwise
 
 Point = tuple[float, float]
 Tick = tuple[float, str]
+
+_PIXELS_A_LETTER = 7
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,19 @@ class Series:
 
 
 @dataclass(frozen=True)
+class Band:
+    """Places, each with the low and the high end of an interval. One with a `name` is in the legend."""
+
+    intervals: Sequence[tuple[float, float, float]]
+    name: str | None = None
+
+
+@dataclass(frozen=True)
 class Chart:
-    """Shares, from 0 to `top`, against a number that runs over `span`."""
+    """Values from `bottom` to `top` against a number that runs over `span`.
+
+    Places are in per cent of the drawing, so that it fits any width while its text keeps its size.
+    """
 
     description: str
     series: Sequence[Series]
@@ -28,35 +41,41 @@ class Chart:
     x_title: str
     y_title: str
     top: float = 1
+    bottom: float = 0
+    in_percent: bool = True
     x_mark: Tick | None = None
     y_mark: Tick | None = None
-    band: Sequence[tuple[float, float, float]] = ()
-    """Places, each with the low and the high end of an interval."""
-
-    LEFT: ClassVar = 52
-    RIGHT: ClassVar = 856
-    TOP: ClassVar = 34
-    BOTTOM: ClassVar = 274
+    bands: Sequence[Band] = ()
 
     def x(self, value: float) -> float:
         first, last = self.span
-        return round(self.LEFT + (value - first) / (last - first or 1) * (self.RIGHT - self.LEFT), 1)
+        return round(100 * (value - first) / (last - first or 1), 2)
 
-    def y(self, share: float) -> float:
-        return round(self.BOTTOM - share / self.top * (self.BOTTOM - self.TOP), 1)
+    def y(self, value: float) -> float:
+        """An infinite value is at the edge."""
+        return round(min(100, max(0, 100 * (self.top - value) / (self.top - self.bottom))), 2)
 
     @property
     def y_ticks(self) -> list[Tick]:
-        return [(share, f"{100 * share:.4g}%") for share in round_ticks(self.top, 5)]
+        step = round_ticks(self.top - self.bottom, 5)[1]
+        numbers = range(math.ceil(self.bottom / step - 1e-9), math.floor(self.top / step + 1e-9) + 1)
+        values = [number * step for number in numbers]
+        return [(value, f"{100 * value:.4g}%" if self.in_percent else f"{value:,.4g}") for value in values]
+
+    def ticks_within(self, pixels: int) -> list[Tick]:
+        """As many as can be read at this width, the last always among them."""
+        room = _PIXELS_A_LETTER * (1.5 * max(len(text) for _, text in self.ticks) + 1)
+        gaps = [self.x(after) - self.x(before) for (before, _), (after, _) in pairwise(self.ticks)]
+        every = math.ceil(room / (max(min(gaps, default=100), 0.01) * pixels / 100))
+        return list(self.ticks[::-every])
 
     def path(self, series: Series) -> str:
         (x, y), *rest = [(self.x(x), self.y(y)) for x, y in series.points]
         return f"M{x} {y}" + "".join(f"H{x}V{y}" if series.stepped else f"L{x} {y}" for x, y in rest)
 
-    @property
-    def band_points(self) -> str:
-        outline = [(x, low) for x, low, _ in self.band] + [(x, high) for x, _, high in reversed(self.band)]
-        return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in outline)
+    def outline(self, band: Band) -> str:
+        lows, highs = [(x, low) for x, low, _ in band.intervals], [(x, high) for x, _, high in band.intervals]
+        return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in lows + highs[::-1])
 
 
 def round_ticks(last: float, most: int, *, least_step: float = 0) -> list[float]:
@@ -76,6 +95,10 @@ class RangeBar:
     limits: Sequence[float]
     """Where the decision changes."""
 
+    @property
+    def data(self) -> list[object]:
+        return [self.score, self.proved, self.reached, self.limits]
+
     @classmethod
     def of(cls, score: float, proved: Point, reached: Point | None, limits: Sequence[float]) -> "RangeBar":
         """An infinite end runs off the bar."""
@@ -83,7 +106,7 @@ class RangeBar:
         low, width = min(finite), max(finite) - min(finite)  # of halves, whose difference cannot overflow
 
         def place(value: float) -> float:
-            return round(min(100, max(0, 8 + 84 * ((value / 2 - low) / width))), 2) if width else 50
+            return round(min(100, max(0, 8 + 84 * ((value / 2 - low) / width))), 1) if width else 50
 
         def places(ends: Point) -> Point:
             return place(ends[0]), place(ends[1])

@@ -40,7 +40,7 @@ def robustness_curve(result: Result, findings: Findings) -> tuple[Chart, Table]:
         series=series,
         span=(0, last),
         ticks=[(tick, f"{tick:,.0f}") for tick in round_ticks(last, 8, least_step=1)],
-        x_title="Wrong training labels allowed",
+        x_title="Budget: wrong training labels allowed",
         y_title=f"{things.capitalize()} {robust}",
         x_mark=(settings["budget"], f"budget: {settings['budget']:,}") if settings["budget"] <= last else None,
     )

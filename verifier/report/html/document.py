@@ -2,15 +2,24 @@
 
 import base64
 import hashlib
+import re
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from verifier.report.layout import percent
 from verifier.tables.output import whole_file
 from verifier.tables.text import count, printable
 from verifier.version import __version__
+
+_SCRIPTS = ("page.js", "cases.js", "lists.js")
+_LONG_WORD = re.compile(r"\S{15}")
+_LETTERS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+# Right-to-left words with the numbers among them. Left among other text, they swap places with the numbers near them.
+_RIGHT_TO_LEFT = re.compile(
+    f"((?:[0-9][0-9./_-]{{0,40}})?[{_LETTERS}](?:[{_LETTERS}0-9 ./_\u200c\u200d-]*[{_LETTERS}0-9])?)"
+)
 
 
 def write_document(path: Path, template: str, **values: object) -> None:
@@ -23,12 +32,15 @@ def write_document(path: Path, template: str, **values: object) -> None:
         lstrip_blocks=True,
         finalize=_shown,
     )
-    environment.filters.update(percent=percent, count=count, number="{:,}".format)
+    environment.filters.update(percent=percent, count=count, number="{:,}".format, plain=_plain)
+    environment.tests.update(long_worded=_LONG_WORD.search)
+    environment.globals.update(contents=[], right_to_left=_RIGHT_TO_LEFT.pattern)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     # A browser turns CRLF into LF before it takes the hashes, and a checkout may have either.
-    style, script = (
-        loader.get_source(environment, name)[0].replace("\r\n", "\n") for name in ("style.css", "lists.js")
+    style, *scripts = (
+        loader.get_source(environment, name)[0].replace("\r\n", "\n") for name in ("style.css", *_SCRIPTS)
     )
+    script = "\n".join(scripts)
     # Should some text ever slip past the escaping, the browser still runs only this script and fetches nothing.
     policy = f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; img-src data:"
     page = environment.get_template(template).render(
@@ -39,8 +51,16 @@ def write_document(path: Path, template: str, **values: object) -> None:
 
 
 def _shown(value: object) -> object:
-    """Control characters are spelled out, so that users' text cannot reorder a line."""
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    """Control characters are spelled out and right-to-left words set apart, so users' text cannot reorder a line."""
+    if not isinstance(value, str) or isinstance(value, Markup):
+        return value
+    pieces = _RIGHT_TO_LEFT.split(printable(value))
+    return Markup().join(Markup("<bdi>%s</bdi>") % piece if at % 2 else piece for at, piece in enumerate(pieces))
+
+
+def _plain(text: str) -> Markup:
+    """For an attribute, a title or a drawing, which can hold no element."""
+    return escape(printable(text))
 
 
 def _digest(text: str) -> str:

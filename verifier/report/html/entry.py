@@ -31,6 +31,7 @@ def write_report(
     by: object = None,
     certificate: str | os.PathLike[str] | None = None,
     title: str | None = None,
+    anonymous: bool = False,
 ) -> None:
     """Write one HTML page that works offline and prints well. It appears whole or not at all.
 
@@ -40,6 +41,7 @@ def write_report(
         by: For a result, one group name for each decision, such as `X_new["race"]`.
         certificate: The folder that `write_certificate` wrote for this result. The page says how to check it.
         title: A line above the finding, such as the model's name.
+        anonymous: Name no training row. The errors that would change a decision are only counted.
 
     Raises:
         InputError: If the file cannot be written, or the certificate is that of another result.
@@ -49,7 +51,11 @@ def write_report(
         raise InputError(f"The report is HTML. End {quote(file)} with .html.")
     if not isinstance(title, str | None):
         raise InputError(f"title is {quote(title)}. Give text.")
+    if not isinstance(anonymous, bool | np.bool_):
+        raise InputError(f"anonymous is {quote(anonymous)}. Give True or False.")
     if isinstance(subject, Audit):
+        if anonymous:
+            raise InputError("An audit's page lists people by their ids, so it cannot be anonymous.")
         if by is not None or certificate is not None:
             raise InputError("An audit has no certificate, and gets its groups from verifier.audit(by=...).")
         write_audit_report(file, subject, title=title)
@@ -64,7 +70,7 @@ def write_report(
         if file.resolve().is_relative_to(folder.resolve()):
             raise InputError(f"{file} is in the certificate's folder, which holds nothing else. Put it beside that.")
     write_certify_report(
-        file, subject, findings, certificate=folder, notes=subject.notes + notes, title=title, from_files=False
+        file, subject, findings, certificate=folder, notes=subject.notes + notes, title=title, anonymous=anonymous
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -17,6 +18,9 @@ from verifier.tables.text import printable
 MOST_ROWS = 250_000
 PAGE_SIZES = (25, 100, 1_000)
 
+BLANK = "(blank)"
+WITHHELD = "withheld"
+
 _MISSING = "-"
 
 
@@ -25,11 +29,13 @@ class Column:
     title: str
     cells: Sequence[str]
     kind: Literal["text", "number", "verdict"] = "text"
+    menu: str | None = None
+    """The name of a menu that keeps the rows with one value in this column."""
 
 
 @dataclass(frozen=True)
 class Listing:
-    """`total` counts the rows past MOST_ROWS too."""
+    """The first column has the ids, which are searched. `total` counts the rows past MOST_ROWS too."""
 
     columns: Sequence[Column]
     total: int
@@ -43,15 +49,16 @@ class Listing:
     def first_page(self) -> list[tuple[str, ...]]:
         return list(zip(*(column.cells[: PAGE_SIZES[0]] for column in self.columns), strict=True))
 
-    @property
+    @cached_property
     def data(self) -> list[dict[str, Any]]:
         """For each column its distinct values, and each row's place among them unless all differ."""
-        packed = []
+        packed: list[dict[str, Any]] = []
         for column in self.columns:
             places: dict[str, int] = {}
             codes = [places.setdefault(cell, len(places)) for cell in column.cells]
             values = [printable(value) for value in places]
-            packed.append({"kind": column.kind, "values": values, "codes": codes if len(values) < len(codes) else None})
+            about = {"title": printable(column.title), "kind": column.kind, "menu": column.menu}
+            packed.append(about | {"values": values, "codes": codes if len(values) < len(codes) else None})
         return packed
 
 
@@ -64,10 +71,12 @@ def decisions_listing(findings: Findings, order: Sequence[int]) -> Listing:
     about_decisions, several = settings["subject"] == "decisions", findings.has_several_classes
     columns = [Column("Id" if about_decisions else "Name", frame["id"].tolist())]
     if findings.groups is not None:
-        columns.append(Column(findings.groups.column, [name or "(blank)" for name in frame["group"]]))
+        columns.append(Column(findings.groups.column, [name or BLANK for name in frame["group"]], menu="group"))
     if settings["epsilon"] is None:
-        columns.append(Column("Decision" if about_decisions else "Sign", texts(frame["decision"], str)))
-    columns.append(Column("Verdict", frame["verdict"].tolist(), "verdict"))
+        columns.append(
+            Column("Decision" if about_decisions else "Sign", texts(frame["decision"], str), menu="decision")
+        )
+    columns.append(Column("Verdict", frame["verdict"].tolist(), "verdict", menu="verdict"))
     if set(fewest := brackets(frame)) - {_MISSING}:
         columns.append(Column("Fewest errors", fewest, "number"))
     titles = {"score": "Score" if settings["classes"] and about_decisions else "Value", "lower": "Lower"}
@@ -84,17 +93,18 @@ def decisions_listing(findings: Findings, order: Sequence[int]) -> Listing:
             columns.append(Column(title, list(map(_amount, frame[name].tolist(), decimals)), "number"))
     columns += _additions(frame, findings, decimals)
     if frame["reason"].nunique() > 1:  # a lone reason is told once, above the list
-        columns.append(Column("Why unknown", frame["reason"].fillna("").tolist()))
+        columns.append(Column("Why unknown", texts(frame["reason"], str), menu="reason"))
     return Listing(columns, len(findings.frame))
 
 
 def _additions(frame: pd.DataFrame, findings: Findings, decimals: Sequence[int]) -> list[Column]:
     """What a remedy, random errors and an audit add."""
     columns = []
-    if "outcome" in frame and findings.settings["epsilon"] is not None:
-        columns.append(Column("Outcome", list(map(_amount, frame["outcome"].astype(float), decimals)), "number"))
-    elif "outcome" in frame:
-        columns.append(Column("Outcome", texts(frame["outcome"])))
+    if "outcome" in frame:
+        is_amount, outcomes = findings.settings["epsilon"] is not None, frame["outcome"]
+        cells = list(map(_amount, outcomes.astype(float), decimals)) if is_amount else texts(outcomes)
+        cells = [WITHHELD if is_absent else cell for cell, is_absent in zip(cells, outcomes.isna(), strict=True)]
+        columns.append(Column("Outcome", cells, "number") if is_amount else Column("Outcome", cells, menu="outcome"))
     if "estimated_change_rate" in frame:
         columns.append(Column("Chance of change (estimate)", texts(frame["estimated_change_rate"], percent), "number"))
     if "estimated_expiry_age" in frame:

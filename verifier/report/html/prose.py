@@ -16,9 +16,14 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Definitions:
+    terms: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
 class Section:
     heading: str
-    blocks: list[str | Table] = field(default_factory=list)
+    blocks: list[str | Table | Definitions] = field(default_factory=list)
 
 
 class Prose(Page):
@@ -38,4 +43,4 @@ class Prose(Page):
         self.sections[-1].blocks.append(Table(header, list(rows), align))
 
     def definitions(self, items: Sequence[tuple[str, str]]) -> None:
-        self.sections[-1].blocks.extend(f"{term}: {text}" for term, text in items)
+        self.sections[-1].blocks.append(Definitions(items))

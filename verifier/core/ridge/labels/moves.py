@@ -49,10 +49,13 @@ class Moves:
 
     def training_rows(self, moves: Indices, counts: Indices) -> Indices:
         """The earliest `counts` training rows behind each of `moves`, in that order."""
-        by_move = self._training_rows[np.argsort(self._move_of, kind="stable")]
         starts = np.cumsum(self.counts) - self.counts
         within = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-        return np.asarray(by_move[np.repeat(starts[moves], counts) + within])
+        return np.asarray(self._by_move[np.repeat(starts[moves], counts) + within])
+
+    @cached_property
+    def _by_move(self) -> Indices:
+        return self._training_rows[np.argsort(self._move_of, kind="stable")]
 
     @cached_property
     def fit_floats(self) -> bool:
