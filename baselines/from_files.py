@@ -26,6 +26,7 @@ MAX_PRODUCTS = 10_000_000
 def case_of(training: Training, cases: Decisions, rule: dict[str, Any], **options: Any) -> Case | LogisticCase:
     """`rule` has the cutoff, threshold and epsilon. `options` are for the engine's second run of a ridge model."""
     _require_small(len(training.X), len(training.model.coefficient_names) + (not training.model.intercept))
+    _require_plain_units(training, rule)
     name, ids = cases.table.source.name, cases.ids.tolist()
     certify = partial(training.model.certify, cases.X, training.errors, ids=cases.ids, **rule)
     if training.model.family == "logistic":
@@ -45,6 +46,7 @@ def joint_case_of(
 ) -> JointCase | None:
     """`groups` has two masks over the decisions, if there is a question of parity."""
     _require_small(len(training.X), len(training.model.coefficient_names) + (not training.model.intercept))
+    _require_plain_units(training, rule)
     settings, (errors,) = training.model.certify(cases.X, training.errors, **rule).settings, training.errors
     assert isinstance(errors, LabelErrors), "the flags state no other errors"
     stated = _stated(training, cases, settings, **{key: settings[key] for key in ("threshold", "epsilon")})
@@ -81,6 +83,11 @@ def _stated(
     problem = replace(problem, classes=tuple(labels.names)) if isinstance(labels, Classes) else problem
     questions = [None if row is None else decisions(problem, [row], **rule)[0] for row in _encode(cases.X, levels)]
     return problem, questions
+
+
+def _require_plain_units(training: Training, rule: dict[str, Any]) -> None:
+    if training.model.log_label or "%" in f"{training.options.errors.delta}{rule.get('epsilon')}":
+        raise InputError("The baselines take no logarithm and no percentage in --delta or --epsilon. Give amounts.")
 
 
 def _levels(column: "pd.Series[Any]") -> list[str] | None:

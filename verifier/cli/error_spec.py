@@ -20,7 +20,7 @@ from verifier.exceptions import InputError
 from verifier.tables.categories import value_key
 from verifier.tables.conditions import Selection, blank_cautions, parse_condition, rows_where
 from verifier.tables.error_scope import ErrorScope
-from verifier.tables.settings import to_fraction
+from verifier.tables.settings import percentage, percentage_text, to_fraction
 from verifier.tables.spelling import Mask
 from verifier.tables.table import Table
 from verifier.tables.text import count, fold, listing, quote
@@ -186,7 +186,7 @@ def _ends(delta: Any) -> list[Any]:
 
 def _end(given: Any, table: Table, where: Mask) -> Any:
     if not isinstance(given, dict):
-        return to_fraction(given, "A delta")
+        return to_fraction(given, "A delta") if percentage(given, "A delta") is None else given
     if list(given) != ["column"] or not isinstance(given["column"], str):
         raise InputError(
             f"A delta is {quote(given)}. For one that differs by group, add delta_by; to read it from the training "
@@ -201,20 +201,24 @@ def _by_group(given: dict[str, Any], table: Table, column: str, where: Mask) -> 
     """Every group that has an eligible row needs a delta, since a forgotten one would prove too much."""
     found = table.categories(column, allow_empty=True)
     places = {value_key(name): place for place, name in enumerate(found.names)}
-    intervals: dict[int, tuple[Fraction, Fraction]] = {}
+    intervals: dict[int, list[Fraction | str]] = {}
     for name, delta in given.items():
         place = places.get(value_key(name))
         if place is None or place in intervals:
             problem = "has two deltas" if place in intervals else f"is not in {quote(column)}"
             raise InputError(f"The group {quote(name)} {problem}. Give one to each of {listing(found.names)}.")
-        ends = [to_fraction(end, f"The delta of {quote(name)}") for end in _ends(delta)]
-        intervals[place] = low, high = (-ends[0], ends[0]) if len(ends) == 1 else (ends[0], ends[1])
+        ends = [(percentage(end, "A delta"), end) for end in _ends(delta)]
+        sizes = [to_fraction(end, f"The delta of {quote(name)}") if share is None else share for share, end in ends]
+        low, high = (-sizes[0], sizes[0]) if len(ends) == 1 else sizes
+        shares = zip((low, high), (ends[0][0], ends[-1][0]), strict=True)
+        intervals[place] = [size if share is None else percentage_text(size) for size, share in shares]
         if not low <= 0 <= high:
             raise InputError(
                 f"The delta of {quote(name)} is {quote(delta)}. Give a radius of 0 or more, or ends around 0."
             )
     if forgotten := [found.names[place] for place in np.unique(found.index[where]).tolist() if place not in intervals]:
         raise InputError(f"There is no delta for {listing(forgotten)} in {quote(column)}. Add one; 0 means no error.")
-    exact = np.array([intervals.get(place, (Fraction(0),) * 2) for place in range(len(found.names))], dtype=object)
-    lows, highs = (exact.astype(float) if all(decimal_of(nearest_float(end)) == end for end in exact.flat) else exact).T
+    exact = np.array([intervals.get(place, [Fraction(0)] * 2) for place in range(len(found.names))], dtype=object)
+    are_floats = all(isinstance(end, Fraction) and decimal_of(nearest_float(end)) == end for end in exact.flat)
+    lows, highs = (exact.astype(float) if are_floats else exact).T
     return lows[found.index], highs[found.index]

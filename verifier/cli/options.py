@@ -150,11 +150,15 @@ class ModelOptions:
         bool, option("--standardize", None, MODEL, "Penalise number columns as if they had variance 1.")
     ] = False
     no_intercept: Annotated[bool, option("--no-intercept", None, MODEL, "Fit no intercept.")] = False
+    log_label: Annotated[
+        bool, option("--log-label", None, MODEL, "Fit the logarithm of an amount. All else stays in its own units.")
+    ] = False
 
     def for_fit(self) -> dict[str, Any]:
         """As arguments of `fit`. The task is not among them, since the errors may imply it."""
-        penalty = {"ridge": 1 if self.ridge is None else self.ridge, "standardize": self.standardize}
-        return {"model": (self.model or Family.ridge).value, "intercept": not self.no_intercept, **penalty}
+        others = {"ridge": 1 if self.ridge is None else self.ridge, "standardize": self.standardize}
+        others["log_label"] = self.log_label
+        return {"model": (self.model or Family.ridge).value, "intercept": not self.no_intercept, **others}
 
 
 _BUDGET = option("--budget", "25|1%|all", ERRORS, "The most labels that may be wrong: a count, or a share of all rows.")
@@ -195,7 +199,7 @@ class ErrorOptions:
     ] = Direction.both
     delta: Annotated[
         str | None,
-        option("--delta", "D|LOW:HIGH", ERRORS, "How far an amount may be off. Implies --task regression."),
+        option("--delta", "D|20%|LOW:HIGH", ERRORS, "How far an amount may be off. Implies --task regression."),
     ] = None
     budget_by: Annotated[
         str | None, option("--budget-by", "COL", ERRORS, "The training column whose values have budgets of their own.")
@@ -215,10 +219,10 @@ class RuleOptions:
     ] = None
     threshold: Annotated[
         str | None,
-        option("--threshold", "T", QUESTION, "The score to exceed: an amount, log-odds, or a class coded -1 or +1."),
+        option("--threshold", "T|COL", QUESTION, "The score to exceed, or a column of DECISIONS with each one's own."),
     ] = None
     epsilon: Annotated[
-        str | None, option("--epsilon", "E", QUESTION, "For amounts: the most that a prediction may move.")
+        str | None, option("--epsilon", "E|5%|COL", QUESTION, "For amounts: the most that a prediction may move.")
     ] = None
 
 

@@ -1,5 +1,6 @@
 """From the files and options of a command line to a model, its error models and the decisions to certify."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -61,6 +62,14 @@ class Decisions:
     is_last: bool = True
     """False for a chunk that others follow."""
 
+    def limits(self, rule: RuleOptions) -> dict[str, Any]:
+        """As arguments of `certify`. A threshold or an epsilon that is no number names a column."""
+        found: dict[str, Any] = {"cutoff": rule.cutoff}
+        for name, text in (("threshold", rule.threshold), ("epsilon", rule.epsilon)):
+            is_column = text is not None and not re.fullmatch(r"[\d\s.,/+-]*([eE][+-]?\d+)?%?\s*", text)
+            found[name] = self.table.numbers(self.table.find(str(text), f"--{name}")) if is_column else text
+        return found
+
 
 class Training:
     """A training file, read and checked, with the `model` of it and its `errors`.
@@ -76,7 +85,9 @@ class Training:
         self.columns, self.files, self.spec = options.columns, options.files, spec
         if saved:
             saved.require_question(spec, rule)
-        self.task = spec.task(options.model.task, rule)
+        self.task = spec.task(options.model.task or (Task.regression if options.model.log_label else None), rule)
+        if options.model.log_label and self.task is Task.classification:
+            raise InputError("--task is classification, but --log-label is for amounts. Leave one of them out.")
         self._whole = table = self._columns_of_saved(saved) if saved else self._columns_of_file()
         reserved = [name for name in (self.label, self.id, self.weight) if name]
         self.scopes = [section.scope(table) for section in spec.sections]
@@ -128,7 +139,12 @@ class Training:
 
     def _labels(self) -> NDArray[Any]:
         if self.task is Task.regression:
-            return self.table.numbers(self.label)
+            amounts = self.table.numbers(self.label)
+            if self.options.model.log_label and amounts.min() <= 0:
+                place = int((amounts <= 0).argmax())
+                problem = f"{quote(self.table.cell(place, self.label))} has no logarithm"
+                raise self.table.error(place, self.label, f"{problem}. Give amounts above 0, or leave out --log-label.")
+            return amounts
         if self.spec.path is not None and self.label not in self.categorical:
             self._refuse_amounts_as_classes()
         labels = class_labels(self.table, self.label, declared=self.label in self.categorical)
