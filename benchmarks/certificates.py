@@ -88,7 +88,7 @@ def measure(job: Job, folder: Path, runs: int) -> Figures:
         "certify": seconds(certify, runs),
         "write": seconds(lambda: verifier.write_certificate(result, folder), runs),
     }
-    tables = [pd.read_csv(folder / name, float_precision="round_trip") for name in ("train.csv", "decisions.csv")]
+    tables = [pd.read_csv(folder / name) for name in ("train.csv", "decisions.csv")]
     found["tables"] = seconds(lambda: [table.to_csv(folder.with_suffix(".csv"), index=False) for table in tables], runs)
     subprocess.run([sys.executable, "-I", "-S", folder / "check.py", folder], check=True, stdout=subprocess.DEVNULL)
     found["check"] = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])

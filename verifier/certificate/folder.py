@@ -21,6 +21,7 @@ _LEFT_BY_FILE_BROWSERS = {".DS_Store", "Thumbs.db"}
 _LONGEST_CELL = 131_072
 # Some spreadsheets also split at semicolons and tabs, which would start a new cell in the middle of a text.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+_LINES_OF_NUMBERS = re.compile(r"(?:-?[0-9]{1,30}+(?:\.[0-9]{1,30}+)?+(?:e[-+][0-9]{2})?+\n)*+")
 
 Cells = Mapping[str, Sequence[str]]
 
@@ -104,9 +105,14 @@ def _cell(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
+def _column(name: str, cells: Sequence[str]) -> list[str]:
+    lines = "\n".join([*cells, ""])
+    only_numbers = _LINES_OF_NUMBERS.fullmatch(lines) and lines.count("\n") == len(cells)
+    return [_cell(name), *(cells if only_numbers else map(cache(_cell), cells))]
+
+
 def _csv(table: Cells) -> bytes:
-    cell = cache(_cell)
-    records = zip(*(map(cell, [name, *cells]) for name, cells in table.items()), strict=True)
+    records = zip(*(_column(name, cells) for name, cells in table.items()), strict=True)
     try:
         return "".join((",".join(record) or '""') + "\n" for record in records).encode()
     except UnicodeEncodeError as error:

@@ -1,5 +1,6 @@
 """The command line."""
 
+import gc
 import io
 import os
 import sys
@@ -64,6 +65,8 @@ def main(arguments: Sequence[str]) -> int:
     if len(folders) != 1 or not os.path.isdir(folders[0]):  # noqa: PTH112
         write(USAGE, sys.stderr)
         return 2
+    usual = gc.get_threshold()
+    gc.set_threshold(10**7)  # a table is millions of numbers, and searching them again and again for cycles is slow
     try:
         with shown_progress() as progress:
             lines = Certificate(Path(folders[0])).confirm(progress, require_all="--require-all" in arguments)
@@ -73,3 +76,5 @@ def main(arguments: Sequence[str]) -> int:
     except MemoryError:
         write("There is not enough memory to finish the check.", sys.stderr)
         return 2
+    finally:
+        gc.set_threshold(*usual)

@@ -1,11 +1,12 @@
 """Ridge regression with wrong labels. The score is linear in them, so the largest gains settle every claim."""
 
 import decimal
+from fractions import Fraction
 from typing import Any
 
 from .claims import Claim, Finding
 from .errors import LabelErrors
-from .question import FALL, RISE, Margin, Subject
+from .question import FALL, RISE, Margin, Subject, Targets
 from .reading import about, need, quote
 from .ridge import Influence, RidgeProver
 from .setting import PROVERS, Setting
@@ -21,6 +22,17 @@ def crosses(influence: Influence, margin: Margin, budget: int) -> bool | None:
         if margin.surely_crossed(least - influence.radius):
             return True
     return None
+
+
+def least_end(influence: Influence, fits: set[Targets], side: int, budget: int) -> Fraction:
+    """The least, over these fits, of the range's end on one side. One that is surely not the least is passed over."""
+    rough = {
+        targets: [influence.score(targets) + side * end for end in next(influence.enclosures(targets, side, budget))]
+        for targets in fits
+    }
+    at_most = min(map(max, rough.values()))
+    possible = [targets for targets, ends in rough.items() if min(ends) <= at_most]
+    return min(influence.score(targets) + side * influence.movement(targets, side, budget) for targets in possible)
 
 
 class LabelProver(RidgeProver):
@@ -50,10 +62,7 @@ class LabelProver(RidgeProver):
             need(changes(budget) == wanted, complaint)
 
         fits = {margin.targets for margin in margins}
-        lower, upper = (
-            min(influence.score(targets) + side * influence.movement(targets, side, self.budget) for targets in fits)
-            for side in (FALL, RISE)
-        )
+        lower, upper = (least_end(influence, fits, side, self.budget) for side in (FALL, RISE))
         claim.compare("lower", lower, influence.radius, self.range_tolerance)
         claim.compare("upper", upper, influence.radius, self.range_tolerance)
         lowest, highest = lower - influence.radius, upper + influence.radius

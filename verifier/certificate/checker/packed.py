@@ -34,8 +34,9 @@ class Packed:
     def _combined(self, multiples: Sequence[int]) -> tuple[bytes, int]:
         """The entries in two's complement, and how many bytes each has."""
         most = self.largest * max(sum(map(abs, multiples)), 1)
-        needed = most.bit_length() // 64 * 8 + 8
-        size = min((packed for packed in self._by_size if packed >= needed), default=needed)
+        bits = most.bit_length() + 1  # with the sign
+        roomy = 8 if bits <= 64 else bits // 8 + 2  # so that a slightly larger sum needs no new packing
+        size = min((packed for packed in self._by_size if 8 * packed >= bits), default=roomy)
         rows, signs = self._packed(size)
         total = dot(filter(None, multiples), compress(rows, multiples))
         # Adding B/2 to each entry ends all borrowing between them. Flipping that bit leaves two's complement.

@@ -11,7 +11,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,6 +26,8 @@ MAX_CLASSES = 1000
 MAX_DEPTH = 32
 
 NUMBER = re.compile(r"(-?[0-9]+)(?:/([0-9]+)|(?:\.([0-9]+))?(?:[eE]([-+]?[0-9]{1,3}))?)")
+SHORT_DECIMAL = re.compile(r"-?[0-9]{1,30}\.[0-9]{0,29}[1-9]")  # the usual cell, which is read more quickly
+POWERS_OF_TEN = [10**power for power in range(31)]
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 Exact = Fraction | int
@@ -106,6 +107,13 @@ def number(text: Any, limit: int = MAX_NUMBER_LENGTH) -> Exact:
     return Fraction(top, bottom) if top % bottom else top // bottom
 
 
+def cell_number(text: str) -> Exact:
+    if not SHORT_DECIMAL.fullmatch(text):
+        return number(text)
+    before, _, after = text.partition(".")
+    return Fraction(int(before + after), POWERS_OF_TEN[len(after)])
+
+
 def digits(text: str) -> int:
     """Decimal reads exactly, and is not held to Python's limit on the digits of an int, which may be as low as 640."""
     return int(text) if len(text) < 640 else int(decimal.Decimal(text))
@@ -124,11 +132,12 @@ def vector(value: Any, width: int) -> tuple[list[int], int]:
 
 def integers(*columns: Sequence[Exact]) -> tuple[int, list[list[int]]]:
     """A common denominator, and the columns multiplied by it."""
-    scale = 1
-    for denominator in {value.denominator for column in columns for value in column}:
+    scale, denominators = 1, {value.denominator for column in columns for value in column}
+    for denominator in denominators:
         scale = math.lcm(scale, denominator)
         need(scale.bit_length() <= MAX_DENOMINATOR_BITS, "the numbers' common denominator is past the format's limit")
-    return scale, [[value.numerator * (scale // value.denominator) for value in column] for column in columns]
+    factors = {denominator: scale // denominator for denominator in denominators}
+    return scale, [[value.numerator * factors[value.denominator] for value in column] for column in columns]
 
 
 def read_file(path: Path) -> str:
@@ -195,7 +204,7 @@ class Table(NamedTuple):
     def numbers(self, name: Any) -> list[Exact]:
         cells = self.text(name)
         with at(f"{self.name}, column {quote(name)}"):
-            return list(map(cache(number), cells))
+            return list(map({cell: cell_number(cell) for cell in dict.fromkeys(cells)}.__getitem__, cells))
 
     def select(self, conditions: Any) -> tuple[list[bool], str]:
         """Which rows meet every condition, and the conditions in words."""
