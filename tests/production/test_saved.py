@@ -180,3 +180,22 @@ def test_a_failed_save_leaves_the_earlier_file(monkeypatch):
     with pytest.raises(InputError, match="No space left"):
         MODELS["amounts"]().save("m.verifier")
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize("steps", [0, 1])
+def test_a_penalised_intercept_keeps_its_constant_column(steps):
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    numbers, new = X[["years", "rating"]], NEW[["years", "rating"]][:3]
+    final = LogisticRegression(solver="liblinear", intercept_scaling=2, tol=1e-12)
+    pipeline = make_pipeline(*[StandardScaler()] * steps, final).fit(numbers, TRAIN.promoted)
+    verifier.from_sklearn(pipeline if steps else final, numbers, TRAIN.promoted).save("m.verifier")
+    loaded = verifier.load("m.verifier", preprocess=pipeline[:-1].transform if steps else None)
+    scores = [loaded.certify(new if steps else new[["rating", "years"]], LabelErrors(1)).to_frame().score.tolist()]
+    if not steps:
+        scores.append(
+            [row["score"] for row in document("certify m.verifier new.csv --budget 1 --only 1,2,3")["decisions"]]
+        )
+    assert scores == [pytest.approx(pipeline.decision_function(new), abs=1e-5)] * len(scores)

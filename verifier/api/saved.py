@@ -76,7 +76,7 @@ class AfterConstant:
         found = self.others.encode(data, what=what)
         numbers = Numbers(np.insert(found.numbers.values, 0, self.constant, axis=1))
         if (given := found.numbers.fractions) is not None:
-            numbers = Numbers(numbers.values, np.insert(given, 0, Fraction(repr(self.constant)), axis=1))
+            numbers = Numbers(numbers.values, np.insert(given, 0, np.array(Fraction(repr(self.constant))), axis=1))
         return Encoded(numbers, found.unseen)
 
 
@@ -285,7 +285,8 @@ def _labels(stored: Stored, classes: Stored, rows: int) -> Classes | Numbers:
 def _index(stored: Stored, rows: int) -> pd.Index[Any]:
     if stored.is_text("positions"):
         return pd.RangeIndex(rows)
-    return pd.Index(stored.list_of(int, str, type(None), length=rows))
+    index: pd.Index[Any] = pd.Index(stored.list_of(int, str, type(None), length=rows))
+    return index
 
 
 def _verified(stored: Stored, classes: Stored, labels: Classes | Numbers) -> Verified:

@@ -8,29 +8,33 @@ does not bear out is rejected, and every other is stated with what it did to the
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from verifier.certificate import reading
-from verifier.certificate.cells import named_cells
+from verifier.certificate.cells import named_cells, number_cells
 from verifier.certificate.checker.certificate import Certificate
 from verifier.certificate.checker.reading import Rejected, at, need, quote
 from verifier.certificate.originals import (
     ANONYMOUS,
     DROP_EMPTY,
+    FILL_EMPTY,
     OWN_COLUMNS,
     category_cells,
     decision_cells,
     numeric_cells,
-    sha256_of,
 )
-from verifier.core.arithmetic.numbers import Indices, Mask
+from verifier.core.arithmetic.exact import nearest_float
+from verifier.core.arithmetic.numbers import Indices, Mask, Numbers
 from verifier.exceptions import InputError
 from verifier.tables.classes import to_classes
-from verifier.tables.features import class_labels
+from verifier.tables.features import class_labels, filled_categories
+from verifier.tables.fill import Fill, flag_name, median
 from verifier.tables.reading import read_table
+from verifier.tables.source import sha256_of
 from verifier.tables.table import Table
 from verifier.tables.text import count, listing, printable
 
@@ -71,9 +75,11 @@ class _Comparison:
         self.whole = read_table(path, options, expect=[*expect, *self.levels, self.id])
         words = reading.in_words(options)
         self.remarks = [f"The writer chose to read it with {words}."] if words else []
+        self.fill = _fill_of(certificate, self.options[FILL_EMPTY]) if FILL_EMPTY in self.options else None
 
     def source(self, name: str) -> str:
         """The file's name for a column. One that is read in two ways is held twice, the second time as `name (2)`."""
+        name = self.fill.flags.get(name, name) if self.fill else name
         return self.whole.find(name if self.whole.has(name) else re.sub(r" \([0-9]+\)$", "", name))
 
     def without_gaps(self, names: Iterable[str]) -> Table:
@@ -94,6 +100,9 @@ class _Comparison:
             for text, places in _by_text(table, name, table.missing(name)).items():
                 if text:
                     self.remarks.append(f"READ AS EMPTY: {quote(text)} in {quote(name)}, {count(len(places), 'time')}.")
+        blanks = {name: int(table.missing(name).sum()) for name in self.fill.blanks} if self.fill else {}
+        if self.fill and (filled := self.fill.in_words(blanks)):
+            self.remarks.append(f"FILLED: {filled}.")
         if unused := [name for name in table.names if name not in used]:
             self.remarks.append(f"Columns of the file that the certificate does not hold: {listing(unused, 20)}.")
 
@@ -168,12 +177,24 @@ class _Training(_Comparison):
         if name == model["label"] and model["classes"] is not None:
             classes = to_classes(class_labels(table, source, declared=source in self.options.get("categorical", ())))
             return named_cells(classes.names, classes.index)
+        if self.fill and name in self.levels:
+            return self._filled_cells(name, table, self.fill)
         numbers = [model["label"], model["weight"], *_numeric(self._conditions)]
         if name in numbers or self.levels.get(name, ()) is None:
             return numeric_cells(table, source)
         as_text = [*self.levels, *(each["column"] for each in self._conditions), *self._groups]
         is_id = name not in as_text and self.id is not None and table.has(self.id) and table.find(self.id) == source
         return list(table.ids(source)) if is_id else category_cells(table, source)
+
+    def _filled_cells(self, name: str, table: Table, fill: Fill) -> list[str]:
+        """The median is taken from the file, so that the certificate's own cells have no say in it."""
+        if self.levels[name] is not None:
+            found = filled_categories(table, name)
+            return named_cells(found.names, found.index)
+        source = fill.flags.get(name, name)
+        own = Fill.learn({source: table.numbers(source, allow_empty=True)}, (), table.source.name)
+        need(bool(own.blanks[source]) == bool(fill.blanks[source]), f"the flag of {quote(source)} does not fit it")
+        return number_cells(Numbers(own.numbers(table, name)))
 
 
 class _Decisions(_Comparison):
@@ -184,7 +205,7 @@ class _Decisions(_Comparison):
 
     def rows(self, wanted_id: str | None, row_numbers: bool) -> str:
         held, id_column = self._held, self._question["id"]
-        needed = [*self.levels, *filter(None, [self.id])]
+        needed = [*(() if self.fill else self.levels), *filter(None, [self.id])]
         table = self.without_gaps(needed if DROP_EMPTY in self.options else ())
         found_by = "their place in the file" if self.id is None else quote(self.id)
         if wanted_id is not None:
@@ -235,9 +256,24 @@ class _Decisions(_Comparison):
 
     def _cells(self, name: str, table: Table) -> list[str]:
         if name in self.levels:
-            return decision_cells(table, name, self.levels[name])
+            return decision_cells(table, name, self.levels[name], self.fill)
         read = numeric_cells if name in _numeric(self._conditions) else category_cells
         return read(table, self.source(name))
+
+
+def _fill_of(certificate: Certificate, names: Sequence[str]) -> Fill:
+    """As train.csv shows it: cells that were filled with a column's median leave that median as it is."""
+    levels, held = certificate.model.levels, certificate.train.columns
+    numbers = [name for name in names if levels.get(name, ()) is None]
+    blanks = {
+        name: int(name in numbers and flag_name(name) in levels and flag_name(name) not in names) for name in names
+    }
+    fill = Fill(
+        blanks, {name: median(np.array([nearest_float(Fraction(cell)) for cell in held[name]])) for name in numbers}
+    )
+    need(sorted([*blanks, *fill.flags]) == sorted(levels), "the columns that it says were filled are not its features")
+    need(all(levels[flag] is None for flag in fill.flags), "a flag of filled cells is not a number")
+    return fill
 
 
 def _means(contrasts: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:

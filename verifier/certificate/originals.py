@@ -1,6 +1,5 @@
 """The files that a certificate was made from: what it records of them, and their columns as its cells."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,21 +12,18 @@ from verifier.core.feature import Feature
 from verifier.exceptions import InputError
 from verifier.tables.categories import plain_number, value_key, value_text
 from verifier.tables.conditions import Condition
+from verifier.tables.container import is_saved_model
 from verifier.tables.error_scope import ErrorScope
+from verifier.tables.fill import BLANK, Fill
 from verifier.tables.table import Table
 from verifier.tables.text import quote
 
 # Names in `sources.options` that are not command-line options.
 DROP_EMPTY = "leave out rows with an empty cell in"
+FILL_EMPTY = "fill empty cells in"
+FINGERPRINTS = "fingerprints of the data, the model and the errors"
 OWN_COLUMNS = "training columns that are not from the file"
 ANONYMOUS = "anonymous"
-
-
-def sha256_of(path: Path) -> str:
-    if not path.is_file():
-        raise InputError(f"{path} is not a regular file, so its SHA-256 cannot be taken. Save the table to a file.")
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def category_cells(table: Table, name: str) -> list[str]:
@@ -39,12 +35,13 @@ def numeric_cells(table: Table, name: str) -> list[str]:
     return number_cells(Numbers(table.numbers(name)))
 
 
-def decision_cells(table: Table, name: str, levels: Sequence[str] | None) -> list[str]:
+def decision_cells(table: Table, name: str, levels: Sequence[str] | None, fill: Fill | None = None) -> list[str]:
     """A feature of the decisions. A category is spelled as in training, wherever training has it."""
     if levels is None:
-        return numeric_cells(table, name)
+        return number_cells(Numbers(fill.numbers(table, name))) if fill else numeric_cells(table, name)
     spelling = {value_key(level): level for level in levels}
-    codes, values = table.distinct(name)
+    codes, values = table.distinct(name, allow_empty=fill is not None)
+    values = [value or BLANK for value in values]
     return named_cells([spelling.get(value_key(value), value_text(value)) for value in values], codes)
 
 
@@ -65,11 +62,11 @@ class Originals:
     gap_groups: Sequence[Sequence[Condition]] = ()
     options: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
     anonymous: bool = False
+    fill: Fill | None = None
 
     def sources(self, train: Columns) -> dict[str, Any]:
         """Names without their folders, so that a certificate is the same wherever it is made."""
-        paths = {"train": self.train.source.path, "decisions": self.decisions.source.path if self.decisions else None}
-        files = {role: path and {"name": path.name, "sha256": sha256_of(path)} for role, path in paths.items()}
+        files = {"train": _file_of(self.train), "decisions": _file_of(self.decisions)}
         options = {**self.options, OWN_COLUMNS: train.own}
         if self.anonymous:  # a condition as typed may hold ids
             options |= {"where": [], ANONYMOUS: ["no training ids, and the rows in another order"]}
@@ -106,7 +103,10 @@ class Originals:
 
     def decision_cells(self, features: Sequence[Feature]) -> dict[str, list[str]]:
         assert self.decisions is not None
-        return {feature.name: decision_cells(self.decisions, feature.name, feature.levels) for feature in features}
+        return {
+            feature.name: decision_cells(self.decisions, feature.name, feature.levels, self.fill)
+            for feature in features
+        }
 
     def decision_ids(self) -> list[str]:
         assert self.decisions is not None
@@ -121,8 +121,17 @@ class Originals:
         return [[_stated(condition, self.decisions, decisions) for condition in group] for group in self.gap_groups]
 
 
+def _file_of(table: Table | None) -> dict[str, str] | None:
+    """The table in a saved model names the file that it was read from. One from Python has none."""
+    if table is None or (is_saved_model(table.source.path) and table.source.sha256 is None):
+        return None
+    return {"name": Path(table.source.name).name, "sha256": table.source.digest()}
+
+
 def _text_column(name: str, table: Table, columns: Columns) -> str:
-    return name if name in columns else columns.add(name, category_cells(table, name))
+    """A feature's cells serve a condition too, unless blanks among them were filled."""
+    is_held = name in columns and not table.missing(name).any()
+    return name if is_held else columns.add(name, category_cells(table, name))
 
 
 def _stated(condition: Condition, table: Table, columns: Columns) -> dict[str, Any]:

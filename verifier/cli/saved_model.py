@@ -47,7 +47,7 @@ class SavedModel:
         fill, stored_id = self.fitted.assumptions.fill, self.kept.options.get("--id")
         self.X = pd.DataFrame(
             {
-                each.name: pd.Series(dtype=float if each.levels is None else pd.CategoricalDtype(each.levels))
+                each.name: pd.Series(dtype=float if each.levels is None else pd.CategoricalDtype(list(each.levels)))
                 for each in self.fitted.fit.training.features[self.fitted.assumptions.has_constant_column :]
                 if not (fill and each.name in fill.flags)
             }

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TextIO
 
 from verifier.api.cautions import cautions_in
-from verifier.api.result import Result
+from verifier.api.result import Result, answer_of
 from verifier.certificate import folder, writer
-from verifier.certificate.originals import DROP_EMPTY, Originals
+from verifier.certificate.originals import DROP_EMPTY, FILL_EMPTY, FINGERPRINTS, Originals
 from verifier.cli.chunk_results import ChunkResults
 from verifier.cli.console import show_notes, working
 from verifier.cli.options import Format, VerdictOptions
@@ -88,16 +88,19 @@ class VerdictOutput:
             "categorical": training.categorical,
             "where": lone_labels(training.scopes).where,
             DROP_EMPTY: training.filled if training.files.drops_rows else [],
+            FILL_EMPTY: training.features if training.files.fills_cells else [],
+            FINGERPRINTS: list(answer_of(result).fingerprints.values()),
         }
         originals = Originals(
             train=training.table,
             label=training.label,
             decisions=decisions.table if decisions else None,
-            id=training.id or training.columns.id,
+            id=training.columns.id and (training.id or training.columns.id),
             weight=training.weight,
             scopes=training.scopes,
             gap_groups=gap_groups,
             options=options,
+            fill=answer_of(result).assumptions.fill,
         )
         with working("Writing the certificate") as progress:
             writer.write(result, path, anonymous=self.out.anonymous, originals=originals, progress=progress)
