@@ -46,6 +46,10 @@ def pages(tmp_path_factory):
     verifier.write_report(result, folder / "awkward.html", by=groups, title=AWKWARD[0])
     logistic = verifier.fit(X, CLASSES, model="logistic").certify(new[list(X)].head(30), verifier.LabelErrors(6))
     verifier.write_report(logistic, folder / "logistic.html", by=new["sex"].head(30))
+    parity = verifier.fit(X, CLASSES, positive="approved").parity(
+        NEW, NEW["branch"] != "north", NEW["branch"] == "north", verifier.LabelErrors(8), names=(LONG_GROUP, "north")
+    )
+    verifier.write_report(parity, folder / "parity.html")
     csv = pd.read_csv(folder / "loans.csv", dtype=str, keep_default_na=False)
     return SimpleNamespace(csv=csv, **{path.stem: path for path in folder.glob("*.html")})
 
@@ -163,7 +167,7 @@ requestAnimationFrame(() => requestAnimationFrame(() => requestAnimationFrame(()
 """
 
 
-@pytest.mark.parametrize("name", ["loans", "logistic", "audit"])
+@pytest.mark.parametrize("name", ["loans", "logistic", "audit", "parity"])
 def test_nothing_is_out_of_view_without_a_cue(reader, pages, name):
     reader.open(getattr(pages, name))
     reader.run("document.querySelector('td > button')?.click()")
@@ -192,7 +196,7 @@ def test_paper_has_every_fragile_decision_under_repeated_titles(reader, pages, t
 
 
 @pytest.mark.skipif(not AXE.exists(), reason="axe-core is not installed; .ci/run says how")
-@pytest.mark.parametrize(("name", "width"), [("logistic", DESKTOP), ("audit", PHONE)])
+@pytest.mark.parametrize(("name", "width"), [("logistic", DESKTOP), ("audit", PHONE), ("parity", DESKTOP)])
 def test_an_accessibility_check_finds_nothing_serious(reader, pages, name, width):
     reader.open(getattr(pages, name), width)
     reader.run("document.querySelector('td > button')?.click()")

@@ -15,6 +15,8 @@ class JointOptions:
     arithmetic: options.ArithmeticOptions
     out: options.OutputOptions
     top: options.Top = 10
+    report: options.Report = None
+    anonymous: Annotated[bool, option("--anonymous", None, OUTPUT, "No training id or file row in the report.")] = False
     fail_on: Annotated[
         FailOn | None,
         option("--fail-on", "fragile|not-robust", OUTPUT, "Exit 1 if a change is found, or if none is ruled out."),

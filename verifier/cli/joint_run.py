@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TextIO
 
 from verifier.api.cautions import cautions_in
@@ -13,6 +14,7 @@ from verifier.cli.errors_file import read_errors_file
 from verifier.cli.joint_options import JointOptions
 from verifier.cli.options import DecisionsOptions, FailOn, Format
 from verifier.cli.training import Decisions, Training
+from verifier.exceptions import InputError
 from verifier.report import left_out
 from verifier.report.data_formats import write_frames_csv, write_json
 from verifier.report.joint_findings import ParityFindings, TogetherFindings
@@ -40,7 +42,8 @@ class JointRun:
     def write(self, findings: TogetherFindings | ParityFindings) -> None:
         out, found, provenance = self.options.out, findings.found, findings.provenance
         cautions = [] if out.prints_table else cautions_in(found.settings)
-        show_notes([*cautions, *self.training.notes(found.notes, found.settings, self.decisions)])
+        notes = self.training.notes(found.notes, found.settings, self.decisions)
+        show_notes([*cautions, *notes])
         if out.chosen_format is Format.json:
             write_json(self.stream, findings.document().items())
         elif out.chosen_format is Format.csv:
@@ -48,11 +51,22 @@ class JointRun:
             write_frames_csv(self.stream, [findings.frame()])
         else:
             write_joint_text(Page(self.stream), findings, self.options.top)
+        if (report := self.options.report) is not None:
+            self._write_report(report, findings, notes)
         is_strict = self.options.fail_on is FailOn.not_robust
         if findings.verdict == "fragile" or (is_strict and findings.verdict != "robust"):
             self.failures.append(f"matches the verdict {findings.verdict}")
         if is_strict and provenance.unanswered:
             self.failures.append(f"counts {count(len(provenance.unanswered), 'case')} left out and never assessed")
+
+    def _write_report(self, path: Path, findings: TogetherFindings | ParityFindings, notes: list[str]) -> None:
+        with working("Writing the report"):
+            from verifier.report.html.basis import Origin
+            from verifier.report.html.joint import write_joint_report
+
+            origin = Origin(self.decisions.table.source.name, training_id=self.training.id)
+            write_joint_report(path, findings, origin=origin, notes=notes, anonymous=self.options.anonymous)
+        show_notes([f"Wrote the report {path}."])
 
 
 @contextmanager
@@ -60,7 +74,10 @@ def joint_run(options: JointOptions, cases: DecisionsOptions, by: str | None = N
     """Refuses a bad destination, reads both files, and applies `--fail-on` once the output is in place."""
     flags, path = options.training.errors, options.budget.errors_file
     spec = read_errors_file(path, flags) if path else ErrorSpec.of_flags(options.budget.budget or "", flags)
-    with options.out.open([*options.training.inputs, cases.decisions, spec.path, spec.suspects]) as stream:
+    if options.anonymous and options.report is None:
+        raise InputError("--anonymous applies to a report. Add --report, or drop it.")
+    inputs = [*options.training.inputs, cases.decisions, spec.path, spec.suspects]
+    with options.out.open(inputs, {"--report": (options.report, ".html")}) as stream:
         with working("Reading"):
             training = Training(options.training, spec, options.rule)
             training.require(Use.JOINT)

@@ -64,7 +64,8 @@ class VerdictOutput:
             self._write_certificate(certificate, result, decisions, gap_groups)
         if self.report is not None:
             with working("Writing the report"):
-                from verifier.report.html.certify import Origin, write_certify_report
+                from verifier.report.html.basis import Origin
+                from verifier.report.html.certify import write_certify_report
 
                 source = decisions.table.source.name if decisions else None
                 write_certify_report(

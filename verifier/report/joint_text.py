@@ -28,9 +28,9 @@ def write_joint_text(page: Page, findings: TogetherFindings | ParityFindings, to
     wording.write_cautions(page, settings)
     page.heading(headline(findings))
     if isinstance(findings, TogetherFindings):
-        _together(page, findings, max(top, 0))
+        write_together(page, findings, max(top, 0))
     else:
-        _parity(page, findings, max(top, 0))
+        write_parity(page, findings, max(top, 0))
     write_assumptions(page, provenance, wording.assumptions(settings, provenance, searched=True), top)
 
 
@@ -45,7 +45,7 @@ def _together_headline(findings: TogetherFindings) -> str:
     return f"One set of wrong labels changes {found.attained:,} of {total}, and {most}"
 
 
-def _together(page: Page, findings: TogetherFindings, top: int) -> None:
+def write_together(page: Page, findings: TogetherFindings, top: int) -> None:
     found, settings = findings.found, findings.found.settings
     noun, becomes = wording.subject(settings), settings["becomes"]
     sentences = [f"That is if {wording.wrong_labels(settings)}."]
@@ -80,13 +80,13 @@ def _together(page: Page, findings: TogetherFindings, top: int) -> None:
 
 
 def _parity_headline(found: Parity) -> str:
-    limit, ratio = found.settings["ratio"], _given_ratio(found)
+    limit, ratio = found.settings["ratio"], given_ratio(found)
     if found.side is None:
         return f"The ratio of rates is {ratio}, but its side of {limit} is unknown"
     return f"The ratio of rates is {ratio}, {found.side} {limit}, and that is {found.verdict}"
 
 
-def _parity(page: Page, findings: ParityFindings, top: int) -> None:
+def write_parity(page: Page, findings: ParityFindings, top: int) -> None:
     found, settings = findings.found, findings.found.settings
     first, second = found.names
     page.paragraph(
@@ -101,7 +101,7 @@ def _parity(page: Page, findings: ParityFindings, top: int) -> None:
     page.table(["group", "decisions", f"decided {quote(settings['favourable'])}", "rate"], rows, "<>>>")
     page.gap()
     ends = ["lower", "reached low", "reached high", "upper"]
-    rows = [[row["measure"], _given_ratio(found), *_ends(row)] for _, row in found.to_frame().iterrows()]
+    rows = [[row["measure"], given_ratio(found), *_ends(row)] for _, row in found.to_frame().iterrows()]
     rows[1][:2] = "difference, in points", _decimal(100 * found.difference, 1)
     page.table(["", "given", *ends], rows, "<>>>>>")
     page.paragraph(_LEGEND, indent=2, style="dim")
@@ -135,7 +135,7 @@ def _crossing(found: Parity) -> str:
     )
 
 
-def _given_ratio(found: Parity) -> str:
+def given_ratio(found: Parity) -> str:
     """With as many decimals as it takes to show its side of the limit."""
     limit = float(found.proof.limit)
     places = next((each for each in range(3, 12) if (round(found.ratio, each) < limit) == (found.ratio < limit)), 12)

@@ -8,39 +8,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from verifier.api.cautions import cautions_in, other_notes
 from verifier.api.result import Result, answer_of
-from verifier.report import left_out, wording
+from verifier.report import wording
 from verifier.report.findings import Findings
-from verifier.report.html.anonymous import anonymised
+from verifier.report.html.basis import Basis, Origin
 from verifier.report.html.cases import Cases
 from verifier.report.html.curve import robustness_curve
 from verifier.report.html.document import write_document
 from verifier.report.html.groups import breakdown
 from verifier.report.html.lists import decisions_listing
-from verifier.report.html.prose import Table
 from verifier.report.text import most_fragile
 from verifier.solvers import Use
 from verifier.tables.text import count, printable, quote
 
-MOST_LEFT_OUT = 1_000
 # The list's explanations get what its rows leave of this, and never less than the least.
 MOST_DATA_BYTES = 4_500_000
 LEAST_CASE_BYTES = 250_000
-
-
-@dataclass(frozen=True)
-class Origin:
-    """What only a command knows about the result that it made."""
-
-    source: str | None = None
-    """The file of cases."""
-    command: Sequence[str] = ()
-    """The words of a command that asks the same, and writes no file."""
-    chosen_from: dict[str, int] | None = None
-    """The summary of the whole file, if the result is of some cases only."""
-    training_id: str | None = None
-    """The column of the training ids."""
 
 
 @dataclass(frozen=True)
@@ -65,32 +48,25 @@ def write_certify_report(
     anonymous: bool = False,
 ) -> None:
     """`findings` has every row of `result`, in order. A result that was made in Python has no `origin`."""
-    if anonymous:
-        findings, notes = anonymised(findings, notes, origin.training_id if origin else None)
     settings, chosen_from = findings.settings, origin and origin.chosen_from
     findings = replace(findings, frame=findings.frame.reset_index(drop=True))
     about_decisions, size = settings["subject"] == "decisions", len(findings.frame)
     by_fragility = most_fragile(findings, size).index.tolist()
     has_curve = about_decisions and size > 1 and Use.CURVE in answer_of(result).entry.uses
-    files = {"--train": findings.provenance.train, "--decisions": origin.source} if origin else {}
-    file_names = {flag: Path(name).name for flag, name in files.items() if name}
-    assumed = wording.assumptions(settings, findings.provenance, searched=findings.has_attained_range)
+    basis = Basis.of(
+        settings, findings.provenance, origin, notes, searched=findings.has_attained_range, anonymous=anonymous
+    )
     order = by_fragility if about_decisions else range(size)
     listing, cases = decisions_listing(findings, order), Cases(result, findings, by_fragility, anonymous=anonymous)
     room = max(LEAST_CASE_BYTES, MOST_DATA_BYTES - len(json.dumps(listing.data, separators=(",", ":"))))
     command = origin.command if origin and not anonymous else ()
-    named = replace(findings.provenance, left_out_training=()) if anonymous else findings.provenance
-    stated = settings.get("assumptions", ())
     write_document(
         path,
         "certify.html",
         title=title or "Robustness to errors in the training data",
-        cautions=cautions_in(settings),
+        basis=basis,
         finding=_finding(findings, is_part=bool(chosen_from)) + wording.never_assessed(findings.provenance),
-        left_out=Table(list(left_out.HEADER), left_out.lines(named, MOST_LEFT_OUT), left_out.ALIGN),
-        left_out_count=left_out.total(named),
         lede=_lede(findings),
-        files=file_names,
         findings=findings,
         settings=settings,
         is_logistic=wording.is_logistic(settings),
@@ -98,19 +74,15 @@ def write_certify_report(
         only_labels=wording.only_labels(settings),
         noun=wording.subject(settings),
         change=wording.change(settings),
-        assumptions=[item for item in assumed if item[1] != " ".join(stated)],
-        stated=stated,
-        notes=[note for note in dict.fromkeys(other_notes(notes, settings)) if note not in stated],
         curve=robustness_curve(result, findings) if has_curve else None,
         breakdown=breakdown(findings) if about_decisions and size > 1 else None,
         listing=listing,
         explained=cases.data(order, room) | {"command": printable(shlex.join(command)) if origin else None},
         cards=cases.cards,
         chosen_from=chosen_from,
-        anonymous=anonymous,
         withheld=int(findings.frame["outcome"].isna().sum()) if "remedy" in settings else 0,
         takes_recheck=Use.RECHECK in answer_of(result).entry.uses,
-        checking=certificate and _checking(certificate, path, file_names),
+        checking=certificate and _checking(certificate, path, basis.files),
     )
 
 

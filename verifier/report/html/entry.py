@@ -9,13 +9,17 @@ import pandas as pd
 
 from verifier.api.answer import Answer
 from verifier.api.contrasts import Contrast, Gap
+from verifier.api.parity import Parity
 from verifier.api.per_row import Rows
 from verifier.api.result import Result, answer_of
+from verifier.api.together import Together
 from verifier.certificate.writer import claims_of
 from verifier.exceptions import InputError
 from verifier.report.findings import Comparison, Findings, Provenance
 from verifier.report.html.audit import write_audit_report
 from verifier.report.html.certify import write_certify_report
+from verifier.report.html.joint import write_joint_report
+from verifier.report.joint_findings import ParityFindings, TogetherFindings
 from verifier.report.tally import Groups
 from verifier.tables.categories import distinct, merge
 from verifier.tables.error_scope import ErrorScope
@@ -25,7 +29,7 @@ from verifier.temporal.audit import Audit
 
 
 def write_report(
-    subject: Result | Audit,
+    subject: Result | Together | Parity | Audit,
     path: str | os.PathLike[str],
     *,
     by: object = None,
@@ -36,9 +40,10 @@ def write_report(
     """Write one HTML page that works offline and prints well. It appears whole or not at all.
 
     Args:
-        subject: What a model's `certify`, `coefficients`, `contrast` or `gap` returned, or an audit.
+        subject: What a model's `certify`, `coefficients`, `contrast`, `gap`, `together` or `parity` returned,
+            or an audit.
         path: A file whose name ends in .html.
-        by: For a result, one group name for each decision, such as `X_new["race"]`.
+        by: For `certify` and `together`, one group name for each decision, such as `X_new["race"]`.
         certificate: The folder that `write_certificate` wrote for this result. The page says how to check it.
         title: A line above the finding, such as the model's name.
         anonymous: Name no training row. The errors that would change a decision are only counted.
@@ -60,6 +65,11 @@ def write_report(
             raise InputError("An audit has no certificate, and gets its groups from verifier.audit(by=...).")
         write_audit_report(file, subject, title=title)
         return
+    if isinstance(subject, Together | Parity):
+        if certificate is not None:
+            raise InputError("The page for together or parity names no certificate. Leave it out.")
+        _write_joint(file, subject, by, title=title, anonymous=anonymous)
+        return
     if not isinstance(subject, Result):
         raise InputError(f"A {type(subject).__name__} has no report. Give what certify or audit returned.")
     groups, notes = _groups(by, subject)
@@ -72,6 +82,18 @@ def write_report(
     write_certify_report(
         file, subject, findings, certificate=folder, notes=subject.notes + notes, title=title, anonymous=anonymous
     )
+
+
+def _write_joint(file: Path, found: Together | Parity, by: object, *, title: str | None, anonymous: bool) -> None:
+    if isinstance(found, Parity) and by is not None:
+        raise InputError("A parity has its own two groups. Leave out by.")
+    (groups, notes), provenance = _groups(by, found.singly), _provenance(answer_of(found.singly))
+    findings = (
+        ParityFindings(found, provenance)
+        if isinstance(found, Parity)
+        else TogetherFindings(found, provenance, (), groups)
+    )
+    write_joint_report(file, findings, notes=found.notes + notes, title=title, anonymous=anonymous)
 
 
 def _path(given: object, name: str) -> Path:

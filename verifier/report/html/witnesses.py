@@ -21,7 +21,7 @@ MOST_WITNESS_ROWS = 1_000
 MOST_WORK = 20_000
 MOST_WORK_FOR_ROBUST = 2_000
 
-_TITLES = {
+TITLES = {
     "change": "Change",
     "file_row": "Row",
     "id": "Id",
@@ -77,7 +77,7 @@ def witnesses_of(result: Result, findings: Findings, rows: Sequence[Any], needed
     if not known:
         return Witnesses(found=dict.fromkeys(changes))
     frame, parts = (_label_lines if answer.only_labels else _cell_lines)(answer, findings, known)
-    header, cells, align = witness_table(in_file(frame, findings.provenance), _TITLES, findings)
+    header, cells, align = witness_table(in_file(frame, findings.provenance), TITLES, findings)
     found: dict[int, Witness | None] = dict.fromkeys(changes)
     for place, (codes, summary) in parts.items():
         found[place] = Witness([cells[code] for code in codes[:MOST_WITNESS_ROWS]], len(codes), summary)
