@@ -32,10 +32,18 @@ ERRORS = [
     Planted("F6: no leverage is lost", REFITS, "lost[line, place] += total", "pass", OF_REFITS),
     Planted("F6: the curvature is the given one", REFITS, "(gradients), curvature)", "(gradients), 1.0)", OF_REFITS),
     Planted("F7: the two norms agree", REFITS, "times(stretch, own.drift_upper)", "own.drift_upper", OF_REFITS),
-    Planted("F8: an attained end is rounded outwards", EVIDENCE, "1, scores.lower())", "1, scores.upper())", OF_ENDS),
+    Planted(
+        "F8: an attained end is rounded outwards",
+        EVIDENCE,
+        "scores.upper(), scores.lower()",
+        "scores.upper(), scores.upper()",
+        OF_ENDS,
+    ),
     Planted("F8: a tie is decided", EVIDENCE, "margins.decided().reshape(scores.mid.shape) & ", "", OF_TIES),
     Planted("F8: a tie is a decision", SOLVER, "~(margins.decided() & scored)", "~scored", OF_TIES),
-    Planted("F9: a dataset without a fit is safe", ENUMERATION, "np.where(keeps |", "np.where(~changes |", OF_SEPARATION),
+    Planted(
+        "F9: a dataset without a fit is safe", ENUMERATION, "np.where(keeps |", "np.where(~changes |", OF_SEPARATION
+    ),
     Planted("F9: a size is done once it is begun", ENUMERATION, " - (not self.complete)", "", OF_DEPTH),
     Planted("F9: part of the datasets gives the range", ENUMERATION, "if self.complete:", "if True:", OF_DEPTH),
 ]

@@ -46,12 +46,14 @@ class Asked:
         return decided & same, decided & ~same
 
     def adopt(self, lines: Indices, sets: Indices, scores: Ball) -> None:  # F8
-        """Takes one confirmed dataset for each of distinct `lines`, where it goes further or is a smaller witness."""
-        bounds, sizes = self.bounds, sizes_of(sets)
-        for side, sign, inner in ((FALL, -1, scores.upper()), (RISE, 1, scores.lower())):
-            for place in np.flatnonzero(sign * inner > sign * bounds.attained[lines, side]).tolist():
-                bounds.attained[lines[place], side] = inner[place]
-                bounds.evidence[lines[place], 0].ends[side] = rows_of(sets[place])
-        for place in np.flatnonzero(self.compared(lines, scores)[1] & (sizes < bounds.fewest_upper[lines])).tolist():
-            bounds.fewest_upper[lines[place]] = sizes[place]
-            bounds.evidence[lines[place], 0].witness = rows_of(sets[place])
+        """Takes one confirmed dataset for each of `lines`, where it goes further or is a smaller witness."""
+        bounds, sizes, changes = self.bounds, sizes_of(sets), self.compared(lines, scores)[1]
+        highest, lowest = scores.upper(), scores.lower()
+        for place, line in enumerate(lines.tolist()):
+            evidence: Evidence = bounds.evidence[line, 0]
+            if highest[place] < bounds.attained[line, FALL]:
+                bounds.attained[line, FALL], evidence.ends[FALL] = highest[place], rows_of(sets[place])
+            if lowest[place] > bounds.attained[line, RISE]:
+                bounds.attained[line, RISE], evidence.ends[RISE] = lowest[place], rows_of(sets[place])
+            if changes[place] and sizes[place] < bounds.fewest_upper[line]:
+                bounds.fewest_upper[line], evidence.witness = sizes[place], rows_of(sets[place])

@@ -8,7 +8,7 @@ from verifier.core.logistic.grams import Grams
 
 _MOST_STEPS, _MOST_HALVINGS = 80, 40
 _LONGEST_MOVE = 30.0  # of a row's score in one step, beyond the size that it has
-_SETTLED = 1e-8  # a step that moves no row's score further leaves an error near its square
+_SETTLED = 2e-7  # a step that moves no row's score further leaves an error near its square
 _NOISE = 1e-13  # of the loss
 
 

@@ -82,6 +82,23 @@ class Refits:
         """√(xᵀM⁻¹x) for each line x."""
         return lengths_upper(self._reference, vectors)
 
+    def scores_nearby(self, proposal: Proposal, vectors: Ball) -> Ball:  # F6
+        """Like the next two: each vector's score in the dataset of its line, or infinitely wide if none is proved."""
+        return self.confirm(proposal).enclose_each(vectors, self.lengths_upper(vectors))
+
+    def scores_by_own_hessian(self, proposal: Proposal, vectors: Ball) -> Ball:  # F7
+        mid, radius = np.zeros(len(proposal.sets)), np.full(len(proposal.sets), np.inf)
+        for line in np.flatnonzero(self.flips.allows(proposal.sets)).tolist():
+            own = self.fit.enclose(self.flips.ones(proposal.sets[[line]])[0], proposal.coefficients[line])
+            if own is not None:
+                score = own.enclose_scores(vectors[line])
+                mid[line], radius[line] = score.mid, score.radius
+        return Ball(mid, radius)
+
+    def scores_afresh(self, proposal: Proposal, vectors: Ball) -> Ball:  # F7
+        """The proposed coefficients are not used."""
+        return self.afresh(proposal.sets, self.given.coefficients).enclose_each(vectors, self.lengths_upper(vectors))
+
     def confirm(self, proposal: Proposal) -> Refitted:  # F6
         """By one pass over the rows, and no Hessian. It fails for a poor guess, or a fit far from the given one."""
         allowed = self.flips.allows(proposal.sets) & (np.abs(proposal.coefficients) <= LIMIT).all(axis=1)

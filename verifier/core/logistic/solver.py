@@ -25,9 +25,9 @@ from verifier.core.rules import FALL, RISE, Rule
 from verifier.core.solver import End, Method, Solver
 from verifier.parallel import Advance, for_each_block
 
-_BLOCK_WORK = 100_000_000  # decisions × rows × (columns + 40): about a fifth of a second
+_BLOCK_WORK = 100_000_000  # decisions × rows × (columns + 40): about half a second
 _WORTH_MORE_SEARCH = 0.7  # the share of the way to the threshold that the quick search must have gone
-_WIDEST_REFIT = 1e-3  # the radius of a refit's score, as a share of its movement, beyond which it is made afresh
+_WIDEST_REFIT = 1e-3  # the radius of a refit's score, as a share of its movement, beyond which it gets more work
 
 _TURNS = Turns()
 """Threads may share a solver, and none may read its bound while another sharpens it. A solver must pickle."""
@@ -132,15 +132,17 @@ class LogisticSolver(Solver):
 
         def first(block: Indices) -> None:
             self._prove(asked, block)
-            for side in (FALL, RISE):
-                self._reach(asked, block, np.full(len(block), side), thorough=False)
-            sides = _side_of_change(bounds, block)
-            covered = np.abs(bounds.attained[block, sides] - bounds.score[block]) / _distances(asked, block)
-            if (close := self._is_open(bounds, block) & (covered > _WORTH_MORE_SEARCH)).any():
-                self._reach(asked, block[close], sides[close], thorough=True)
+            self._reach(asked, np.tile(block, 2), np.repeat([FALL, RISE], len(block)), thorough=False)
+            self._shrink_witnesses(asked, block)
+
+        def second(block: Indices) -> None:
+            self._reach(asked, block, _side_of_change(bounds, block), thorough=True)
             self._shrink_witnesses(asked, block)
 
         self._in_blocks(first, bounds, lines, advance)
+        covered = np.abs(bounds.attained[lines, _side_of_change(bounds, lines)] - bounds.score[lines])
+        close = self._is_open(bounds, lines) & (covered > _WORTH_MORE_SEARCH * _distances(asked, lines))
+        self._in_blocks(second, bounds, lines[close], advance)
         for evidence in bounds.evidence[lines, 0] if search.separating is not None else ():
             evidence.unfit = search.separating
         self._sharpen(asked, lines, advance)
@@ -223,20 +225,17 @@ class LogisticSolver(Solver):
         )
 
     def _confirm(self, asked: Asked, lines: Indices, proposal: Proposal) -> Mask:  # F8
-        """Records what the proposed datasets prove. Returns where they have a fit."""
-        vectors, lengths, found = asked.vectors[lines], asked.lengths_upper[lines], self.refits.confirm(proposal)
-        scores = found.enclose_each(vectors, lengths)
-        asked.adopt(lines, found.sets, scores)
-        narrow = scores.radius <= _WIDEST_REFIT * np.abs(scores.mid - asked.bounds.score[lines]) + 1e-7
-        clear = np.any(asked.compared(lines, scores), axis=0) | (asked.bounds.fewest_lower[lines] == 0)
-        fitted = np.isfinite(found.drift_upper)
-        if len(again := np.flatnonzero(~(narrow & clear))):
-            starts = np.where(
-                np.isfinite(found.drift_upper[again, None]), found.coefficients[again], self._given.coefficients
-            )
-            found = self.refits.afresh(proposal.sets[again], starts)
-            asked.adopt(lines[again], found.sets, found.enclose_each(vectors[again], lengths[again]))
-            fitted[again] |= np.isfinite(found.drift_upper)
+        """Records what allowed sets prove, by ever dearer means while it is too little. Returns where a fit exists."""
+        refits, fitted, places = self.refits, np.zeros(len(lines), dtype=bool), np.arange(len(lines))
+        for means in (refits.scores_nearby, refits.scores_by_own_hessian, refits.scores_afresh):
+            chosen, sets = lines[places], proposal.sets[places]
+            scores = means(Proposal(sets, proposal.coefficients[places]), asked.vectors[chosen])
+            asked.adopt(chosen, sets, scores)
+            fitted[places] |= np.isfinite(scores.radius)
+            narrow = scores.radius <= _WIDEST_REFIT * np.abs(scores.mid - asked.bounds.score[chosen]) + 1e-7
+            clear = np.any(asked.compared(chosen, scores), axis=0) | (asked.bounds.fewest_lower[chosen] == 0)
+            if not len(places := places[~(narrow & clear & np.isfinite(scores.radius))]):
+                break
         for line, rows in zip(lines[~fitted], proposal.sets[~fitted], strict=True):
             asked.bounds.evidence[line, 0].unfit = rows_of(rows)
         return fitted

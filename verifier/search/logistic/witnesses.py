@@ -13,7 +13,8 @@ from verifier.search.logistic.descent import Descent, Landscape, dots
 from verifier.search.logistic.separation import separating_flips
 
 _ROUGH = 0.02  # the imbalance, as a share of the pull, at which a refit is good enough to choose again
-_QUICK, _THOROUGH = (2, 0.005), (8, 1e-5)  # the most new choices, and the share of the movement that one must promise
+_QUICK, _THOROUGH = (2, 0.005), (8, 1e-3)  # the most new choices, and the share of the movement that one must promise
+_SETTLED = 2e-6  # the share of a movement that may be left in doubt, where the design is large
 _MOST_SIZES = 8  # tried for one witness
 
 
@@ -39,7 +40,7 @@ class WitnessSearch:
         effort = _THOROUGH if thorough or is_small else _QUICK
         reached = self._climb(descent, np.tile(targets, (len(starts), 1)), sets, *effort)
         best = reached.reshape(len(starts), -1).argmax(axis=0) * len(targets) + np.arange(len(targets))
-        descent.settle(best, 0.0)
+        descent.settle(best, 0.0 if is_small else _SETTLED * reached[best] / np.linalg.norm(targets, axis=1))
         return Proposal(sets[best], self._landscape.coefficients(descent.points[best]))
 
     def fewest(self, vectors: Floats, distances: Floats, too_few: Indices, enough: Indices) -> Proposal:
