@@ -22,6 +22,7 @@ from verifier.core.ridge.labels.solver import LabelSolver
 from verifier.core.solver import Fit, Method, Solver
 from verifier.core.training import TrainingSet
 from verifier.exceptions import InputError
+from verifier.search.joint.tangents import approx_tangent
 from verifier.search.logistic.regions import RegionSearch
 from verifier.search.logistic.separation import separating_columns
 from verifier.search.logistic.witnesses import WitnessSearch
@@ -181,7 +182,7 @@ TABLE = (
         | {Use.CLUSTER, Use.PREPROCESSING, Use.JOINT, Use.CURVE, Use.TUNE, Use.RECHECK, Use.EXPIRY},
         is_exact=False,
         prepare=lambda fit, errors, method: LogisticSolver(fit, errors, method, WitnessSearch, RegionSearch()),
-        respond=LogisticResponse,
+        respond=lambda solver, queries: LogisticResponse(solver, queries, approx_tangent),
     ),
 )
 

@@ -135,6 +135,9 @@ DISHONEST = {
 def test_a_search_that_proposes_forbidden_sets_attains_nothing(monkeypatch, errors, corrupt):
     model, moves = verifier.fit(X, Y), JointSearch.moves
     honest = model.together(X, errors)
+    monkeypatch.setattr(JointSearch, "moves", lambda *given, **options: np.zeros(0, dtype=np.int64))
+    unaided = model.together(X, errors)  # it has only the witness of a single decision
     monkeypatch.setattr(JointSearch, "moves", lambda *given, **options: corrupt(moves(*given, **options)))
     found = model.together(X, errors)
-    assert found.attained == len(found.witness()) == 0 < honest.attained <= found.upper
+    assert found.witness().equals(unaided.witness())
+    assert 0 < found.attained < honest.attained <= found.upper

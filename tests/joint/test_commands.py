@@ -97,5 +97,16 @@ def test_the_favourable_class_must_be_plain_and_an_empty_question_is_said():
     assert words(TOGETHER.replace("--budget 2", "--budget 0.1%")).startswith("Nothing was tested")
 
 
+@pytest.mark.parametrize("command", [TOGETHER, PARITY])
+@pytest.mark.parametrize("family", ["ridge", "logistic"])
+def test_the_assumptions_give_the_cutoff(command, family):
+    assert (
+        "60%"
+        in words(f"{command} --model {family} --cutoff 60% --budget 1".replace("--budget 2", "")).partition(
+            "Assumptions"
+        )[2]
+    )
+
+
 def test_gap_points_to_parity():
     assert "verifier parity" in run(PARITY.replace("parity", "gap")).stderr

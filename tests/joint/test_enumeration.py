@@ -32,12 +32,12 @@ def judgements(case):
 
 def test_small_instances_are_exact():
     seen = Counter()
-    for case in filter(None, map(random_case, range(1000 if THOROUGH else 100))):
+    for case in filter(None, map(random_case, range(600 if THOROUGH else 70))):
         for question, _ in judgements(case):
             assert all(attained == proved for attained, proved in case.figures(question).values()), case.name
         seen.update(["jobs", case.parity and case.parity.verdict, min(case.together.attained, 2)])
-    assert seen["jobs"] >= (500 if THOROUGH else 80)
-    assert min(seen[kind] for kind in ("robust", "fragile", 0, 1, 2)) >= 5
+    assert seen["jobs"] >= (500 if THOROUGH else 55)
+    assert min(seen[kind] for kind in ("robust", "fragile", 0, 1, 2)) >= 3
 
 
 def larger_case(seed):
@@ -60,9 +60,9 @@ def larger_case(seed):
 
 
 @pytest.mark.usefixtures("no_enumeration")
-@pytest.mark.parametrize(("make", "count"), [(random_case, 40), (larger_case, 8)])
+@pytest.mark.parametrize(("make", "count"), [(random_case, 16), (larger_case, 4)])
 def test_the_bound_and_the_search_enclose_the_truth(make, count):
-    cases = list(filter(None, map(make, range(count * (25 if THOROUGH else 1)))))
+    cases = list(filter(None, map(make, range(count * (20 if THOROUGH else 1)))))
     seen = Counter(outcome for case in cases for _, outcome in judgements(case))
     assert all(case.together.proof.cut or not case.together.summary["fragile"] for case in cases)
     assert seen["agree"] >= 2

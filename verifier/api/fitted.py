@@ -16,7 +16,7 @@ from verifier.api.per_row import Rows
 from verifier.api.prepared import PreparedSolvers
 from verifier.api.question import Question
 from verifier.api.units import log_labels
-from verifier.core.arithmetic.numbers import Numbers, take
+from verifier.core.arithmetic.numbers import Floats, Numbers, take
 from verifier.core.bounds import Bounds
 from verifier.core.solver import Fit
 from verifier.core.training import Labels
@@ -36,6 +36,9 @@ class Encoder(Protocol):
 class AgreementCheck(Protocol):
     def review(self, question: Question, bounds: Bounds, budget: int) -> tuple[Estimator, dict[int, str]]:
         """Withdraws from `bounds` what does not carry over to the estimator. Returns the reason for each such row."""
+
+    def room(self, question: Question, bounds: Bounds) -> Floats:
+        """For each decision, how far the estimator's score may be from the exact one after a refit."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,8 +30,6 @@ from verifier.tables.classes import class_places
 from verifier.tables.text import fold, quote
 
 _SIDES = {"lower": 0, "below": 0, "at or below": 0, "higher": 1, "above": 1}
-# A refit of an estimator is allowed this many times the largest difference that was seen from the exact fit.
-_ESTIMATOR_ROOM = 10
 
 
 def require_joint(fitted: Fitted, errors: object, arithmetic: object) -> None:
@@ -73,12 +70,12 @@ def joint_decisions(answer: Answer, counted: Mask, side: int | None = None) -> J
     respond, solver, question = answer.entry.respond, answer.solver, answer.question
     assert respond is not None, "the table offers this use only with a response"
     return JointDecisions(
-        partial(respond, solver),
+        solver,
+        respond,
         JointSearch(),
         question.queries,
         question.rule,
         answer.bounds,
-        budget=solver.budget,
         counted=counted,
         side=side,
         doubts=_doubts(answer),
@@ -87,10 +84,9 @@ def joint_decisions(answer: Answer, counted: Mask, side: int | None = None) -> J
 
 def _doubts(answer: Answer) -> Floats | None:
     """How far the estimator, fitted again, may score from the exact refit. Of a disputed verdict nothing is known."""
-    estimator = answer.assumptions.estimator
-    if estimator is None or estimator.difference is None:
+    if answer.fitted.agreement is None:
         return None
-    doubts = np.full(len(answer.bounds), _ESTIMATOR_ROOM * estimator.difference)
+    doubts = answer.fitted.agreement.room(answer.question, answer.bounds)
     doubts[list(answer.disputed)] = np.inf
     return doubts
 

@@ -31,7 +31,8 @@ def write_joint_text(page: Page, findings: TogetherFindings | ParityFindings, to
         write_together(page, findings, max(top, 0))
     else:
         write_parity(page, findings, max(top, 0))
-    write_assumptions(page, provenance, wording.assumptions(settings, provenance, searched=True), top)
+    assumed = wording.assumptions(settings | {"subject": "decisions"}, provenance, searched=True)
+    write_assumptions(page, provenance, assumed, top)
 
 
 def _together_headline(findings: TogetherFindings) -> str:

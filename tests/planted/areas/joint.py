@@ -134,8 +134,8 @@ ERRORS = [
     Planted(
         "An estimator has no error",
         API,
-        "_ESTIMATOR_ROOM * estimator.difference",
-        "0.0",
+        "answer.fitted.agreement.room(",
+        "0 * answer.fitted.agreement.room(",
         question("test_an_estimator_is_given_room_for_its_solvers_error"),
     ),
     Planted(

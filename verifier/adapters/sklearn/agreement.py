@@ -81,6 +81,10 @@ class Agreement:
                 room = np.maximum(bounds.lower - value, value - bounds.upper)
         return np.asarray((error > STRICT * self.label_scale) & (room <= _ERROR_ROOM * error))
 
+    def room_for(self, error: Floats) -> Floats:
+        """What a solver that errs by this much now is allowed after a refit."""
+        return _ERROR_ROOM * error + _NOISE * self.label_scale
+
     def disputes(self, question: Question, bounds: Bounds, budget: int, *, ties_positive: bool) -> dict[int, str]:
         """The reason, for each verdict that does not carry over from the exact fit to the estimator.
 

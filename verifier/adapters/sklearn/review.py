@@ -12,7 +12,7 @@ from verifier.adapters.sklearn.diagnosis import Diagnosis, Training
 from verifier.adapters.sklearn.pipeline import PipelineParts
 from verifier.api.assumptions import Estimator
 from verifier.api.question import Question
-from verifier.core.arithmetic.numbers import Mask
+from verifier.core.arithmetic.numbers import Floats, Mask
 from verifier.core.bounds import NEVER, Bounds
 from verifier.core.logistic.fit import LogisticFit
 from verifier.core.queries import Queries
@@ -75,6 +75,10 @@ class EstimatorCheck:
         inexact = self._diagnosis.lost_directions or difference > STRICT * self._agreement.label_scale
         facts = replace(self._facts, difference=difference, cause=self._diagnosis.cause() if inexact else None)
         return facts, self._withhold_unearned(question, bounds, budget) | disputes
+
+    def room(self, question: Question, bounds: Bounds) -> Floats:
+        sizes, _ = self._agreement.differences(question.queries, bounds.determined)
+        return self._agreement.room_for(sizes + self._typical_error)
 
     def _withhold_unearned(self, question: Question, bounds: Bounds, budget: int) -> dict[int, str]:
         """Withdraws what the exact fit cannot say about a refit of the estimator, and gives the reasons."""

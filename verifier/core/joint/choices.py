@@ -21,6 +21,16 @@ class Choice:
     shares: tuple[Fraction, ...] | None = None
     """For amounts, how much of each step is taken; None if all of it is."""
 
+    @classmethod
+    def towards(cls, changes: Changes, moves: Moves) -> "Choice":
+        """The whole moves, on equal rows, that go the way of these changes."""
+        rows, owners = (
+            moves.training_rows(np.arange(len(moves)), moves.counts),
+            np.repeat(np.arange(len(moves)), moves.counts),
+        )
+        ways = [2 * row + (new > moves.fit.training.cell(row, None)) for _, row, new in changes.labels]
+        return cls(owners[np.isin(2 * rows + (moves.steps.comparable[owners] > 0), ways)])
+
     def changes(self, moves: Moves) -> Changes:
         """In the order of the training rows. A row that makes both of its moves ends between them."""
         rows = moves.training_rows(*np.unique(self.moves, return_counts=True)).tolist()

@@ -12,12 +12,14 @@ from verifier.core.bounds import Bounds
 from verifier.core.changes import Changes
 from verifier.core.distinct import Distinct
 from verifier.core.joint.bound import Events, Gains, Multipliers, weight_upper
-from verifier.core.joint.choices import Choices
+from verifier.core.joint.choices import Choice, Choices
 from verifier.core.joint.refits import Refits
 from verifier.core.joint.response import Response
 from verifier.core.queries import Queries
 from verifier.core.rules import FALL, RISE, Rule
+from verifier.core.solver import End, Solver
 
+_BORROWED = 8  # single decisions whose own worst cases a search starts from, where scores are not linear
 _NUDGE = 1e-10  # by which a search's margins allow for ties, as a share of the scores
 
 
@@ -78,19 +80,20 @@ class JointDecisions:
 
     def __init__(
         self,
-        respond: Callable[[Queries], Response],
+        solver: Solver,
+        respond: Callable[[Solver, Queries], Response],
         search: Search,
         queries: Queries,
         rule: Rule,
         bounds: Bounds,
         *,
-        budget: int,
         counted: Mask,
         side: int | None = None,
         doubts: Floats | None = None,
     ) -> None:
         """`bounds` has the single verdicts. With a `side`, only a change to that side counts. `Refits` has `doubts`."""
-        self.budget, self.bounds, self._search = budget, bounds, search
+        self.budget = budget = solver.budget
+        self.bounds, self._solver, self._search, self._queries = bounds, solver, search, queries
         self.unknown: Mask = counted & (bounds.fewest_lower == 0)
         """The counted decisions that are not known even for the given labels (J9)."""
         sides = np.column_stack([bounds.decision != 0, bounds.decision != 1])
@@ -101,7 +104,7 @@ class JointDecisions:
         alike = [queries[places].distinct().set_of, bounds.fewest_lower[places]]
         self._equal = Distinct.rows(np.column_stack(alike if doubts is None else [*alike, doubts[places]]))
         self._first = first = places[self._equal.first]
-        self._response = respond(queries[first])
+        self._response = respond(solver, queries[first])
         self._refits = Refits(
             self._response, rule, queries[first], sides[first], None if doubts is None else doubts[first]
         )
@@ -166,23 +169,45 @@ class JointDecisions:
         nudges = np.where((sides == FALL) & (refits.rule.kind == "threshold"), -_NUDGE, _NUDGE)
         nudges *= np.abs(self._response.scores.mid[owners]) + margins
         margins = np.sign(own[owners]) * margins + refits.doubts[owners] + nudges
+        if thorough and self._response.rounds > 1:
+            self._borrow(own, choices, _BORROWED, to_ends=True)
         for again in range(self._response.rounds if len(owners) and choices.budget else 0):
-            totals = self.found.least(merged)
-            within = np.where(self.found.sizes <= budget, totals, totals.min() - 1)
-            best, overall = (self.found.choices[int(each.argmax())].moves for each in (within, totals))
-            rises, constants = self._response.approx_rises(self.found.choices[-1].moves if again else best)
+            starts = self._leaders(merged, budget)
+            rises, constants = self._response.approx_rises(self.found.choices[-1].moves if again else starts[0])
             gains = Gains(rises.lines[owners] * signs[:, None], rises.vectors)
             events = Events(gains, margins - signs * constants[owners], np.abs(own[owners]), owners)
-            moves = np.sort(self._search.moves(events, choices, [best, overall], thorough=thorough and not again))
-            if not choices.allows(moves) or not len(moves := refits.without_opposites(moves)):
-                return
-            self.found += refits.of(moves[None])
+            moves = np.sort(self._search.moves(events, choices, starts, thorough=thorough and not again))
+            if not self._refit(moves, choices):
+                break
+        if self.found.least(merged)[self.found.sizes <= budget].max() <= 0:  # then one decision's witness may do better
+            self._borrow(own, choices, 1, to_ends=False)
 
     def witness(self, index: int) -> Witness:
         """For a place in `found`."""
         changed = np.zeros(len(self.open), dtype=bool)
         changed[self.open] = self.found.surely[index][self._equal.set_of]
         return Witness(self.found.choices[index].changes(self._response.moves), changed)
+
+    def _borrow(self, weights: Indices, choices: Choices, count: int, *, to_ends: bool) -> None:
+        """Refits what the solver found for a few fragile decisions of positive weight: the witness, or an end's."""
+        places = self._first[(weights > 0) & (self.bounds.fewest_upper[self._first] <= choices.budget)]
+        for place in places[:: max(1, -(-len(places) // count))].tolist():
+            end: End = "lower" if self.bounds.decision[place] == 1 else "upper"
+            asked = self._queries[[place]], self._refits.rule, self.bounds[[place]], end if to_ends else None
+            self._refit(Choice.towards(self._solver.witness(*asked) or Changes(), self._response.moves).moves, choices)
+
+    def _refit(self, moves: Indices, choices: Choices) -> bool:  # J7
+        if not choices.allows(moves) or not len(moves := self._refits.without_opposites(moves)):
+            return False
+        self.found += self._refits.of(moves[None])
+        return True
+
+    def _leaders(self, weights: Indices, budget: int) -> list[Indices]:
+        """The best set found within the budget, and then any better ones within a little more and within any."""
+        totals, sizes = self.found.least(weights), self.found.sizes
+        limits = budget, budget + budget // 4 + 1, self.budget
+        best = (int(np.where(sizes <= limit, totals, totals.min() - 1).argmax()) for limit in limits)
+        return [self.found.choices[place].moves for place in dict.fromkeys(best)]
 
     def _events_of(self, weights: Indices) -> tuple[Indices, Indices]:
         """The column and the side of each event: a change for a positive weight, and none for a negative one (J3)."""

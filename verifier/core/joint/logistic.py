@@ -1,10 +1,9 @@
 """A logistic regression's scores are not linear in the labels, but its bound is a sum of gains all the same."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
 
 from verifier.core.arithmetic.ball import Ball
 from verifier.core.arithmetic.numbers import Floats, Indices
@@ -14,6 +13,7 @@ from verifier.core.joint.choices import Choices
 from verifier.core.joint.response import Movements, Response
 from verifier.core.logistic.enumeration import MOST_DATASETS, MOST_WORK
 from verifier.core.logistic.points import SIGNS
+from verifier.core.logistic.refits import Refits
 from verifier.core.logistic.region import Region
 from verifier.core.logistic.solver import LogisticSolver
 from verifier.core.queries import Queries
@@ -24,13 +24,17 @@ MOST_GAINS = 1 << 26
 
 _BLOCK = 64
 
+Tangent = Callable[[Refits, Moves, Indices, Indices, Floats], tuple[Gains, Floats]]
+"""A search's estimate for `approx_rises`: from some moves, their training rows and the queries."""
+
 
 class LogisticResponse(Response):
     """Movements are measured from x·θ̃, the score of the computed fit."""
 
     rounds = 3
 
-    def __init__(self, solver: LogisticSolver, queries: Queries) -> None:
+    def __init__(self, solver: LogisticSolver, queries: Queries, tangent: Tangent) -> None:
+        self._tangent = tangent
         self._refits, self._bound, allowed = solver.refits, solver.outer, solver.flips.allowed
         fit, given = self._refits.fit, self._refits.given
         self.moves, (rows, width) = self._moves_of(allowed), fit.rows.values.shape
@@ -68,17 +72,7 @@ class LogisticResponse(Response):
         yield from (movements for movements, _ in found.values())
 
     def approx_rises(self, near: Indices) -> tuple[Gains, Floats]:
-        """The tangent at the refit on those moves."""
-        fit, given, pulls = self._refits.fit, self._refits.given, self.moves.vectors / 2
-        (point,) = fit.approx_refits(self._refits.flips.ones(self._training_rows(near[None])), given.coefficients)
-        chances = expit(fit.rows.values @ point)
-        inverse = fit.inverse_for(Ball.exact(chances * (1 - chances)))
-        if not inverse.proved:
-            return Gains(given.inverse.approx_solve(self._vectors.mid), pulls), np.zeros(len(self._lengths))
-        directions = inverse.approx_solve(self._vectors.mid)
-        return Gains(directions, pulls), self._vectors.mid @ point - self._origins.mid - directions @ pulls[near].sum(
-            axis=0
-        )
+        return self._tangent(self._refits, self.moves, near, self._training_rows(near[None])[0], self._vectors.mid)
 
     def enclose_rises(self, sets: Indices) -> Ball:  # J7
         refitted = self._refits.afresh(self._training_rows(sets), self._refits.given.coefficients)
@@ -94,8 +88,9 @@ class LogisticResponse(Response):
             replace(allowed, eligible=np.isin(np.arange(len(allowed.eligible)), flips.rows), caps=caps)
         )
         rows = moves.training_rows(np.arange(len(moves)), np.ones(len(moves), dtype=np.int64))
+        width = region.multipliers.shape[-1]
         gains, choices = Gains(np.zeros((count, len(moves)))), Choices(moves, budget - len(flipped))
-        movements = Movements(gains, np.full(count, np.inf), choices, np.full((count, 3), np.nan), flipped, region)
+        movements = Movements(gains, np.full(count, np.inf), choices, np.full((count, width), np.nan), flipped, region)
         return movements, np.searchsorted(flips.rows, rows)
 
     def _moves_of(self, allowed: AllowedLabels) -> Moves:

@@ -14,6 +14,7 @@ from verifier.core.joint.choices import Choices
 _PATHS, _STEPS, _FINALISTS = 32, 24, 4
 # The width of the smoothed steps at the start and at the end of an ascent, in units of about the event's need.
 _COARSE, _FINE = (0.5, 0.06), (0.12, 0.02)
+_QUICK_PATHS, _FEW_EVENTS = 3, 6
 _LEAST_STEP = 0.15
 _EXCHANGE_WIDTH = 0.15
 _EXCHANGES, _ROUNDS = 30_000, 3
@@ -23,9 +24,9 @@ _LEAVING, _ENTERING, _WATCHED = 192, 512, 384
 
 def find_moves(events: Events, choices: Choices, starts: Sequence[Indices], *, thorough: bool) -> Indices:
     """The same input always gives the same set."""
-    search = _Search(events, choices)
-    paths, kept, rounds = (_PATHS, _FINALISTS, _ROUNDS) if thorough else (1, 1, 1)
-    given = [start for start in starts if len(start)]
+    search, thorough = _Search(events, choices), thorough and len(events) > _FEW_EVENTS
+    paths, kept, rounds = (_PATHS, _FINALISTS, _ROUNDS) if thorough else (_QUICK_PATHS, 2, 1)
+    given = [search.trimmed(start) for start in starts if len(start)]
     sets = search.ascend(np.vstack([search.aims(paths), *map(search.aim_from, given)]), _COARSE)
     finalists = search.leaders(sets + list(filter(choices.allows, given)), kept)
     if thorough:
@@ -67,6 +68,11 @@ class _Search:
 
     def aim_from(self, moves: Indices) -> Floats:
         return np.asarray(self._slopes(self._movements(moves)[None], _EXCHANGE_WIDTH)[0])
+
+    def trimmed(self, moves: Indices) -> Indices:
+        """Its most useful moves, as many as the budget allows."""
+        uses = self._vectors[moves] @ (self.aim_from(moves) @ self._directions)
+        return moves[np.argsort(-uses)[: self._choices.budget]]
 
     def shaken(self, aims: Floats) -> Floats:
         return aims * self._random.lognormal(size=aims.shape)
