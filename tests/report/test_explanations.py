@@ -78,6 +78,17 @@ def test_the_rows_for_an_amount_move_it_past_the_limit(page):
         assert abs(ridge_scores(changed)[name] - before[name]) > 2
 
 
+@pytest.mark.parametrize("epsilon", [2, "4%", np.linspace(1, 3, 60)], ids=["one", "share", "per decision"])
+def test_a_bar_passes_its_limit_just_when_the_verdict_is_fragile(page, epsilon):
+    result = verifier.fit(X, AMOUNTS, task="regression").certify(NEW, LabelErrors(10, delta=10), epsilon=epsilon)
+    verdicts = result.to_frame().set_index("id")["verdict"]
+    assert set(verdicts) == {"robust", "fragile"}
+    for name, case in page(result).find("decisions").explained.items():
+        _, (lower, upper), _, (low, high) = case["bar"]
+        room = min(lower - low, high - upper)
+        assert room <= 0 if verdicts[name] == "fragile" else room >= 0
+
+
 def test_a_logistic_page_gives_probabilities_and_brackets(page):
     result = verifier.fit(X, CLASSES, model="logistic", positive="approved").certify(NEW, LabelErrors(6))
     root, frame = page(result), result.to_frame().set_index("id")

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from verifier.api.result import Result, answer_of
+from verifier.api.units import PER_DECISION
 from verifier.core.arithmetic.exact import nearest_float
 from verifier.report import probabilities, wording
 from verifier.report.explanation import explain
@@ -17,6 +18,7 @@ from verifier.report.findings import Findings
 from verifier.report.html.charts import RangeBar
 from verifier.report.html.prose import Prose, Table
 from verifier.report.html.witnesses import MOST_WORK, solve_work, witnesses_of
+from verifier.tables.settings import percentage
 from verifier.tables.text import printable
 
 MOST_CARDS = 10
@@ -141,10 +143,21 @@ def _bar(findings: Findings, row: Any) -> RangeBar:
         now, lower, upper, low, high = (getattr(row, name) for name in probabilities.COLUMNS.values())
         reached = (low, high) if np.isfinite(low) else None
         return RangeBar.of(now, (lower, upper), reached, [probabilities.cutoff_of(settings)])
-    if settings["epsilon"] is None:
-        limits = [probabilities.threshold_of(settings)]
-    else:
-        limits = (row.score + np.array([-1, 1]) * nearest_float(Fraction(settings["epsilon"]))).tolist()
     proved = row.lower, row.score if findings.has_several_classes else row.upper
     has_reached = findings.has_attained_range and np.isfinite(row.attained_lower)
-    return RangeBar.of(row.score, proved, (row.attained_lower, row.attained_upper) if has_reached else None, limits)
+    return RangeBar.of(
+        row.score, proved, (row.attained_lower, row.attained_upper) if has_reached else None, _limits(settings, row)
+    )
+
+
+def _limits(settings: wording.Settings, row: Any) -> list[float]:
+    """Where the decision changes, in the units of its score."""
+    if (epsilon := settings["epsilon"]) is None:
+        return [row.threshold if settings["threshold"] == PER_DECISION else probabilities.threshold_of(settings)]
+    if epsilon == PER_DECISION:
+        size = row.epsilon
+    elif (share := percentage(epsilon, "epsilon")) is not None:
+        size = float(share) * abs(row.score)
+    else:
+        size = nearest_float(Fraction(epsilon))
+    return [row.score - size, row.score + size]

@@ -22,6 +22,7 @@ BLANK = "(blank)"
 WITHHELD = "withheld"
 
 _MISSING = "-"
+_OWN_LIMITS = {"threshold": "Threshold", "epsilon": "Allowed move"}
 
 
 @dataclass(frozen=True)
@@ -83,9 +84,10 @@ def decisions_listing(findings: Findings, order: Sequence[int]) -> Listing:
     titles |= {"score": "Lead", "lower": "Lowest lead"} if several else {"upper": "Upper"}
     if findings.has_attained_range:
         titles |= {"attained_lower": "Lowest reached", "attained_upper": "Highest reached"}
+    titles |= {name: title for name, title in _OWN_LIMITS.items() if name in frame}
     decimals = _decimals(frame, shared=about_decisions)
     for name, title in titles.items():
-        if findings.has_probabilities:
+        if findings.has_probabilities and name not in _OWN_LIMITS:
             columns.append(
                 Column(title.replace("Score", "Probability"), probability_texts(frame, name, settings), "number")
             )
