@@ -174,6 +174,14 @@ def test_an_anonymous_page_names_no_training_row(command, errors, tmp_path):
     assert "148 eligible rows" in root.find("assumptions").text
 
 
+def test_an_anonymous_page_drops_the_rows_that_a_reason_names(page, tmp_path):
+    result = verifier.fit(X, CLASSES, model="logistic").certify(NEW, LabelErrors(20))
+    assert result.to_frame()["reason"].str.contains("A0-").any()
+    root = page(result, anonymous=True)
+    assert "A0-" not in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "no flips that were found change it" in root.find("unknown").text
+
+
 def test_wisconsin_has_the_rows_of_every_fragile_decision_in_under_5_mb(page, real_data, tmp_path):
     train, new = (
         pd.read_csv(real_data / "income" / f"wisconsin_{name}.csv.gz", index_col=0) for name in ("train", "test")

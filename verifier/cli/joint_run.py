@@ -44,6 +44,8 @@ class JointRun:
         cautions = [] if out.prints_table else cautions_in(found.settings)
         notes = self.training.notes(found.notes, found.settings, self.decisions)
         show_notes([*cautions, *notes])
+        if (report := self.options.report) is not None:
+            self._write_report(report, findings, notes)
         if out.chosen_format is Format.json:
             write_json(self.stream, findings.document().items())
         elif out.chosen_format is Format.csv:
@@ -51,8 +53,6 @@ class JointRun:
             write_frames_csv(self.stream, [findings.frame()])
         else:
             write_joint_text(Page(self.stream), findings, self.options.top)
-        if (report := self.options.report) is not None:
-            self._write_report(report, findings, notes)
         is_strict = self.options.fail_on is FailOn.not_robust
         if findings.verdict == "fragile" or (is_strict and findings.verdict != "robust"):
             self.failures.append(f"matches the verdict {findings.verdict}")

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pandas as pd
+
 from verifier.api.cautions import cautions_in, other_notes
+from verifier.exceptions import InputError
 from verifier.report import left_out, wording
-from verifier.report.findings import Provenance
+from verifier.report.findings import Findings, Provenance
 from verifier.report.html.prose import Table
 from verifier.tables.text import count, fold
 
@@ -79,8 +82,18 @@ class Basis:
         )
 
 
+def without_named_rows(findings: Findings) -> Findings:
+    """A reason that names training rows is cut back to its cause."""
+    reasons = findings.frame["reason"]
+    cut = {text: re.split("; |, because ", text)[0] for text in reasons.dropna().unique() if "training row" in text}
+    frame = findings.frame.assign(reason=pd.Series([cut.get(text, text) for text in reasons], reasons.index, object))
+    return replace(findings, frame=frame, totals=None)
+
+
 def _without_ids(provenance: Provenance, id_column: str | None) -> Provenance:
     """Errors with a condition on the ids lose their conditions. The rows that meet them are still counted."""
+    if any(scope.budget_by and fold(scope.budget_by) == id_column for scope in provenance.scopes):
+        raise InputError("--anonymous leaves out the ids, but the group budgets use them. Drop one of the two.")
     scopes = [
         replace(scope, conditions=()) if any(fold(each.column) == id_column for each in scope.conditions) else scope
         for scope in provenance.scopes

@@ -11,7 +11,7 @@ from pathlib import Path
 from verifier.api.result import Result, answer_of
 from verifier.report import wording
 from verifier.report.findings import Findings
-from verifier.report.html.basis import Basis, Origin
+from verifier.report.html.basis import Basis, Origin, without_named_rows
 from verifier.report.html.cases import Cases
 from verifier.report.html.curve import robustness_curve
 from verifier.report.html.document import write_document
@@ -48,6 +48,7 @@ def write_certify_report(
     anonymous: bool = False,
 ) -> None:
     """`findings` has every row of `result`, in order. A result that was made in Python has no `origin`."""
+    findings = without_named_rows(findings) if anonymous else findings
     settings, chosen_from = findings.settings, origin and origin.chosen_from
     findings = replace(findings, frame=findings.frame.reset_index(drop=True))
     about_decisions, size = settings["subject"] == "decisions", len(findings.frame)
@@ -76,6 +77,7 @@ def write_certify_report(
         change=wording.change(settings),
         curve=robustness_curve(result, findings) if has_curve else None,
         breakdown=breakdown(findings) if about_decisions and size > 1 else None,
+        causes=wording.unknown_causes(findings),
         listing=listing,
         explained=cases.data(order, room) | {"command": printable(shlex.join(command)) if origin else None},
         cards=cases.cards,

@@ -58,7 +58,8 @@ def _together(findings: TogetherFindings) -> dict[str, Any]:
     (prose := Prose()).heading("")
     write_together(prose, findings, 0)
     opening, *sections = prose.sections
-    frame = findings.frame().sort_values("changed", ascending=False, kind="stable").head(MOST_ROWS)
+    frame = findings.frame().assign(is_robust=lambda rows: rows["verdict"] == "robust")
+    frame = frame.sort_values(["changed", "is_robust"], ascending=[False, True], kind="stable").head(MOST_ROWS)
     columns = [Column("Id", frame["id"].tolist())]
     if findings.groups is not None:
         columns.append(Column(findings.groups.column, [name or BLANK for name in frame["group"]], menu="group"))

@@ -94,8 +94,9 @@ def decisions_listing(findings: Findings, order: Sequence[int]) -> Listing:
         else:
             columns.append(Column(title, list(map(_amount, frame[name].tolist(), decimals)), "number"))
     columns += _additions(frame, findings, decimals)
-    if frame["reason"].nunique() > 1:  # a lone reason is told once, above the list
-        columns.append(Column("Why unknown", texts(frame["reason"], str), menu="reason"))
+    causes = texts(frame["reason"], lambda reason: reason.partition("; ")[0])  # an explanation has the remedy too
+    if len(set(causes) - {_MISSING}) > 1:  # a lone cause is told once, above the list
+        columns.append(Column("Why unknown", causes, menu="reason"))
     return Listing(columns, len(findings.frame))
 
 
