@@ -36,9 +36,11 @@ class Terms(NamedTuple):
     curvatures: Floats
     """c for each point."""
     gains: Floats
-    """δz + γτ for each point and side."""
+    """δz + γτ for each point and side. It is not set where no row may flip."""
     surplus: Floats
     """What the ceilings cut off, summed over the points."""
+    peaks: Floats
+    """The largest |c| as a multiple of the point's entry in `Cells.scales`."""
 
 
 class Curves:
@@ -81,6 +83,8 @@ class Cells:
         secants = w_low * a_low * (1 - PAD), w_high * a_high * (1 + PAD)
         self.table = np.column_stack([psi_low[far] - p_high, psi_high[near] - p_low, *secants, self.far, loads])
         """For each cell: the least and greatest r, the least and greatest W·a, the far end and the load."""
+        self.scales: Floats = np.maximum.reduceat(secants[1], self.starts[:-1:2]) + 2.0**-10 * curves.weights[1][::2]
+        """The size to be expected of each point's curvature. Any that is positive is sound."""
 
     def terms_upper(self, pulls: Floats, multipliers: Floats, prices: Floats, ceilings: Floats) -> Terms:  # G5
         """`pulls` has z for each point and query, and `multipliers` has γ, the level and the share for each query.
@@ -88,11 +92,12 @@ class Cells:
         Both are finite, and γ ≥ FLOOR. A ceiling that is infinite or NaN does not apply.
         """
         count, queries = pulls.shape
-        curvatures, gains, surplus = np.empty(pulls.shape), np.empty((count, 2, queries)), np.zeros(queries)
-        by_point = (np.ascontiguousarray(values).ravel() for values in (self.ends, prices, self._heaviest, ceilings))
+        curvatures, gains, totals = np.empty(pulls.shape), np.empty((count, 2, queries)), np.zeros((2, queries))
+        by_point = self.ends, prices, self._heaviest, ceilings, self.scales
+        flattened = (np.ascontiguousarray(values).ravel() for values in by_point)
         by_query = np.ascontiguousarray(pulls), np.ascontiguousarray(multipliers.T)
-        _fill(self.table, self.starts, *by_point, *by_query, curvatures, gains, surplus)
-        return Terms(curvatures, gains, above(surplus, count + 3))
+        _fill(self.table, self.starts, *flattened, *by_query, curvatures, gains, totals)
+        return Terms(curvatures, gains, above(totals[0], count + 3), above(totals[1], 2))
 
 
 def _ends(positive: Ball) -> tuple[Floats, Floats]:
@@ -112,11 +117,11 @@ def _enclose_b_and_psi(moves: Floats) -> tuple[tuple[Floats, Floats], tuple[Floa
 @compiled(
     array(float64, 2),
     array(int64, 1),
-    *[array(float64, 1)] * 4,
+    *[array(float64, 1)] * 5,
     *[array(float64, 2)] * 2,
     array(float64, 2, writable=True),
     array(float64, 3, writable=True),
-    array(float64, 1, writable=True),
+    array(float64, 2, writable=True),
 )
 def _fill(
     table: Floats,
@@ -125,46 +130,64 @@ def _fill(
     prices: Floats,
     heaviest: Floats,
     ceilings: Floats,
+    scales: Floats,
     pulls: Floats,
     multipliers: Floats,
     curvatures: Floats,
     gains: Floats,
-    surplus: Floats,
+    totals: Floats,
 ) -> None:  # G5
+    """Each inner loop runs over the queries, so that it is done several at a time."""
     queries = pulls.shape[1]
     rates, levels, shares = multipliers[0].copy(), multipliers[1].copy(), multipliers[2].copy()
-    inverse_rates = 1 / rates
-    pull, price, base, most = np.empty(queries), np.empty(queries), np.empty(queries), np.empty(queries)
-    here, beyond = np.empty(queries), np.empty(queries)
+    inverse_rates, surplus, peaks = 1 / rates, np.zeros(queries), np.zeros(queries)
+    price, along, against = np.empty(queries), np.empty(queries), np.empty(queries)
+    base, most, beyond = np.empty(queries), np.full(queries, -np.inf), np.zeros(queries)
     for point in range(len(pulls)):
-        most[:], ceiling = -np.inf, ceilings[point]
-        if capped := 0 <= ceiling < 1 / FLOOR:
-            beyond[:] = 0
+        ceiling = ceilings[point]
+        capped = 0 <= ceiling < 1 / FLOOR
         for side in range(2):
             slot, sign = 2 * point + side, 2.0 * side - 1
-            end, usual, lightness = ends[slot], prices[slot], 1 / heaviest[slot] if heaviest[slot] else 0.0
+            end, usual, unpriced = ends[slot], prices[slot], 0
             for query in range(queries):
-                signed = sign * pulls[point, query]
-                asked = (levels[query] * lightness - signed) * inverse_rates[query]
-                asked = asked if asked > shares[query] * usual else shares[query] * usual
-                asked = asked if asked > _FIRST_CUT else _FIRST_CUT
-                pull[query], price[query] = signed, asked if asked < end else end
-            for query in range(queries):
-                slack = PAD * abs(pull[query]) + FLOOR
-                base[query] = slack - rates[query] * (1 - PAD)
-                gains[point, side, query] = pull[query] + slack + rates[query] * price[query] * (1 + PAD)
+                pull = sign * pulls[point, query]
+                along[query], against[query] = (pull, 0.0) if pull > 0 else (0.0, pull)
+                base[query] = PAD * abs(pull) + FLOOR - rates[query] * (1 - PAD)
+            if heaviest[slot]:
+                lightness = 1 / heaviest[slot]
+                for query in range(queries):
+                    pull = along[query] + against[query]
+                    asked = (levels[query] * lightness - pull) * inverse_rates[query]
+                    asked = asked if asked > shares[query] * usual else shares[query] * usual
+                    asked = asked if asked > _FIRST_CUT else _FIRST_CUT
+                    price[query] = asked = asked if asked < end else end
+                    unpriced += asked < end
+                    gains[point, side, query] = pull + (PAD * abs(pull) + FLOOR) + rates[query] * asked * (1 + PAD)
             for cell in range(starts[slot], starts[slot + 1]):
                 r_low, r_high, a_low, a_high = table[cell, 0], table[cell, 1], table[cell, 2], table[cell, 3]
                 far, load = table[cell, 4], table[cell, 5]
+                if not (unpriced or capped):
+                    for query in range(queries):
+                        ratio = base[query] - along[query] * r_low - against[query] * r_high
+                        curvature = ratio * (a_high if ratio > 0 else a_low)
+                        most[query] = curvature if curvature > most[query] else most[query]
+                    continue
+                highest = ceiling if capped else np.inf
                 for query in range(queries):
-                    unpaid = rates[query] * (load * (far - price[query])) if far > price[query] else 0.0
-                    ratio = base[query] + unpaid - pull[query] * (r_low if pull[query] > 0 else r_high)
-                    here[query] = curvature = ratio * (a_high if ratio > 0 else a_low)
+                    excess = far - price[query] if unpriced else 0.0
+                    unpaid = rates[query] * (load * excess) if excess > 0 else 0.0
+                    ratio = base[query] + unpaid - along[query] * r_low - against[query] * r_high
+                    curvature = ratio * (a_high if ratio > 0 else a_low)
+                    cut_off = (curvature - rates[query] * highest) * far * far
+                    beyond[query] = cut_off if cut_off > beyond[query] else beyond[query]
+                    curvature = curvature if curvature < rates[query] * highest else rates[query] * highest
                     most[query] = curvature if curvature > most[query] else most[query]
-                for query in range(queries if capped else 0):
-                    beyond[query] = max(beyond[query], (here[query] - rates[query] * ceiling) * far * far)
-        for query in range(queries if capped else 0):
-            most[query] = min(most[query], rates[query] * ceiling)
-            surplus[query] += beyond[query]
+        smallness = 1 / scales[point]
         for query in range(queries):
-            curvatures[point, query] = most[query] + FLOOR * (1 + rates[query] + abs(pulls[point, query]))
+            curvatures[point, query] = curvature = most[query] + FLOOR
+            size = abs(curvature) * smallness
+            peaks[query] = size if size > peaks[query] else peaks[query]
+            surplus[query] += beyond[query]
+            most[query], beyond[query] = -np.inf, 0.0
+    for query in range(queries):
+        totals[0, query], totals[1, query] = surplus[query], peaks[query]

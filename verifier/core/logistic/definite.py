@@ -8,17 +8,19 @@ from numba import float64
 from verifier.core.arithmetic.ball import FLOOR, Ball, above, gamma
 from verifier.core.arithmetic.numbers import Floats
 from verifier.core.compiled import array, compiled_inner
-from verifier.core.logistic.grams import Grams
 
 _LARGEST_PIVOT = 2.0**900
 _GIVEN_UP = 1.01
 """Any factor above 1 + 10⁻³ covers the rounding of the corner. The rest leaves room for a checker's own rounding."""
 
 
-def spare_curvatures_lower(grams: Grams, curvatures: Floats, diagonals: Ball, vectors: Floats) -> Floats:  # G10
-    """For each line, a β ≥ 0 with Xᵀdiag(c)X + β·xxᵀ ⪯ diag(diagonal), or NaN if none is proved."""
-    matrices, errors = -grams.approx(curvatures), grams.error_norms_upper(Ball.exact(curvatures))
+def spare_curvatures_lower(matrices: Floats, errors: Floats, diagonals: Ball, vectors: Floats) -> Floats:  # G10
+    """For each line, a β ≥ 0 with M + β·xxᵀ ⪯ diag(diagonal), or NaN if none is proved.
+
+    Entry (j, l) of the symmetric M is within eⱼ·eₗ of `matrices`, for e in `errors`. The matrices are overwritten.
+    """
     width = matrices.shape[-1]
+    np.negative(matrices, out=matrices)
     places = np.arange(width)
     pivots = (diagonals + Ball.exact(matrices[:, places, places])).widened(above(width * errors * errors, 2)).lower()
     matrices[:, places, places] = pivots * (1 - 2 * (width + 1) * gamma(width + 5)) - FLOOR

@@ -61,6 +61,7 @@ class OuterBound:
         self.ladder = [most >> halvings for halvings in range(max(1, most.bit_length()))]
         """The budgets that have covers. The first is the most flips that the errors allow (G14)."""
         self._covers: dict[int, Cover] = {}
+        self._unsplit: Cover | None = None
         self._block_size = int(np.clip(_BLOCK_CELLS // len(self._points), 8, 64))
 
     def cover(self, budget: int) -> Cover:
@@ -78,16 +79,18 @@ class OuterBound:
         """
         movement, safe = np.full(margins.shape, np.inf), np.zeros(margins.shape, dtype=np.int64)
         lines, sides = np.nonzero(both_sides | np.isfinite(margins))
-        order = np.argsort(np.isfinite(margins[lines, sides]), kind="stable")
-        for start in range(0, len(order), self._block_size):
-            block = order[start : start + self._block_size]
+        wanted = np.isfinite(margins[lines, sides])
+        kinds = [kind for kind in (np.flatnonzero(wanted), np.flatnonzero(~wanted)) if len(kind)]
+        for block in (block for kind in kinds for block in np.array_split(kind, -(-len(kind) // self._block_size))):
             places = lines[block], sides[block]
             movement[places], safe[places] = self._rise(vectors[places[0]] * SIGNS[places[1], None], margins[places])
         return Reach(movement, np.where(safe >= self.ladder[0], self._allowed.budget, safe))
 
     def attempts(self, vectors: Floats, margins: Floats, budget: int) -> list[Attempts | None]:
         """The proofs behind the rises of `reach`, for a budget of the ladder: one for each subset of its cover."""
-        cover = self.cover(budget)
+        return self._attempts(self.cover(budget), vectors, margins)
+
+    def _attempts(self, cover: Cover, vectors: Floats, margins: Floats) -> list[Attempts | None]:
         found = [None if region is None else cover.attempts(region, vectors, margins) for region in cover.regions]
         for attempts in found:
             if attempts is not None:
@@ -115,24 +118,30 @@ class OuterBound:
     def _keep(self, cover: Cover, offered: Cover | None) -> bool:
         if offered is None or offered.fit is not cover.fit or offered.allowed is not cover.allowed:
             return False
+        if cover.budget == self.ladder[0] and cover.complete and len(offered.cases) > len(cover.cases):
+            self._unsplit = cover
         self._covers[cover.budget] = offered
         return True
 
     def _rise(self, vectors: Floats, margins: Floats) -> tuple[Floats, Indices]:  # G14
-        movement, safe = self._rise_within(vectors, margins, self.ladder[0])
+        """Where no margin is at stake, the cost of cases is spared."""
+        top = self.cover(self.ladder[0])
+        movement, safe = self._rise_within(
+            vectors, margins, top if np.isfinite(margins).any() else self._unsplit or top
+        )
         lines = np.flatnonzero((safe < self.ladder[0] // 2) & np.isfinite(margins))
-        hoped = self._search.approx_safe(self.cover(self.ladder[0]), vectors[lines], margins[lines])
+        hoped = self._search.approx_safe(top, vectors[lines], margins[lines])
         for budget in self.ladder[1:]:
-            gaining = lines[(safe[lines] < np.minimum(budget, hoped - hoped // 16)) & (hoped > budget // 2)]
+            gaining = lines[(safe[lines] < np.minimum(budget, hoped - hoped // 8)) & (hoped > budget // 2)]
             if len(gaining):
                 safe[gaining] = np.maximum(
-                    safe[gaining], self._rise_within(vectors[gaining], margins[gaining], budget)[1]
+                    safe[gaining], self._rise_within(vectors[gaining], margins[gaining], self.cover(budget))[1]
                 )
         return movement, np.where(np.isfinite(margins), safe, 0)
 
-    def _rise_within(self, vectors: Floats, margins: Floats, budget: int) -> tuple[Floats, Indices]:  # G13, G14
-        movement, safe = np.full(len(vectors), -np.inf), np.full(len(vectors), budget)
-        for flipped, attempts in zip(self.cover(budget).subsets, self.attempts(vectors, margins, budget), strict=True):
+    def _rise_within(self, vectors: Floats, margins: Floats, cover: Cover) -> tuple[Floats, Indices]:  # G13, G14
+        movement, safe = np.full(len(vectors), -np.inf), np.full(len(vectors), cover.budget)
+        for flipped, attempts in zip(cover.subsets, self._attempts(cover, vectors, margins), strict=True):
             sums = np.full((len(vectors), 1), np.inf) if attempts is None else attempts.sums_upper
             below = sums < margins[:, None]
             movement = np.maximum(movement, sums[:, -1])

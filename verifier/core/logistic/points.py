@@ -69,7 +69,9 @@ class FlipChoice:
         """How much of the point's weight may flip at once."""
 
         equal = Distinct.rows(np.column_stack([groups, self.slots, self.weights_upper]))
-        order = np.argsort(groups[equal.first], kind="stable")
+        # Those with the most leverage go first, so that few of the later ones enter the heaps.
+        leverage = fit.enclosed.row_lengths_upper[merged[self.rows]] if fit.enclosed else groups
+        order = np.lexsort((-np.floor(2 * np.log2(leverage[equal.first] + 1e-300)), groups[equal.first]))
         first, counts = equal.first[order], equal.counts()[order]
         starts = np.searchsorted(groups[first], np.arange(len(caps) + 1))
         parts = [(slice(*starts[group : group + 2]), min(cap, self.budget)) for group, cap in enumerate(caps.tolist())]
@@ -82,11 +84,19 @@ class FlipChoice:
 
         `gains` has the axes points, sides and queries, and holds no NaN. Each product is rounded once.
         """
-        flat = np.ascontiguousarray(gains).reshape(2 * len(gains), gains.shape[2])
-        heaps = [np.zeros((flat.shape[1], 0))]
+        return self._largest(gains.reshape(2 * len(gains), gains.shape[2]), by_side=True)
+
+    def approx_first_order(self, pulls: Floats) -> Floats:
+        """The same for the gains δz, from z for each point and query."""
+        return self._largest(pulls, by_side=False)
+
+    def _largest(self, values: Floats, *, by_side: bool) -> Floats:
+        queries = values.shape[1]
+        heaps = [np.zeros((queries, 0))]
         for slots, weights, counts, cap in self._groups:
-            heaps.append(np.zeros((flat.shape[1], cap)))
-            _keep_largest(flat, slots, weights, counts, heaps[-1], np.zeros(flat.shape[1]))
+            heaps.append(np.zeros((queries, cap)))
+            places, factors = (slots, weights) if by_side else (slots >> 1, weights * SIGNS[slots & 1])
+            _keep_largest(np.ascontiguousarray(values), places, factors, counts, heaps[-1], np.zeros(queries))
         return np.sort(np.hstack(heaps))[:, ::-1][:, : self.budget]
 
     def sums_upper(self, gains: Floats) -> Floats:  # G6

@@ -101,11 +101,20 @@ class Region:
         rounding = times(gamma(points.rows.shape[1] + 2), dot_upper(exposure, np.abs(points.rows)))
         return np.asarray(plus(rounding, self.case.centre.gradient.magnitude_upper()))
 
+    def gram_errors_upper(self, peaks: Floats) -> Floats:  # G10
+        """The e of F4 for each query, where no |c| exceeds its peak times the point's scale."""
+        errors = times(sqrt_upper(peaks)[:, None], self._gram_error_of_scales)
+        return np.where(peaks[:, None] * self.cells.scales.max() < LIMIT / 2, errors, np.inf)
+
+    @cached_property
+    def _gram_error_of_scales(self) -> Floats:
+        return self.case.points.grams.error_norms_upper(Ball.exact(self.cells.scales))
+
     def bound_by_energy(self, prices: Floats) -> bool:  # G8
         """Bound every point by the ellipsoid of these prices, if there is one. A region takes only its first."""
         case, prices = self.case, np.fmin(np.fmax(prices, 0.0), self.ends)
         unpulled, plain = np.zeros((len(case.points), 1)), np.array([[1.0, 0.0, 1.0]])
-        curvatures, gains, _ = self.cells.terms_upper(unpulled, plain, prices, np.full(len(case.points), np.inf))
+        curvatures, gains, *_ = self.cells.terms_upper(unpulled, plain, prices, np.full(len(case.points), np.inf))
         penalty = Ball(np.diag(case.penalty.mid), np.diag(case.penalty.radius))
         inverse = VerifiedInverse(penalty - case.points.grams.enclose(Ball.exact(curvatures[:, 0])))
         if self.ellipsoid is not None or not inverse.proved:
@@ -163,9 +172,10 @@ class Attempts:
         case = self.region.case
         usable: Mask = (np.abs(multipliers) <= LIMIT).all(axis=1) & (multipliers[:, 0] >= FLOOR)
         multipliers = np.where(usable[:, None], multipliers, 1.0)
-        curvatures, gains, surplus = self._terms(queries, multipliers)
+        curvatures, gains, surplus, peaks = self._terms(queries, multipliers)
         penalties = Ball.exact(multipliers[:, :1]) * case.penalty
-        spare = spare_curvatures_lower(case.points.grams, curvatures.T, penalties, self.vectors[queries])
+        matrices, errors = case.points.grams.approx(curvatures.T), self.region.gram_errors_upper(peaks)
+        spare = spare_curvatures_lower(matrices, errors, penalties, self.vectors[queries])
         totals = above(case.flips.sums_upper(gains) + self._constants_upper(queries, multipliers, surplus)[:, None])
         lifts, divisors = _tangents(totals, spare[:, None])
         moves = np.where((usable & (spare >= 0))[:, None], bound_or_infinity(over(totals + lifts, divisors)), np.inf)

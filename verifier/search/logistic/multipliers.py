@@ -5,27 +5,27 @@ search climbs until an attempt succeeds, and then lowers the two in turn.
 """
 
 import numpy as np
+from numba import float64
 
 from verifier.core.arithmetic.numbers import Floats, Indices
-from verifier.core.logistic.points import SIGNS
-from verifier.core.logistic.region import Attempts, Case
+from verifier.core.compiled import array, compiled
+from verifier.core.logistic.region import Attempts
 
+_USUAL_RATE = 0.3
 _SAFE_PRICE = 7.0  # a flip in a rare category that is far in a tail spends about this much energy
 _LOW_PRICE = 2.0
-_MOST_CLIMBS = 7
-_NEGLIGIBLE = 0.02  # of the first-order bound
+_MOST_CLIMBS = 8
+_NEGLIGIBLE = 0.3  # of the first-order bound
 _FINEST_STEP = 1.08
 
 
-def first_order_gains(case: Case, pulls: Floats) -> Floats:
-    """For each query, the largest gains that ridge regression's formula gives, largest first. No bound is lower."""
-    return case.flips.largest(pulls[:, None, :] * SIGNS[:, None])
+def tighten(attempts: Attempts, *, usual: int, most: int, earlier: Floats | None = None) -> Floats:
+    """After its first success a query gets `usual` more attempts, or `most` while its target may be met.
 
-
-def tighten(attempts: Attempts, *, usual: int, most: int) -> None:
-    """After its first success a query gets `usual` more attempts, or `most` while its target may be met."""
+    `earlier` has multipliers from a similar region to start from, or NaN. Returns the first-order movements.
+    """
     region, count = attempts.region, len(attempts)
-    gains = first_order_gains(region.case, attempts.pulls)
+    gains = region.case.flips.approx_first_order(attempts.pulls)
     first_order, heaviest = gains.sum(axis=1), region.case.flips.heaviest
     weight = float(np.median(heaviest[heaviest > 0])) if heaviest.any() else 1.0
     least_gains = gains[:, -1] if gains.shape[1] else np.zeros(count)
@@ -38,16 +38,22 @@ def tighten(attempts: Attempts, *, usual: int, most: int) -> None:
     rates = _guess_rates(attempts)
     prices = np.maximum(min(_LOW_PRICE, safe_price), safe_price - least_gains / (weight * rates))
     bounds, steps = np.full(count, np.inf), np.full((count, 2), 2.5)
+    if earlier is not None:
+        known = ~np.isnan(earlier[:, 0])
+        rates[known], steps[known] = earlier[known, 0], 1.6
+        prices[known] = ((earlier[:, 1] - least_gains) / (weight * rates))[known]
     for climb in range(_MOST_CLIMBS):
         if not len(queries := np.flatnonzero(np.isinf(bounds))):
             break
         if climb:
-            rates[queries] *= 1 + climb
-            prices[queries] = safe_price * 2.0 ** max(0, climb - 2) if climb < _MOST_CLIMBS - 2 else region.ends.max()
+            rates[queries] *= 1 + 0.6 * climb
+            lowest = region.ends.max() if climb >= _MOST_CLIMBS - 2 else safe_price * 2.0 ** (climb - 2)
+            prices[queries] = np.maximum(1.15 * prices[queries], lowest)
         bounds[queries] = attempt(queries, rates[queries], prices[queries])
 
     for spent in range(most):
-        may_meet = (first_order < attempts.targets) & (attempts.targets <= bounds)
+        hoped = 2 * first_order / (1 + np.sqrt(1 + 4 * np.nan_to_num(attempts.multipliers[:, 3]) * first_order))
+        may_meet = (hoped < attempts.targets) & (attempts.targets <= bounds)
         worthwhile = may_meet | ((spent < usual) & (bounds > first_order * (1 + _NEGLIGIBLE)))
         worthwhile &= np.isfinite(bounds) & (np.abs(np.log(steps)).max(axis=1) > np.log(_FINEST_STEP))
         if not len(queries := np.flatnonzero(worthwhile)):
@@ -60,11 +66,23 @@ def tighten(attempts: Attempts, *, usual: int, most: int) -> None:
         rates[queries[better]], prices[queries[better]] = tried[0][better], tried[1][better]
         bounds[queries[better]] = found[better]
         steps[queries, lowered] = step ** np.where(better, 0.8, np.where(np.isinf(found), 0.45, -0.6))
+    return np.asarray(first_order)
 
 
 def _guess_rates(attempts: Attempts) -> Floats:
     """A share of the size of z on the points that the query's own direction moves most."""
-    case, squares = attempts.region.case, attempts.pulls**2
+    case = attempts.region.case
     slopes = case.points.weights.mid * case.curves.slopes[1][::2]
-    typical = np.sqrt((slopes @ squares**2) / (slopes @ squares))
-    return np.asarray(np.fmax(0.25 * typical, 1e-100))
+    squares, fourths = _moments(attempts.pulls, slopes)
+    return np.asarray(np.fmax(_USUAL_RATE * np.sqrt(fourths / squares), 1e-100))
+
+
+@compiled(array(float64, 2), array(float64, 1))
+def _moments(pulls: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    squares, fourths = np.zeros(pulls.shape[1]), np.zeros(pulls.shape[1])
+    for point in range(len(pulls)):
+        for query in range(pulls.shape[1]):
+            square = pulls[point, query] ** 2
+            squares[query] += weights[point] * square
+            fourths[query] += weights[point] * square * square
+    return squares, fourths

@@ -2,23 +2,30 @@
 
 import numpy as np
 
-from verifier.core.arithmetic.numbers import Floats
+from verifier.core.arithmetic.numbers import Floats, Mask
 from verifier.core.logistic.region import Case, Region
 
 _KEPT = 0.5  # of a point's least secant slope, which its flips' unpaid energy should leave
 _SLACK = 0.03  # the share of the curvature in a point's own direction that its flips may take besides
-_OUTLYING = 2.0  # W·xᵀH⁻¹x of a point that gets a ceiling
+_OUTLYING = 2.0  # W·xᵀH⁻¹x of an outlier
 _CROWD = 12  # so many points of like leverage are no outliers
 _CEILING = 0.03  # of the curvature in its own direction
-_CAPS = (np.inf, 8.0, 12.0, 20.0, 40.0)
+_CAPS = (8.0, 12.0, 20.0, 40.0)
 _MOST_GUESSES = 12
 _GROWTH = 1.08
-_NARROW = 1.0  # intervals that are mostly below this gain nothing from a cap
+_NARROW = 0.5  # intervals that are mostly below this gain nothing from a cap
 
 
 def leverages(case: Case) -> Floats:
     """xᵀH⁻¹x for each point."""
     return np.asarray(case.centre.row_lengths_upper[case.points.merged_rows] ** 2)
+
+
+def outliers(case: Case) -> Mask:
+    """The few points, if any, that their own labels move much further than the rest."""
+    leverage = leverages(case)
+    crowd = np.sort(leverage)[-min(_CROWD, len(leverage) // 2 + 1)]
+    return np.asarray((leverage * case.points.weights.mid > _OUTLYING) & (leverage > 2 * crowd))
 
 
 def least_prices(region: Region, kept: float, slack: Floats | float) -> Floats:
@@ -41,9 +48,7 @@ def priced_region(case: Case, ends: Floats, parent: Region | None = None) -> Reg
 def _priced(region: Region) -> Region:
     leverage = leverages(region.case)
     region.prices = least_prices(region, 0.0, _SLACK)
-    crowd = np.sort(leverage)[-min(_CROWD, len(leverage) // 2 + 1)]
-    outlying = (leverage * region.case.points.weights.mid > _OUTLYING) & (leverage > 2 * crowd)
-    region.ceilings = np.where(outlying, _CEILING / leverage, np.inf)
+    region.ceilings = np.where(outliers(region.case), _CEILING / leverage, np.inf)
     return region
 
 
@@ -52,13 +57,28 @@ def region_by_energy(case: Case) -> Region | None:
     lengths = np.sqrt(leverages(case))[:, None]
     unit = case.flips.heaviest * lengths
     start = np.minimum(1.0, lengths * np.sqrt(case.flips.budget) * np.median(unit.max(axis=1)))
-    found = None
-    for cap in _CAPS:
-        region = _grow(case, start, cap)
-        if region is not None and (cap < np.inf or np.median(region.ends) < _NARROW):
+    if (found := _grow(case, start, np.inf)) is not None:
+        caps = [] if np.median(found.ends) < _NARROW else [float(np.quantile(found.ends, 0.7))]
+    else:
+        caps = list(_CAPS)
+    for cap in caps:
+        if (region := _grow(case, start, cap)) is not None:
             return region if found is None or np.median(region.ends) < np.median(found.ends) else found
-        found = found or region
     return found
+
+
+def narrowed_by_energy(region: Region) -> Region:
+    """This proved region with an ellipsoid, if it has one, or a region inside it if that shrinks it much."""
+    while bound_by_some_energy(region):
+        ends = np.minimum(region.ends, 1.01 * region.reach_upper)
+        if np.median(ends / region.ends) > 0.95:
+            break
+        region = priced_region(region.case, ends, region)
+    return region
+
+
+def bound_by_some_energy(region: Region) -> bool:
+    return any(bound_by_energy(region, cap) for cap in (*_CAPS, np.inf))
 
 
 def bound_by_energy(region: Region, cap: float) -> bool:

@@ -4,16 +4,24 @@ import numpy as np
 
 from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.logistic.cover import Cover
-from verifier.core.logistic.region import Attempts
+from verifier.core.logistic.region import Attempts, Case
 from verifier.parallel import Advance
-from verifier.search.logistic.multipliers import first_order_gains, tighten
-from verifier.search.logistic.prices import leverages, region_by_energy
+from verifier.search.logistic.multipliers import tighten
+from verifier.search.logistic.passes import ALLOWANCE, Passes
+from verifier.search.logistic.prices import leverages, outliers, region_by_energy
 
-_MOST_EXTREME = 5
+_MOST_NAMED, _MOST_SPLIT = 5, 3
 _EXTREME_MOVE = 5.0  # of a row's own score by its own flip, to first order
+_USELESS = 12.0  # a typical end from which narrowing is slower than a fresh guess
+_WORTH_CASES = 0.7  # of a typical end, when the outliers' labels are held right
 
 
 class RegionSearch:
+    """For one outer bound. Quick regions come from the energy alone. Sharpening splits into cases, and makes passes."""
+
+    def __init__(self) -> None:
+        self._sharpened: set[int] = set()
+
     def establish(self, cover: Cover) -> Cover:
         for case in cover.cases:
             if case is not None and (region := region_by_energy(case)) is not None:
@@ -21,22 +29,54 @@ class RegionSearch:
         return cover
 
     def sharpen(self, cover: Cover, advance: Advance) -> Cover | None:
-        return None
+        if cover.budget in self._sharpened or cover.budget == 0:
+            return None
+        before = list(cover.regions)
+        cover = self._split(cover, advance) or cover
+        for case, region in zip(cover.cases, list(cover.regions), strict=True):
+            passes = Passes(advance, ALLOWANCE / len(cover.cases))
+            if case is not None and (region is None or np.median(region.ends) > _USELESS):
+                region = passes.guess(case, np.inf if region is None else region.ends) or region
+            if region is None:
+                break
+            cover.adopt(passes.narrow(region))
+        self._sharpened.add(cover.budget)
+        return cover if cover.complete and cover.regions != before else None
+
+    def _split(self, cover: Cover, advance: Advance) -> Cover | None:
+        """Into cases on the outliers, if all have fits and the intervals become much narrower."""
+        (whole,), (unsplit,) = cover.cases, cover.regions
+        if whole is None or not len(rows := _extreme(whole, _MOST_SPLIT)):
+            return None
+        split = Cover(cover.fit, cover.points, cover.allowed, rows.tolist())
+        widest = np.inf if unsplit is None else _WORTH_CASES * np.median(unsplit.ends)
+        for case in split.cases:
+            advance(0)
+            region = None if case is None else region_by_energy(case)
+            if region is not None and np.median(region.ends) < widest:
+                split.adopt(region)
+            elif case is None or unsplit is not None:
+                return None
+        return split if any(split.regions) else None
 
     def tighten(self, attempts: Attempts) -> None:
-        tighten(attempts, usual=2 if np.isfinite(attempts.targets).any() else 1, most=12)
+        tighten(attempts, usual=0 if attempts.region.case.flipped else 1, most=8)
 
     def approx_safe(self, cover: Cover, vectors: Floats, margins: Floats) -> Indices:
         case = cover.cases[0]
         if case is None or not len(vectors):
             return np.zeros(len(vectors), dtype=np.int64)
-        gains = first_order_gains(case, case.points.rows @ case.centre.inverse.approx_solve(vectors).T)
+        gains = case.flips.approx_first_order(case.points.rows @ case.centre.inverse.approx_solve(vectors).T)
         return np.asarray((np.cumsum(gains, axis=1) < margins[:, None]).sum(axis=1))
 
     def extreme_rows(self, cover: Cover) -> Indices:
         case = Cover(cover.fit, cover.points, cover.allowed).cases[0]
-        if case is None:
-            return np.zeros(0, dtype=np.int64)
-        moves = case.flips.weights_upper * leverages(case)[case.flips.slots // 2]
-        furthest = np.argsort(-moves, kind="stable")[:_MOST_EXTREME]
-        return np.asarray(case.flips.rows[furthest[moves[furthest] > _EXTREME_MOVE]])
+        return np.zeros(0, dtype=np.int64) if case is None else _extreme(case, _MOST_NAMED)
+
+
+def _extreme(case: Case, most: int) -> Indices:
+    """The training rows, among the outliers, that their own flips move furthest."""
+    points = case.flips.slots // 2
+    moves = case.flips.weights_upper * leverages(case)[points] * outliers(case)[points]
+    furthest = np.argsort(-moves, kind="stable")[:most]
+    return np.asarray(case.flips.rows[furthest[moves[furthest] > _EXTREME_MOVE]])

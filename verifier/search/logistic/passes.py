@@ -1,0 +1,144 @@
+"""Bound the training rows one by one: to narrow a proved region, or to confirm a guessed one.
+
+A pass over all points takes time quadratic in their number. So a sample goes first, to see whether the pass would pay,
+and all passes for one budget share an allowance of work. The allowance counts operations and not seconds, so that the
+answers do not depend on the machine.
+"""
+
+import numpy as np
+
+from verifier.core.arithmetic.numbers import Floats, Indices
+from verifier.core.logistic.points import SIGNS
+from verifier.core.logistic.region import Case, Region
+from verifier.parallel import Advance, for_each_block
+from verifier.search.logistic.multipliers import tighten
+from verifier.search.logistic.prices import bound_by_some_energy, leverages, narrowed_by_energy, outliers, priced_region
+
+ALLOWANCE = 1.2e11
+"""In multiplications. It is about fifteen seconds of one core."""
+
+_BLOCK = 64
+_SAMPLED, _WIDEST = 96, 32  # points and sides in a sample: evenly spread by leverage, and those with the most
+_TIGHT = 1.1  # bounds that are mostly within this ratio of the first order are left alone
+_WORTH_A_PASS = 0.8  # the sample's intervals must mostly shrink to this share
+_WIDE, _AMPLE = 6.0, 3.5  # a bound beyond the first gets the second as its room
+_ROOM = 1.5  # between the bounds that are expected and the ends that are guessed
+_SCALES = (1.5, 2.2, 3.2)  # of the first order, for a first guess
+_MOST_PASSES = 5
+
+
+class Passes:
+    def __init__(self, advance: Advance, allowance: float = ALLOWANCE) -> None:
+        self._advance, self._allowance = advance, allowance
+        self._earlier: dict[Case, Floats] = {}
+
+    def narrow(self, region: Region) -> Region:
+        """A region inside this proved one, or the same if there is nothing to gain."""
+        order = _by_leverage(region.case)
+        sample = _sample_of(order)
+        if not self._affords(region.case, len(order)) and outliers(region.case).any():
+            self._bound(region, order[: 2 * _WIDEST], usual=1)
+            return narrowed_by_energy(_inside(region))
+        for _ in range(_MOST_PASSES):
+            if not self._affords(region.case, len(order)):
+                break
+            first_order = self._bound(region, sample, usual=1)
+            found = region.reach_upper.flat[sample]
+            if (
+                np.quantile(found / first_order, 0.75) < _TIGHT
+                or np.median(found / region.ends.flat[sample]) > _WORTH_A_PASS
+            ):
+                break
+            # The widest go first, since they spoil the bounds of all the others.
+            for part in np.split(order, [len(order) // 16, len(order) // 4] if len(order) > 16 * _BLOCK else []):
+                self._bound(region, part, usual=int(self._affords(region.case, 4 * len(order))))
+                region = _inside(region)
+            region = narrowed_by_energy(region)
+        return region
+
+    def guess(self, case: Case, widest: Floats | float = np.inf) -> Region | None:
+        """A region that the bounds on its own points confirm. Guesses grow from the first order.
+
+        `widest` has the ends of a region that is already proved.
+        """
+        order = _by_leverage(case)
+        if not self._affords(case, 3 * len(order)) or (ends := self._first_guess(case, order)) is None:
+            return None
+        for guess in range(_MOST_PASSES):
+            region = priced_region(case, ends)
+            bound_by_some_energy(region)
+            if guess:
+                self._bound(region, sample := _sample_of(order), usual=0, aim=True)
+                if not np.mean(region.reach_upper.flat[sample] < region.ends.flat[sample]) > 0.8:
+                    break
+            wanted = order[(region.reach_upper >= region.ends).flat[order]] if guess else order
+            self._bound(region, wanted, usual=int(guess == 0), aim=guess > 0)
+            if region.proved:
+                return narrowed_by_energy(_inside(region))
+            # One point outside wastes a pass. Wide bounds are the ones that keep growing, so they get the most room.
+            reach = np.where(np.isfinite(region.reach_upper), region.reach_upper, region.ends)
+            ample = np.minimum(_AMPLE * reach, np.maximum(widest, _ROOM * reach))
+            if guess:
+                ends = np.where(region.reach_upper < region.ends, region.ends, ample)
+            else:
+                ends = np.where(reach > np.minimum(_WIDE, ends), ample, np.maximum(_ROOM * reach, ends / 2))
+        return None
+
+    def _first_guess(self, case: Case, order: Indices) -> Floats | None:
+        """A multiple of the first order under which most of the sample stays inside. None if it keeps growing."""
+        rows, sample, shape = case.points.rows, _sample_of(order), np.empty(case.flips.heaviest.shape)
+        for start in range(0, len(rows), _BLOCK):
+            pulls = rows @ case.centre.inverse.approx_solve(rows[start : start + _BLOCK]).T
+            for side, sign in enumerate(SIGNS):
+                shape[start : start + _BLOCK, side] = case.flips.approx_first_order(sign * pulls).sum(axis=1)
+            self._advance(0)
+        shape += np.median(shape) / 4
+        for scale in _SCALES:
+            region = priced_region(case, scale * shape)
+            self._bound(region, sample, usual=3)
+            if np.mean(_ROOM * region.reach_upper.flat[sample] < region.ends.flat[sample]) > 0.6:
+                return region.ends
+        return None
+
+    def _affords(self, case: Case, queries: int) -> bool:
+        return queries * cost_of_attempt(case) <= self._allowance
+
+    def _bound(self, region: Region, slots: Indices, *, usual: int, aim: bool = False) -> Floats:
+        """Records bounds on some points' moves, and returns their first order. To `aim` is to strive to be inside."""
+        first_order, earlier = np.empty(len(slots)), self._earlier.setdefault(region.case, region.multipliers.copy())
+
+        def work(part: slice) -> int:
+            # Blocks start at fixed places, so that the bounds do not depend on the number of threads.
+            for start in range(part.start + -part.start % _BLOCK, part.stop, _BLOCK):
+                block = slots[start : start + _BLOCK]
+                attempts, places = region.point_attempts(block, region.ends.flat[block] * aim), np.divmod(block, 2)
+                effort = {"usual": usual, "most": 10 if aim else usual}
+                first_order[start : start + _BLOCK] = tighten(attempts, earlier=earlier[places], **effort)
+                region.record(attempts)
+                earlier[places] = attempts.multipliers
+            return 0
+
+        self._allowance -= len(slots) * (1.3 + usual / 2) * cost_of_attempt(region.case)
+        for_each_block(work, len(slots), _BLOCK, self._advance)
+        return first_order
+
+
+def cost_of_attempt(case: Case) -> float:
+    """For one query, in multiplications or what takes as long."""
+    count, width = case.points.rows.shape
+    return case.points.grams.products + count * (2 * width + 200) + width**3 / 6
+
+
+def _inside(region: Region) -> Region:
+    """A little room is left, for a checker whose rounding differs."""
+    return priced_region(region.case, np.minimum(region.ends, 1.01 * region.reach_upper), region)
+
+
+def _by_leverage(case: Case) -> Indices:
+    """All points and sides, as places in a flattened array, from the highest leverage down."""
+    return np.argsort(-np.repeat(leverages(case), 2), kind="stable")
+
+
+def _sample_of(order: Indices) -> Indices:
+    spread = np.linspace(0, len(order) - 1, _SAMPLED).astype(np.int64)
+    return np.asarray(order[np.union1d(spread, np.arange(min(_WIDEST, len(order))))])
