@@ -130,7 +130,7 @@ class Refits:
             reached = []
             for place, (terms, strict) in self._every_crossing:
                 own = Inequality((terms[0], *(terms[move + 1] for move in line.tolist())), strict)
-                if own.holds([int(term > 0) for term in own.terms[1:]]):
+                if own.may_hold():
                     reached.append((place, own))
             for point in self._cells.points([own for _, own in reached]) if len(reached) > 1 else ():
                 yield tuple(place for place, own in reached if own.holds(point)), Choice(line, point)
