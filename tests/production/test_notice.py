@@ -47,6 +47,11 @@ def test_an_id_is_text_in_the_page_and_never_a_path():
 @pytest.mark.parametrize(
     ("command", "sentence"),
     [
+        (
+            f"{AMOUNTS} --budget 3 --log-label --delta 20% --epsilon 5% --format json",
+            "move this estimate by more than 5%",
+        ),
+        (f"{CLASSES} --budget 3 --model logistic", "decision in your case"),
         (f"{CLASSES} --budget 0", "shows nothing about this decision"),
         (f"{CLASSES} --budget 60 --method box", "Nothing is proved about your result"),
         (f"{CLASSES} --budget 1 --where person=t1", "No number of errors of the kind"),

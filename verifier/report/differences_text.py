@@ -35,6 +35,11 @@ def write_assumption_changes(page: Page, found: Differences) -> None:
         name, values = change["name"], (change["old"], change["new"])
         if name in _FINGERPRINTS and None not in values:
             page.paragraph(_FINGERPRINTS[name])
+        if name in ("assumptions", "cautions") and all(isinstance(value, list | None) for value in values):
+            before, after = (value or [] for value in values)
+            lines += [f"Only in {found.old.name}: {sentence}" for sentence in before if sentence not in after]
+            lines += [f"Only in {found.new.name}: {sentence}" for sentence in after if sentence not in before]
+            continue
         old, new = (_value(value)[: _SHOWN_DIGITS if name in _FINGERPRINTS else None] for value in values)
         lines.append(f"{name}: was {old}, is {new}")
     for line in lines:

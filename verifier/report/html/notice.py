@@ -14,6 +14,7 @@ import pandas as pd
 
 from verifier.api.cautions import cautions_in
 from verifier.api.result import Result, answer_of
+from verifier.api.units import PER_DECISION
 from verifier.exceptions import InputError
 from verifier.report import wording
 from verifier.report.findings import plain_frame
@@ -78,6 +79,8 @@ def write_notices(folder: Path, result: Result, certificate: Path | None) -> dic
 
 def _change(settings: Settings) -> str:
     epsilon = settings["epsilon"]
+    if epsilon == PER_DECISION:
+        return "move this estimate by more than the margin set for your case"
     return "change this decision" if epsilon is None else f"move this estimate by more than {epsilon}"
 
 
@@ -91,7 +94,8 @@ def _decision(settings: Settings, row: Any) -> str:
     if settings["classes"] is not None:
         return f"The model's decision in your case: {row.decision}."
     estimate = f"{row.score:,.2f}" if abs(row.score) >= 100 else f"{row.score:.5g}"
-    side = "" if settings["threshold"] is None else f", which is {row.decision} the limit of {settings['threshold']}"
+    limit = "set for your case" if settings["threshold"] == PER_DECISION else f"of {settings['threshold']}"
+    side = "" if settings["threshold"] is None else f", which is {row.decision} the limit {limit}"
     return f"The model's estimate in your case: {estimate}{side}."
 
 
