@@ -1,4 +1,4 @@
-"""Each step of docs/proofs/logistic-bound.md, held to values that are worked out in high precision or by enumeration."""
+"""Each step of docs/proofs/logistic-bound.md, held to values from high precision or from enumeration."""
 
 import itertools
 from fractions import Fraction
@@ -171,8 +171,10 @@ def test_a_region_is_proved_only_by_its_own_points_or_by_a_proved_parent():  # G
     (case,), furthest = cover.cases, moves_of(cover)[1].max()
     short, roomy = Region(case, np.array([[1, 0.99 * furthest]])), Region(case, np.ones((1, 2)))
     assert not roomy.proved
-    assert short.bound_by_energy(short.ends) and roomy.bound_by_energy(roomy.ends)
-    assert roomy.proved and not short.proved
+    assert short.bound_by_energy(short.ends)
+    assert roomy.bound_by_energy(roomy.ends)
+    assert roomy.proved
+    assert not short.proved
     assert Region(case, roomy.reach_upper, roomy).proved
     assert not Region(case, roomy.reach_upper * [1, 0.99], roomy).proved
     assert not Region(case, short.ends, short).proved
