@@ -57,11 +57,11 @@ def region_by_energy(case: Case) -> Region | None:
     lengths = np.sqrt(leverages(case))[:, None]
     unit = case.flips.heaviest * lengths
     start = np.minimum(1.0, lengths * np.sqrt(case.flips.budget) * np.median(unit.max(axis=1)))
-    if (found := _grow(case, start, np.inf)) is not None:
-        caps = [] if np.median(found.ends) < _NARROW else [float(np.quantile(found.ends, 0.7))]
-    else:
-        caps = list(_CAPS)
-    for cap in caps:
+    found = _grow(case, start, np.inf, widest=_CAPS[-1])
+    if found is not None and np.median(found.ends) < _NARROW:
+        return found
+    highest = np.inf if found is None else float(np.quantile(found.ends, 0.7))
+    for cap in (*(cap for cap in _CAPS if cap < highest), highest):
         if (region := _grow(case, start, cap)) is not None:
             return region if found is None or np.median(region.ends) < np.median(found.ends) else found
     return found
@@ -89,12 +89,12 @@ def bound_by_energy(region: Region, cap: float) -> bool:
     return region.bound_by_energy(np.maximum(cap, least_prices(region, _KEPT, slack)))
 
 
-def _grow(case: Case, ends: Floats, cap: float) -> Region | None:
+def _grow(case: Case, ends: Floats, cap: float, widest: float = np.inf) -> Region | None:
     """Each guess is a little more than the last one's bound. It gives up once the growth stops slowing."""
     latest = np.inf
     for guess in range(_MOST_GUESSES):
         region = Region(case, ends)
-        if not bound_by_energy(region, cap):
+        if ends.max() > widest or not bound_by_energy(region, cap):
             return None
         if region.proved:
             return _priced(region)
