@@ -215,16 +215,13 @@ def test_users_text_is_shown_and_never_run(reader, pages):
     assert reader.run("return document.images.length") == 0
 
 
-@pytest.fixture
-def one_reader(reader):
-    """For what does not depend on the engine, and is slow."""
-    if reader.browser.name != "chrome":
-        pytest.skip("Chromium alone checks this")
-    return reader
+# For what is slow, and does not depend on the engine.
+in_one_engine = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 
 
-def test_100_000_decisions_are_sorted_searched_and_paged(one_reader, tmp_path):
-    reader, new = one_reader, applications(100_000, 2)[0]
+@in_one_engine
+def test_100_000_decisions_are_sorted_searched_and_paged(reader, tmp_path):
+    new = applications(100_000, 2)[0]
     result = verifier.fit(X, CLASSES).certify(new, verifier.LabelErrors(6))
     frame = result.to_frame().assign(branch=new["branch"].to_numpy())
     verifier.write_report(result, path := tmp_path / "long.html", by=new["branch"])
@@ -256,8 +253,9 @@ def test_100_000_decisions_are_sorted_searched_and_paged(one_reader, tmp_path):
     assert reader.status == "No rows with “a2-999x” in the id and branch “west” and Verdict “fragile”, among 100,000."
 
 
-def test_never_sorts_above_every_count_and_a_missing_one_last(one_reader, tmp_path):
-    reader, errors = one_reader, verifier.LabelErrors(2, where=np.arange(len(X)) < 40)
+@in_one_engine
+def test_never_sorts_above_every_count_and_a_missing_one_last(reader, tmp_path):
+    errors = verifier.LabelErrors(2, where=np.arange(len(X)) < 40)
     result = verifier.fit(X, CLASSES).certify(NEW.assign(branch=["mars", *NEW["branch"][1:]]), errors)
     verifier.write_report(result, path := tmp_path / "never.html")
     reader.open(path)

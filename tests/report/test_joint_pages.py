@@ -45,6 +45,7 @@ def test_the_rows_on_a_together_page_change_the_decisions_that_it_lists(page, mo
     assert changed.tolist() == (listed["Changed by this set"] == "yes").tolist()
     assert changed.head(found.attained).all()
     assert f"changes {changed.sum()} of 60 decisions" in root.all("h1")[0].text
+    assert "'approved' (the positive class) if the score is above 0" in root.find("assumptions").text
     assert f"Plan for up to {found.upper} decisions" in root.find("next").text
 
 

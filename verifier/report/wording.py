@@ -272,7 +272,7 @@ def _rule(settings: Settings) -> str | None:
     scale = f"Scores are on a scale where {negative} is -1 and {positive} is +1."
     if is_logistic(settings):
         scale = f"Scores are the log-odds of {positive}."
-    if settings["subject"] != "decisions":
+    if settings["subject"] not in ("decisions", "together", "parity"):
         return scale
     limit = f"the score is above {threshold}"
     if is_logistic(settings):

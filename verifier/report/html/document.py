@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -23,6 +24,14 @@ _RIGHT_TO_LEFT = re.compile(
 
 
 def write_document(path: Path, template: str, **values: object) -> None:
+    """A template imports parts.html `with context`, so that its sections can add themselves to the contents."""
+    page = _environment().get_template(template).render(values, contents=[], version=__version__)
+    with whole_file(path) as stream:
+        stream.write(page)
+
+
+@cache
+def _environment() -> Environment:
     loader = PackageLoader("verifier.report.html")
     environment = Environment(
         loader=loader,
@@ -34,7 +43,6 @@ def write_document(path: Path, template: str, **values: object) -> None:
     )
     environment.filters.update(percent=percent, count=count, number="{:,}".format, plain=_plain)
     environment.tests.update(long_worded=_LONG_WORD.search)
-    environment.globals.update(contents=[], right_to_left=_RIGHT_TO_LEFT.pattern)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     # A browser turns CRLF into LF before it takes the hashes, and a checkout may have either.
     style, *scripts = (
@@ -43,11 +51,10 @@ def write_document(path: Path, template: str, **values: object) -> None:
     script = "\n".join(scripts)
     # Should some text ever slip past the escaping, the browser still runs only this script and fetches nothing.
     policy = f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; img-src data:"
-    page = environment.get_template(template).render(
-        values, style=Markup(style), script=Markup(script), policy=policy, version=__version__
+    environment.globals.update(
+        style=Markup(style), script=Markup(script), policy=policy, right_to_left=_RIGHT_TO_LEFT.pattern
     )
-    with whole_file(path) as stream:
-        stream.write(page)
+    return environment
 
 
 def _shown(value: object) -> object:
