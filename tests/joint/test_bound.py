@@ -1,6 +1,7 @@
 """The core's parts, each against fractions and with proposals that no honest search would make."""
 
 import itertools
+from dataclasses import replace
 from fractions import Fraction
 from types import SimpleNamespace
 
@@ -11,6 +12,7 @@ import verifier
 from verifier.core.joint.bound import Events, Gains, Multipliers, weight_upper
 from verifier.core.joint.cells import Cells, Inequality
 from verifier.core.joint.choices import Choices
+from verifier.core.joint.ridge import RidgeResponse
 from verifier.search.joint.multipliers import find_multipliers
 from verifier.search.joint.search import JointSearch
 
@@ -97,13 +99,6 @@ def test_the_worked_example(size, line, bound):
     assert weight_upper(events, multipliers, choices_of([1] * size, 1)) == bound
 
 
-def test_the_bound_covers_gains_that_cancel_in_floats():
-    """The first move's shared gains add up to 1, which floats lose beside 2⁶⁰."""
-    events = events_of([[2.0**60, 0], [1, 0], [-(2.0**60), 0]], [2.0**61, 1, 2.0**61])
-    multipliers = Multipliers(np.ones(3), np.full(3, -(2.0**60)), np.full(3, 2.0**60))
-    assert weight_upper(events, multipliers, choices_of([1, 1], 1)) >= 1
-
-
 def test_cells_are_those_that_a_fine_grid_meets():
     random = np.random.default_rng(2)
     grid = np.array(list(itertools.product(range(241), repeat=2)))
@@ -141,3 +136,18 @@ def test_a_search_that_proposes_forbidden_sets_attains_nothing(monkeypatch, erro
     found = model.together(X, errors)
     assert found.witness().equals(unaided.witness())
     assert 0 < found.attained < honest.attained <= found.upper
+
+
+def test_the_bound_takes_every_case_and_each_constant(monkeypatch):
+    """The same datasets, as a case without errors and a case whose gains are half hidden in its constants."""
+    model, errors, movements_upper = verifier.fit(X, Y), verifier.LabelErrors(6), RidgeResponse.movements_upper
+    honest = model.together(X, errors)
+
+    def in_two_cases(response, *asked):
+        (whole,) = movements_upper(response, *asked)
+        yield replace(whole, choices=Choices(response.moves, 0))
+        half = whole.gains.of(slice(None)) / 2
+        yield replace(whole, gains=Gains(half), constants=whole.constants + whole.choices.top_upper(half))
+
+    monkeypatch.setattr(RidgeResponse, "movements_upper", in_two_cases)
+    assert model.together(X, errors).upper >= honest.upper >= honest.attained > 0

@@ -9,6 +9,9 @@ from scipy.special import expit
 
 import verifier
 from verifier import LabelErrors
+from verifier.api.result import answer_of
+from verifier.core.logistic.cover import Cover
+from verifier.search.logistic.regions import RegionSearch
 
 THOROUGH = os.environ.get("HYPOTHESIS_PROFILE") == "thorough"
 
@@ -29,6 +32,9 @@ class Job:
         self.model = verifier.fit(self.X, self.y, model="logistic", sample_weight=self.weights)
 
     def decisions(self, sets):
+        return self.scores(sets) > 0
+
+    def scores(self, sets):
         """Newton's method with halved steps, for all the sets at once."""
         X, labels = np.column_stack([np.ones(40), self.X]), np.tile(self.y, (len(sets), 1))
         for line, rows in zip(labels, sets, strict=True):
@@ -40,7 +46,7 @@ class Job:
             hessians = (X.T * (self.weights * chances * (1 - chances))[:, None]) @ X + penalty
             theta -= step * np.linalg.solve(hessians, gradients[..., None])[..., 0]
         assert np.abs(gradients).max() < 1e-9
-        return theta @ np.column_stack([np.ones(40), self.new]).T > 0
+        return theta @ np.column_stack([np.ones(40), self.new]).T
 
     def allowed_sets(self):
         sets = (rows for size in range(4) for rows in itertools.combinations(range(14), size))
@@ -75,3 +81,33 @@ def test_the_truth_lies_between_the_attained_and_the_proved(request, seed, enume
     elif seed == 0:
         assert 0.8 * most <= together.attained
         assert together.upper < 40 - together.singly.summary["robust"]
+
+
+@pytest.mark.parametrize("split", [(), (0, 12)])
+def test_each_datasets_movements_are_within_the_gains_of_its_case(monkeypatch, split):
+    """Rows 12 and 13 are equal, so splitting on one leaves half of a merged move."""
+    establish = RegionSearch.establish
+    monkeypatch.setattr(
+        RegionSearch,
+        "establish",
+        lambda self, given: establish(self, Cover(given.fit, given.points, given.allowed, split)),
+    )
+    monkeypatch.setattr(RegionSearch, "sharpen", lambda *given: None)
+    job = Job(0)
+    answer = answer_of(job.model.certify(job.new, job.errors, arithmetic="interval"))
+    response, places, sides = (
+        answer.entry.respond(answer.solver, answer.question.queries),
+        np.arange(40),
+        np.arange(40) % 2,
+    )
+    cases = {frozenset(case.flipped): case for case in response.movements_upper(places, sides, np.ones(40), 3)}
+    sets = job.allowed_sets()
+    scores, slack = job.scores(sets), []
+    assert len(cases) == 2 ** len(split)
+    for rows, movements in zip(sets, (scores - scores[0]) * (2 * sides - 1), strict=True):
+        case = cases[frozenset(rows) & frozenset(split)]
+        free = case.region.case.flips.rows.tolist()  # one move for each, but 12 and 13 share the last
+        moves = np.array([free.index(row if split else min(row, 12)) for row in rows if row not in split], dtype=int)
+        assert case.choices.allows(moves)
+        slack.append(case.constants + case.gains.lines[:, moves].sum(axis=1) - movements)
+    assert 0 <= np.min(slack) <= np.max(slack) < np.inf

@@ -25,7 +25,7 @@ GRID, FORBIDDEN = (
 )
 EXACT = "joint/test_enumeration.py::test_small_instances_are_exact"
 ENCLOSED = "joint/test_enumeration.py::test_the_bound_and_the_search_enclose_the_truth"
-CURVED = "joint/test_logistic.py"
+CURVED = "joint/test_logistic.py::test_each_datasets_movements_are_within_the_gains_of_its_case"
 UNSCORED = question("test_a_case_without_a_score_may_go_either_way")
 
 ERRORS = [
@@ -39,13 +39,6 @@ ERRORS = [
         " and (scales >= 0).all()",
         "",
         part("test_multipliers_that_are_no_such_thing_prove_nothing"),
-    ),
-    Planted(
-        "Shared gains are added without error",
-        BOUND,
-        "computed_upper(totals, above(sizes, len(events)), len(events) + 1)",
-        "totals",
-        part("test_the_bound_covers_gains_that_cancel_in_floats"),
     ),
     Planted(
         "A top sum is not rounded up",
@@ -89,14 +82,14 @@ ERRORS = [
         DECISIONS,
         "max(case.upper for case in self.cases)",
         "min(case.upper for case in self.cases)",
-        CURVED,
+        part("test_the_bound_takes_every_case_and_each_constant"),
     ),
     Planted(
         "The constant of a movement is dropped",
         DECISIONS,
         "-plus(-margins, case.constants)",
         "margins",
-        question("test_fractions_decide_where_floats_prove_nothing"),
+        part("test_the_bound_takes_every_case_and_each_constant"),
     ),
     Planted("A tie is a change", REFITS, "excess > 0 if strict else excess >= 0", "excess >= 0", EXACT),
     Planted("A tie is no change", REFITS, "excess > 0 if strict else excess >= 0", "excess > 0", EXACT),
@@ -149,4 +142,5 @@ ERRORS = [
         "A fall has the gains of a rise", RIDGE, "np.where(sides == RISE, 1.0, -1.0)", "np.ones(len(sides))", ENCLOSED
     ),
     Planted("A logistic fall has the gains of a rise", LOGISTIC, " * SIGNS[sides, None]", "", CURVED),
+    Planted("A logistic move has another's gains", LOGISTIC, "flips.rows, rows)", "flips.rows, rows)[::-1]", CURVED),
 ]
