@@ -31,8 +31,7 @@ def write_joint_text(page: Page, findings: TogetherFindings | ParityFindings, to
         write_together(page, findings, max(top, 0))
     else:
         write_parity(page, findings, max(top, 0))
-    assumed = wording.assumptions(settings | {"subject": "decisions"}, provenance, searched=True)
-    write_assumptions(page, provenance, assumed, top)
+    write_assumptions(page, provenance, wording.assumptions(settings, provenance, searched=True), top)
 
 
 def _together_headline(findings: TogetherFindings) -> str:
