@@ -155,7 +155,7 @@ TABLE = (
         family="ridge",
         kinds={"labels"},
         several_classes=False,
-        uses=_ONE_SCORE | {Use.CLUSTER, Use.JOINT, Use.CURVE, Use.TUNE, Use.RECHECK, Use.EXPIRY},
+        uses=_ONE_SCORE | {Use.CERTIFICATE, Use.CLUSTER, Use.JOINT, Use.CURVE, Use.TUNE, Use.RECHECK, Use.EXPIRY},
         is_exact=True,
         prepare=lambda fit, errors, method: LabelSolver(fit, errors, Method(arithmetic="interval")),
         respond=RidgeResponse,

@@ -10,11 +10,13 @@ import numpy as np
 from verifier.api import empty_question
 from verifier.api.answer import Answer
 from verifier.api.fitted import Fitted
+from verifier.api.units import in_units
 from verifier.core.arithmetic.exact import nearest_float
 from verifier.core.arithmetic.numbers import Floats, Mask, Numbers
 from verifier.core.errors import Allowed, AllowedAdditions, AllowedLabels, AllowedShifts
 from verifier.core.logistic.fit import LogisticFit
 from verifier.core.ridge.fit import RidgeFit
+from verifier.core.units import UnitRule
 from verifier.tables.conditions import Selection
 from verifier.tables.text import listing, quote
 
@@ -124,6 +126,7 @@ def _on_sizes(fitted: Fitted, allowed: Allowed, weights: Floats) -> list[str]:
             largest = float(_steps(ends)[free].max())
             cautions += empty_question.on_delta(largest, values, f"the values of {quote(name)}")
     if isinstance(allowed, AllowedLabels):
+        allowed = in_units(allowed)
         if allowed.rounded_away:
             groups = listing(allowed.rounded_away)
             cautions.append(f"Part of the question is empty: the group budget rounds down to 0 for {groups}.")
@@ -138,7 +141,9 @@ def _on_scale(answer: Answer) -> list[str]:
     fitted, question, classes = answer.fitted, answer.question, answer.fitted.classes
     if classes is None or answer.entry.several_classes or question.rule.kind != "threshold":
         return []
-    estimator, value = fitted.assumptions.estimator, question.rule.value
+    estimator, value, limits = fitted.assumptions.estimator, question.rule.value, question.queries.limits
+    if limits is not None:
+        return empty_question.on_thresholds_as_cutoffs(limits.values)
     if question.cutoff is None:
         is_own = estimator is not None and estimator.threshold == value
         return [] if is_own else empty_question.on_threshold_as_cutoff(nearest_float(value), log_odds=fitted.log_odds)
@@ -151,10 +156,16 @@ def _on_rule(answer: Answer, weighted: Mask, *, any_fragile: bool) -> list[str]:
     fit, rule = answer.fitted.fit, answer.question.rule
     if rule.kind == "sign" or answer.entry.several_classes:
         return []
-    training, value = fit.training, nearest_float(rule.value)
-    labels = training.labels.codes.values
+    training, own, amounts = fit.training, answer.question.queries.limits, answer.fitted.labels
     if rule.kind == "epsilon":
-        return empty_question.on_epsilon(value, labels[weighted])
+        assert isinstance(amounts, Numbers), "epsilon is for amounts"
+        if (isinstance(rule, UnitRule) and rule.relative) or not len(answer.bounds):
+            return []
+        typical = nearest_float(rule.value) if own is None else float(np.median(own.values))
+        return empty_question.on_epsilon(typical, amounts.values[weighted])
+    if own is not None:
+        return [] if any_fragile else empty_question.on_own_thresholds(own.values, answer.shown.score)
+    value, labels = nearest_float(rule.value), training.labels.codes.values
     if not any_fragile and isinstance(fit, LogisticFit) and fit.enclosed is not None:
         log_odds = fit.enclosed.scores.mid[training.weights.values > 0]
         return empty_question.on_threshold(value, log_odds, answer.bounds.score, log_odds=True)
@@ -162,4 +173,5 @@ def _on_rule(answer: Answer, weighted: Mask, *, any_fragile: bool) -> list[str]:
         return []
     moments = (fit.enclosure.weights * labels[training.merged.first]) @ fit.rows.values
     scores = fit.rows.values @ fit.enclosure.inverse.approx_solve(moments[None])[0]
-    return empty_question.on_threshold(value, scores[training.weights.values > 0], answer.bounds.score)
+    scores = np.exp(scores) if answer.fitted.log_label else scores
+    return empty_question.on_threshold(value, scores[training.weights.values > 0], answer.shown.score)

@@ -98,6 +98,25 @@ def on_threshold(threshold: float, fitted: Floats, scores: Floats, *, log_odds: 
     ]
 
 
+def on_own_thresholds(thresholds: Floats, scores: Floats) -> list[str]:
+    """For `scores` of which none is fragile, each with a threshold of its own."""
+    thresholds, scores = thresholds[~np.isnan(scores)], scores[~np.isnan(scores)]
+    if len(scores) < 2 or not (thresholds.min() > scores.max() or thresholds.max() < scores.min()):
+        return []
+    return [
+        f"The thresholds, from {_rounded(thresholds.min())} to {_rounded(thresholds.max())}, do not overlap the "
+        f"scores, from {_rounded(scores.min())} to {_rounded(scores.max())}, so every case gets the same decision. "
+        "See that both are in the same units."
+    ]
+
+
+def on_thresholds_as_cutoffs(thresholds: Floats) -> list[str]:
+    """For two classes under ridge, each decision with a threshold of its own."""
+    if not len(thresholds) or not ((thresholds > 0) & (thresholds < 1)).all():
+        return []
+    return ["The thresholds are scores from -1 to +1, not probabilities. For a probability p, give 2p - 1."]
+
+
 def on_threshold_as_cutoff(threshold: float, *, log_odds: bool) -> list[str]:
     """For two classes, whose scores are log-odds or on the scale from −1 to +1."""
     if not 0 < threshold < 1:

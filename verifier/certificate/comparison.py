@@ -202,6 +202,8 @@ class _Decisions(_Comparison):
         super().__init__(certificate, "decisions", path, [])
         self._held, self._question = certificate.decisions, self.top["question"]
         self._conditions = list(_means(self._question["contrasts"] or ()))
+        limit = self._question["threshold"] or self._question["epsilon"]
+        self._limits = [limit["column"]] if isinstance(limit, dict) and "column" in limit else []
 
     def rows(self, wanted_id: str | None, row_numbers: bool) -> str:
         held, id_column = self._held, self._question["id"]
@@ -213,7 +215,7 @@ class _Decisions(_Comparison):
             need(same, f"its decisions are named by {found_by}, not by {quote(wanted_id)}")
         need(self.id is None or not row_numbers, f"its decisions are named by {found_by}, not by row numbers")
         places = self._places(table)
-        used = [*self.levels, *(each["column"] for each in self._conditions)]
+        used = [*self.levels, *self._limits, *(each["column"] for each in self._conditions)]
         compared = [name for name in held.columns if name != id_column or name in used]
         for name in compared:
             _require_same(name, held.columns[name], self._cells(name, table), table, places)
@@ -255,9 +257,9 @@ class _Decisions(_Comparison):
             self.remarks.append(f"THE IDS ARE ROW NUMBERS: {clash}.")
 
     def _cells(self, name: str, table: Table) -> list[str]:
-        if name in self.levels:
+        if name in self.levels and name not in self._limits:
             return decision_cells(table, name, self.levels[name], self.fill)
-        read = numeric_cells if name in _numeric(self._conditions) else category_cells
+        read = numeric_cells if name in [*_numeric(self._conditions), *self._limits] else category_cells
         return read(table, self.source(name))
 
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 from verifier.api.answer import Answer
 from verifier.api.errors import LabelErrors
 from verifier.api.settings import describe_errors
+from verifier.api.units import in_units
 from verifier.certificate.cells import Columns, Json, named_cells, unused_name
 from verifier.certificate.checker import errors as checked
 from verifier.certificate.originals import Originals
@@ -31,7 +32,7 @@ def entries_of(answer: Answer, train: Columns, originals: Originals | None) -> l
         if isinstance(each, AllowedLabels):
             given = stated if answer.only_labels and isinstance(stated, LabelErrors) else None
             budget_by = originals.scopes[place].budget_by if originals else None
-            entries.append(_labels(each, given, where, train, originals, budget_by))
+            entries.append(_labels(in_units(each), given, where, train, originals, budget_by))
         elif isinstance(each, AllowedShifts):
             shifts = {name: train.add_interval(name, *ends) for name, ends in each.deltas.items()}
             entries.append({"kind": "features", **_budget(each.budget), "where": where, "shifts": shifts})

@@ -63,6 +63,8 @@ class Originals:
     options: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
     anonymous: bool = False
     fill: Fill | None = None
+    limit: str | None = None
+    """The column of `decisions` that has each one's threshold or epsilon."""
 
     def sources(self, train: Columns) -> dict[str, Any]:
         """Names without their folders, so that a certificate is the same wherever it is made."""

@@ -5,12 +5,14 @@ from fractions import Fraction
 import numpy as np
 
 from verifier.api.answer import Answer
+from verifier.api.units import approx_margins
 from verifier.certificate.cells import Json
 from verifier.certificate.checker.inverse import MAX_BITS
 from verifier.certificate.proofs import Proved, Request, power_of_ten_above
 from verifier.certificate.rounding import rounded_inverse
 from verifier.certificate.vectors import exact_solutions, hex_vector, null_vector
 from verifier.core.arithmetic.ball import UNIT
+from verifier.core.arithmetic.elementary import LARGEST_EXPONENT, RELATIVE_ERROR
 from verifier.core.arithmetic.exact import decimal_of
 from verifier.core.arithmetic.numbers import Floats, Mask
 from verifier.core.ridge.fit import RidgeFit
@@ -35,19 +37,45 @@ def prove_labels(request: Request) -> Proved | None:
     return Proved(scope, ["labels", *["rounded"] * bool(evidence)], tolerance, evidence, proofs)
 
 
+def prove_logarithms(request: Request) -> Proved | None:
+    """No proof about a logarithm is exact, so one that floats left open gets all the bits that there are."""
+    answer, fit = request.answer, request.answer.fitted.fit
+    if not (isinstance(fit, RidgeFit) and answer.fitted.log_label and answer.only_labels):
+        return None
+    bounds, inverse = answer.bounds, rounded_inverse(fit)
+    if inverse is None or np.isnan(bounds.score[bounds.determined]).any():
+        raise InputError(
+            "The columns are too nearly collinear for a certificate about logarithms. Drop or rescale one."
+        )
+    if (np.abs(np.column_stack([bounds.lower, bounds.upper])) > LARGEST_EXPONENT).any():
+        raise InputError("A range is beyond 1e±304, so a certificate cannot state it. Use other units.")
+    with np.errstate(all="ignore"):
+        radii = 2 * inverse.radii(answer.question.queries, _largest_target(answer) + 1)
+        needed = np.log2(np.maximum(radii, 1) / bounds.rounding)[bounds.determined] + _SPARE_BITS
+    evidence = {"inverse": inverse.evidence(int(min(np.ceil(needed.max(initial=1)), MAX_BITS)))}
+    proofs = _proofs(answer, fit, bounds.determined, request.progress)
+    tolerance = max(Fraction(tolerance_of(answer, ends=True)), Fraction(8 * RELATIVE_ERROR))
+    return Proved("logarithms", ["logarithms"], power_of_ten_above(2 * tolerance), evidence, proofs)
+
+
 def score_proofs(answer: Answer, progress: Progress | None, exactly: Mask | None = None) -> tuple[Json, list[Json]]:
     """The evidence, and each claim's proof of its score. `exactly` marks claims that must not have a rounded one."""
-    question, fit, size, bounds = answer.question, answer.fitted.fit, answer.fitted.rows.count, answer.bounds
+    fit, bounds = answer.fitted.fit, answer.bounds
     assert isinstance(fit, RidgeFit)
     settled = bounds.determined & ~bounds.from_fractions & (bounds.fewest_lower > 0)
     evidence, rounded = _rounded(answer, fit, settled if exactly is None else settled & ~exactly)
+    return evidence, _proofs(answer, fit, rounded, progress)
+
+
+def _proofs(answer: Answer, fit: RidgeFit, rounded: Mask, progress: Progress | None) -> list[Json]:
+    question, size, bounds = answer.question, answer.fitted.rows.count, answer.bounds
     proofs: list[Json] = [{"rounded": True}] * len(bounds)
     unseen = {"unseen": True}
     for row in question.unseen:
         proofs[row] = unseen
     others = [row for row in np.flatnonzero(~rounded).tolist() if row not in question.unseen]
     if not others:
-        return evidence, proofs
+        return proofs
     distinct = question.queries[others].distinct()
     first_rows = [others[place] for place in distinct.first.tolist()]
     solvable = [row for row in first_rows if bounds.determined[row]]
@@ -62,7 +90,7 @@ def score_proofs(answer: Answer, progress: Progress | None, exactly: Mask | None
         proofs[row] = {"null": hex_vector(null_vector(fit, which), size)}
     for row, place in zip(others, distinct.set_of.tolist(), strict=True):
         proofs[row] = proofs[first_rows[place]]
-    return evidence, proofs
+    return proofs
 
 
 def _rounded(answer: Answer, fit: RidgeFit, settled: Mask) -> tuple[Json, Mask]:
@@ -89,9 +117,7 @@ def _largest_target(answer: Answer) -> float:
 
 def _margins(answer: Answer) -> Floats:
     """About how far each score may move. Where no label can move it, that may be far less than `rounding`."""
-    rule, scores = answer.question.rule, answer.bounds.score
-    value = float(min(max(rule.value, Fraction(-(10**308))), Fraction(10**308)))
-    return np.full_like(scores, value) if rule.kind == "epsilon" else np.abs(scores - value)
+    return np.asarray(approx_margins(answer.question.rule, answer.question.queries, answer.bounds.score).min(axis=1))
 
 
 def tolerance_of(answer: Answer, *, ends: bool) -> str:

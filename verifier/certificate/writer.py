@@ -23,9 +23,10 @@ from verifier.certificate.checker.setting import Setting
 from verifier.certificate.errors import entries_of, require_same_rows
 from verifier.certificate.originals import Originals
 from verifier.certificate.proofs import Proved, Request
-from verifier.certificate.ridge_proofs import prove_labels
+from verifier.certificate.ridge_proofs import prove_labels, prove_logarithms
 from verifier.certificate.witnesses import prove_fragile
 from verifier.core.arithmetic.numbers import Indices, Numbers, take
+from verifier.core.units import UnitRule
 from verifier.exceptions import InputError
 from verifier.parallel import Progress
 from verifier.solvers import Use
@@ -35,6 +36,7 @@ from verifier.tables.text import quote
 
 # The first that does not return None proves the result.
 _KINDS_OF_PROOF: list[Callable[[Request], Proved | None]] = [
+    prove_logarithms,
     prove_labels,
     prove_fragile,
 ]
@@ -112,7 +114,7 @@ def require_guarantee(arithmetic: str) -> None:
 
 
 def claims_of(result: Result) -> list[Json]:
-    frame = result.to_frame()
+    frame = result.to_frame().drop(columns=["threshold", "epsilon"], errors="ignore")  # decisions.csv has these
     frame[["lower", "upper"]] = frame[["lower", "upper"]].replace([np.inf, -np.inf], np.nan)
     claims: list[Any] = frame.astype(object).where(frame.notna(), None).to_dict("records")
     return [
@@ -179,12 +181,23 @@ def _question(answer: Answer, ids: list[str], decisions: Columns, originals: Ori
     else:
         columns = question.queries.design().values.argmax(axis=1).tolist()
         pairs, ids = [({"coefficient": column}, None) for column in columns], []
+    limit = _limit(answer, decisions, originals)
     return {
         "id": decisions.add(originals.id_heading() if originals else "id", ids),
-        "threshold": None if answer.entry.several_classes or rule.kind == "epsilon" else setting_text(rule.value),
-        "epsilon": setting_text(rule.value) if rule.kind == "epsilon" else None,
+        "threshold": None if answer.entry.several_classes or rule.kind == "epsilon" else limit,
+        "epsilon": limit if rule.kind == "epsilon" else None,
         "contrasts": pairs and [{"plus": plus, "minus": minus, "class": None} for plus, minus in pairs],
     }
+
+
+def _limit(answer: Answer, decisions: Columns, originals: Originals | None) -> Json | str:
+    """The threshold or the epsilon. One for each decision keeps its column's name, to be compared with the file."""
+    rule, limits = answer.question.rule, answer.question.queries.limits
+    if limits is not None:
+        name = originals and originals.limit
+        return {"column": decisions.add(name or rule.kind, number_cells(limits))}
+    is_share = isinstance(rule, UnitRule) and rule.relative
+    return {"share": setting_text(rule.value)} if is_share else setting_text(rule.value)
 
 
 @contextmanager

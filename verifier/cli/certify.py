@@ -16,6 +16,7 @@ from verifier.exceptions import InputError
 from verifier.tables.text import quote
 
 if TYPE_CHECKING:
+    from verifier.api.result import Result
     from verifier.cli.training import Decisions
 
 AuditFile = Annotated[
@@ -83,17 +84,20 @@ def certify(
         if beside.random_errors is not None:
             training.require(Use.SIMULATE)
         reader = DecisionsReader(training, cases.decisions, by=by, sheet=cases.decisions_sheet)
-        asked: dict[str, Any] = vars(question) | vars(given.arithmetic) | {"client": client}
+        asked: dict[str, Any] = vars(given.arithmetic) | {"client": client}
         whole, of_file = output.needs_whole_file or (is_table and bool(expiry)), Counter[str]()
+
+        def answer(chunk: "Decisions") -> "Result":
+            return training.model.certify(chunk.X, training.errors, ids=chunk.ids, **chunk.limits(question), **asked)
 
         def count_verdicts(chunk: "Decisions") -> None:
             """A report on some cases must say what the others were."""
-            of_file.update(training.model.certify(chunk.X, training.errors, ids=chunk.ids, **asked).summary)
+            of_file.update(answer(chunk).summary)
 
         with working("Certifying") as progress:
             for decisions in reader.parts(only=only, whole=whole, searched=count_verdicts if report else None):
                 asked["progress"] = output.results.progress(progress, is_last=decisions.is_last)
-                result = training.model.certify(decisions.X, training.errors, ids=decisions.ids, **asked)
+                result = answer(decisions)
                 explain = range(len(result)) if only and out.chosen_format is not Format.csv else None
                 findings = Findings.of(result, training.provenance(decisions), groups=decisions.groups, explain=explain)
                 findings = added.add(findings, result)

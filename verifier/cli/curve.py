@@ -54,7 +54,7 @@ def curve(
                 by=groups and [groups.names[place] for place in groups.index.tolist()],
                 box=not no_box,
                 progress=progress,
-                **run.asked,
+                **run.asked(decisions),
             )
         run.show_notes(found.notes, found.settings, decisions)
         save_plot(found, plot)

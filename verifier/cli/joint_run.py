@@ -36,7 +36,7 @@ class JointRun:
     @property
     def asked(self) -> dict[str, Any]:
         """The rule, the arithmetic and the ids, as keyword arguments."""
-        rule = {name: value for name, value in vars(self.options.rule).items() if value is not None}
+        rule = {name: value for name, value in self.decisions.limits(self.options.rule).items() if value is not None}
         return rule | vars(self.options.arithmetic) | {"ids": self.decisions.ids}
 
     def write(self, findings: TogetherFindings | ParityFindings) -> None:

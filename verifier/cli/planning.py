@@ -23,13 +23,15 @@ from verifier.report.findings import Provenance
 
 @dataclass(frozen=True)
 class Planning:
-    """`asked` has the rule and the arithmetic, as keyword arguments."""
-
     training: Training
     errors: LabelErrors
-    asked: dict[str, Any]
+    options: PlanningOptions
     stream: TextIO
     out: OutputOptions
+
+    def asked(self, decisions: Decisions) -> dict[str, Any]:
+        """The rule and the arithmetic, as keyword arguments."""
+        return decisions.limits(self.options.rule) | vars(self.options.arithmetic)
 
     def show_notes(self, notes: Sequence[str], settings: dict[str, Any], decisions: Decisions) -> None:
         cautions = [] if self.out.prints_table else cautions_in(settings)
@@ -58,7 +60,7 @@ def planning(options: PlanningOptions, budget: str, cases: Path, plot: Path | No
             training = Training(options.training, ErrorSpec.of_flags(budget, options.training.errors), options.rule)
         (errors,) = training.errors
         assert isinstance(errors, LabelErrors), "the flags state no other errors"
-        yield Planning(training, errors, vars(options.rule) | vars(options.arithmetic), stream, options.out)
+        yield Planning(training, errors, options, stream, options.out)
 
 
 def save_plot(subject: Curve | Tuning, path: Path | None) -> None:

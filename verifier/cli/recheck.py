@@ -34,7 +34,8 @@ def recheck(
         with working("Reading"):
             decisions = run.training.read_decisions(cases.decisions, sheet=cases.decisions_sheet)
         with working("Searching") as progress:
-            found = find_labels(run.training.model, decisions.X, run.errors, count, progress=progress, **run.asked)
+            asked = run.asked(decisions)
+            found = find_labels(run.training.model, decisions.X, run.errors, count, progress=progress, **asked)
         run.show_notes(found.notes, found.before.settings, decisions)
         provenance, listed = run.training.provenance(decisions), found.to_frame()
         listed.insert(0, FILE_ROW, provenance.training_rows[listed.pop("row").to_numpy()])

@@ -46,6 +46,8 @@ _MOST_TRAINING_GROUPS = 50
 # A mistyped id is compared with this many.
 SUGGESTED_IDS = 10_000
 
+_NUMBER = re.compile(r"[\d\s.,/+-]*([eE][+-]?\d+)?%?\s*")
+
 
 @dataclass(frozen=True)
 class Decisions:
@@ -63,12 +65,15 @@ class Decisions:
     """False for a chunk that others follow."""
 
     def limits(self, rule: RuleOptions) -> dict[str, Any]:
-        """As arguments of `certify`. A threshold or an epsilon that is no number names a column."""
-        found: dict[str, Any] = {"cutoff": rule.cutoff}
-        for name, text in (("threshold", rule.threshold), ("epsilon", rule.epsilon)):
-            is_column = text is not None and not re.fullmatch(r"[\d\s.,/+-]*([eE][+-]?\d+)?%?\s*", text)
-            found[name] = self.table.numbers(self.table.find(str(text), f"--{name}")) if is_column else text
-        return found
+        """As arguments of `certify`."""
+        columns = {name: self.table.numbers(self.table.find(text, f"--{name}")) for name, text in _columns(rule)}
+        return {"cutoff": rule.cutoff, "threshold": rule.threshold, "epsilon": rule.epsilon} | columns
+
+
+def _columns(rule: RuleOptions | None) -> list[tuple[str, str]]:
+    """A threshold or an epsilon that is no number names a column of the decisions."""
+    given = [("threshold", rule.threshold), ("epsilon", rule.epsilon)] if rule else []
+    return [(name, text) for name, text in given if text and not _NUMBER.fullmatch(text)]
 
 
 class Training:
@@ -83,6 +88,7 @@ class Training:
         self.saved = saved = SavedModel(options) if is_saved_model(options.train) else None
         self.options = options = saved.options if saved else options
         self.columns, self.files, self.spec = options.columns, options.files, spec
+        self.limit_column = next((text for _, text in _columns(rule)), None)
         if saved:
             saved.require_question(spec, rule)
         self.task = spec.task(options.model.task or (Task.regression if options.model.log_label else None), rule)

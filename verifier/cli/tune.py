@@ -53,7 +53,7 @@ def tune(
         with working("Reading"):
             validation, labels = run.training.read_validation(validation_file, validation_sheet)
         with working("Trying penalties") as progress:
-            asked: dict[str, Any] = run.asked | {
+            asked: dict[str, Any] = run.asked(validation) | {
                 "max_loss": max_loss,
                 "ridges": None if ridges is None else split_list(ridges),
             }

@@ -102,6 +102,7 @@ class VerdictOutput:
             gap_groups=gap_groups,
             options=options,
             fill=answer_of(result).assumptions.fill,
+            limit=decisions.table.find(training.limit_column) if decisions and training.limit_column else None,
         )
         with working("Writing the certificate") as progress:
             writer.write(result, path, anonymous=self.out.anonymous, originals=originals, progress=progress)

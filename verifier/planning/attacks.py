@@ -10,7 +10,7 @@ import numpy as np
 from numba import float64, int64
 
 from verifier.api.answer import Answer
-from verifier.core.arithmetic.exact import nearest_float
+from verifier.api.units import approx_limits, approx_margins
 from verifier.core.arithmetic.numbers import Floats, Indices, Mask
 from verifier.core.bounds import Bounds
 from verifier.core.compiled import array, compiled
@@ -93,7 +93,6 @@ def at_risk(answer: Answer) -> Mask:
 
 def find_attacks(answer: Answer, influence: ApproxInfluence, checks: int, progress: Progress) -> Attacks:
     """For a result with decisions `at_risk`, of whose labels `checks` will be verified."""
-    bounds = answer.bounds
     budget = min(answer.solver.budget, len(influence.rows))
     fragile = np.flatnonzero(at_risk(answer))
     distinct = answer.question.queries[fragile].distinct()
@@ -103,7 +102,7 @@ def find_attacks(answer: Answer, influence: ApproxInfluence, checks: int, progre
     each: list[Attack] = []
     first, counts, pressure, kept, seen = [], [], np.zeros(len(influence.rows)), 0, 0
     for place, size, (point, effects) in zip(places, sizes, _effects(answer, influence, places[:most]), strict=False):
-        ways = _ways(answer, influence, point, effects, int(bounds.decision[place]), bounds.score[place])
+        ways = _ways(answer, influence, point, effects, place)
         if not answer.entry.is_exact:
             ways = (_calibrated(*way, answer.bounds[[place]], influence, budget) for way in list(ways))
         found = [attack for way in ways if (attack := _attack(*way, influence, budget, checks)).excess > 0]
@@ -130,9 +129,10 @@ def _effects(answer: Answer, influence: ApproxInfluence, places: Indices) -> Ite
 
 
 def _ways(
-    answer: Answer, influence: ApproxInfluence, point: Floats, effects: Floats, decision: int, score: float
+    answer: Answer, influence: ApproxInfluence, point: Floats, effects: Floats, place: int
 ) -> Iterator[tuple[Floats, float]]:
     """Every candidate's gain, and the limit on their sum, for each way in which one decision could change."""
+    decision, score = int(answer.bounds.decision[place]), answer.bounds.score[[place]]
     if isinstance(answer.fitted.labels, Classes) and answer.entry.several_classes:
         scores, classes = influence.class_scores(point[None])[0], answer.fitted.labels.index[influence.rows]
         for rival in (rival for rival in range(len(scores)) if rival != decision):
@@ -140,9 +140,13 @@ def _ways(
             margin = np.maximum(scores[decision] - scores[rival], 0)
             yield 2 * np.abs(effects) - coded * effects, float(influence.limits(margin, rival < decision))
         return
-    value, is_epsilon = nearest_float(answer.question.rule.value), answer.question.rule.kind == "epsilon"
-    limit = influence.limits(np.abs(np.asarray(value if is_epsilon else score - value)), decision == 1)
-    for sign in (-1, 1) if is_epsilon else (-1,) if decision == 1 else (1,):
+    rule, query = answer.question.rule, answer.question.queries[np.array([place])]
+    if rule.kind == "epsilon":
+        margins = dict(zip((-1, 1), approx_margins(rule, query, score)[0], strict=True))
+    else:
+        margins = {-1 if decision == 1 else 1: np.abs(score - approx_limits(rule, query, score))[0]}
+    for sign, margin in margins.items():
+        limit = influence.limits(np.asarray(margin), decision == 1)
         yield np.maximum(sign * effects * influence.low, sign * effects * influence.high), float(limit)
 
 

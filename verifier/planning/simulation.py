@@ -15,7 +15,7 @@ from verifier.api.answer import Answer
 from verifier.api.cautions import notebook_html
 from verifier.api.records import bracket_last
 from verifier.api.result import Result
-from verifier.core.arithmetic.exact import nearest_float
+from verifier.api.units import approx_limits
 from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.exceptions import InputError
 from verifier.parallel import Progress
@@ -134,10 +134,10 @@ def _test_of_change(
             return np.asarray((moved - winners[:, None] > by_rival[:, block]).any(axis=1))
 
         return overtaken
-    value = nearest_float(question.rule.value)
+    value = approx_limits(question.rule, question.queries[places], bounds.score[places])
     if question.rule.kind == "epsilon":
-        radius = influence.limits(np.asarray(value), False)
-        return lambda block, shifts: np.abs(shifts[:, 0] @ points[block].T) > radius
+        radii = influence.limits(value, False)
+        return lambda block, shifts: np.abs(shifts[:, 0] @ points[block].T) > radii[block]
     limits = influence.limits(np.abs(bounds.score[places] - value), decisions == 1)
     points[decisions == 1] *= -1
     return lambda block, shifts: shifts[:, 0] @ points[block].T > limits[block]

@@ -200,7 +200,7 @@ def _measure(fitted: Fitted, X: object, y: object) -> Callable[[Result], Fractio
     truth = rows.numbers(y, "y").values
 
     def root_mean_square(result: Result) -> Fraction | None:
-        error = math.hypot(*(answer_of(result).bounds.score - truth)[seen].tolist()) / math.sqrt(seen.sum())
+        error = math.hypot(*(answer_of(result).shown.score - truth)[seen].tolist()) / math.sqrt(seen.sum())
         return Fraction(error) if math.isfinite(error) else None
 
     return root_mean_square

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from verifier.api.units import PER_DECISION
 from verifier.api.witnesses import COPIES
 from verifier.report import probabilities, wording
 from verifier.report.findings import Comparison, Findings
@@ -46,12 +47,13 @@ def _range(findings: Findings, row: Any) -> list[str]:
     reach = f"{'is proved to stay' if findings.has_attained_range else 'stays'} between {lower} and {upper}"
     if can_reach := row.verdict == "fragile" and not findings.has_attained_range:
         reach = f"can go as low as {lower} and as high as {upper}"
+    threshold = f"{row.threshold:.15g}" if settings["threshold"] == PER_DECISION else settings["threshold"]
     if (compared := findings.provenance.comparison) is not None:
         now, thing = _difference(settings, compared, row.decision, score), "it"
     elif settings["subject"] == "coefficients":
         now, thing = f"It is {score}.", "it"
     elif settings["classes"] is None:
-        side = f", which is {row.decision} the threshold of {settings['threshold']}" if row.decision else ""
+        side = f", which is {row.decision} the threshold of {threshold}" if row.decision else ""
         now, thing = f"The model predicts {score}{side}.", "the prediction"
     elif row.decision is None:
         now, thing = f"The model's score is about {score}.", "the score"
@@ -63,9 +65,11 @@ def _range(findings: Findings, row: Any) -> list[str]:
         reach = f"can fall to {lower}" if can_reach else f"stays at or above {lower}"
     else:
         side = "above" if row.decision == settings["positive"] else "not above"
-        now = f"The model decides {quote(row.decision)}: its score of {score} is {side} {settings['threshold']}."
+        now = f"The model decides {quote(row.decision)}: its score of {score} is {side} {threshold}."
         thing = "the score"
     sentences = [now]
+    if settings["epsilon"] == PER_DECISION:
+        sentences.append(f"It may move by {row.epsilon:.15g}.")
     if not findings.has_attained_range or math.isfinite(row.upper - row.lower):
         sentences.append(f"If {wording.wrong_labels(settings)}, {thing} {reach}.")
     if findings.has_attained_range and math.isfinite(attained[0]):

@@ -53,7 +53,7 @@ def write_together(page: Page, findings: TogetherFindings, top: int) -> None:
         sentences.append(f"Only the cases where {' and '.join(findings.conditions)} are counted.")
     if settings["epsilon"] is not None:
         way = {None: "moves", "higher": "rises", "lower": "falls"}[becomes]
-        sentences.append(f"A prediction counts as changed if it {way} by more than {settings['epsilon']}.")
+        sentences.append(f"A prediction counts as changed if it {way} by more than {wording.allowed_move(settings)}.")
     elif becomes is not None:
         sentences.append(f"Only the decisions that could become {quote(becomes)} are counted.")
     if fragile := found.summary["fragile"]:

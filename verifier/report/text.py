@@ -71,7 +71,7 @@ def most_fragile(findings: Findings, top: int) -> pd.DataFrame:
     rank = np.where(np.isnan(score), 3, frame["verdict"].map({"fragile": 0, "unknown": 1, "robust": 2}))
     with np.errstate(all="ignore"):
         if settings["epsilon"] is None:
-            room = np.abs(score - threshold_of(settings))
+            room = np.abs(score - (frame["threshold"].to_numpy() if "threshold" in frame else threshold_of(settings)))
         else:
             room = -np.maximum(frame["upper"].to_numpy() - score, score - frame["lower"].to_numpy())
     counts = ["fewest_errors_lower", "fewest_errors_upper"] if wording.is_logistic(settings) else ["fewest_errors"]
@@ -97,6 +97,8 @@ def _list(page: Page, findings: Findings, frame: pd.DataFrame) -> None:
             columns.append((title.replace("score", "probability"), ">", probability_texts(frame, name, settings)))
         else:
             columns.append((title, ">", list(map(amount, values, decimals))))
+    for name in frame.columns.intersection(["threshold", "epsilon"]):
+        columns.append((name, ">", list(map(amount, frame[name], decimals))))
     columns.append(("verdict", "<", frame["verdict"].tolist()))
     columns.append(("fewest errors", ">", wording.brackets(frame)))
     header, align, cells = zip(*columns, strict=True)

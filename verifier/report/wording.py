@@ -8,6 +8,7 @@ import pandas as pd
 
 from verifier.api.cautions import cautions_in
 from verifier.api.fitted import INTERCEPT
+from verifier.api.units import PER_DECISION
 from verifier.report.findings import Findings, Provenance
 from verifier.report.layout import Page, percent
 from verifier.report.probabilities import cutoff_text
@@ -79,7 +80,11 @@ def change(settings: Settings) -> str:
         return "change sign"
     if settings["subject"] in ("gap", "contrast"):
         return "vanish or reverse"
-    return "change" if settings["epsilon"] is None else f"move by more than {settings['epsilon']}"
+    return "change" if settings["epsilon"] is None else f"move by more than {allowed_move(settings)}"
+
+
+def allowed_move(settings: Settings) -> str:
+    return "the amount given for the case" if settings["epsilon"] == PER_DECISION else str(settings["epsilon"])
 
 
 def headline(findings: Findings) -> str:
@@ -233,9 +238,9 @@ def _move(settings: Settings, scope: ErrorScope, delta: list[str] | None, direct
         return f"really be {way} by an amount given for each {quote(scope.delta_by) if scope.delta_by else 'row'}"
     lower = "0" if direction == "promote" else low.removeprefix("-")
     higher = "0" if direction == "demote" else high
-    if Fraction(lower) == Fraction(higher):
+    if lower == higher:
         return f"be off by up to {higher} either way"
-    ways = [f"up to {size} {way}" for size, way in ((lower, "lower"), (higher, "higher")) if Fraction(size)]
+    ways = [f"up to {size} {way}" for size, way in ((lower, "lower"), (higher, "higher")) if Fraction(size.rstrip("%"))]
     return f"really be {' or '.join(ways)}"
 
 
@@ -256,11 +261,13 @@ def _model(settings: Settings, provenance: Provenance) -> str:
     ]
     more = f" and {len(provenance.features) - len(named):,} more" if len(named) < len(provenance.features) else ""
     columns = ", ".join(named) + more or "no columns"
-    return f"{kind} of {quote(provenance.label)} on {columns}; {', '.join(extras)}."
+    target = "the logarithm of " * settings["log_label"] + quote(provenance.label)
+    return f"{kind} of {target} on {columns}; {', '.join(extras)}."
 
 
 def _rule(settings: Settings) -> str | None:
     classes, threshold = settings["classes"], settings["threshold"]
+    threshold = "the case's own threshold" if threshold == PER_DECISION else threshold
     if classes is None:
         return None if threshold is None else f"Whether the predicted amount is above {threshold}."
     if len(classes) > 2:

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verifier.api.question import Question
+from verifier.api.units import approx_limits
 from verifier.core.arithmetic.ball import within_limit
 from verifier.core.arithmetic.exact import nearest_float
 from verifier.core.arithmetic.numbers import Floats, Numbers
 from verifier.core.bounds import Bounds
 from verifier.core.queries import Queries
 from verifier.core.ridge.fit import RidgeFit
-from verifier.core.rules import Rule
 from verifier.tables.categories import value_text
 from verifier.tables.text import quote
 
@@ -69,9 +69,10 @@ class Agreement:
         # A row far outside the data has a large score, and an error to match.
         return sizes, self.default_share * np.maximum(self.label_scale, np.abs(ours).max(axis=1))
 
-    def within_error(self, rule: Rule, bounds: Bounds, error: Floats) -> NDArray[np.bool_]:
+    def within_error(self, question: Question, bounds: Bounds, error: Floats) -> NDArray[np.bool_]:
         """The ranges that a solver could take past a change by erring as much after a refit as it did in this one."""
-        value = nearest_float(rule.value)
+        rule = question.rule
+        value = approx_limits(rule, question.queries, bounds.score)
         with np.errstate(invalid="ignore"):
             if rule.kind == "epsilon":
                 room = value - np.maximum(bounds.upper - bounds.score, bounds.score - bounds.lower)
@@ -91,7 +92,7 @@ class Agreement:
         `ties_positive` says that the estimator gives a tie to the model's positive class.
         """
         scores, rule = _scores(question.queries, self.estimated), question.rule
-        value, robust = nearest_float(rule.value), bounds.fewest_lower > budget
+        value, robust = approx_limits(rule, question.queries, scores[:, 0]), bounds.fewest_lower > budget
         if rule.kind == "epsilon":
             moved = np.abs(scores[:, 0] - bounds.score) > _NOISE * self.label_scale
             reach = np.maximum(bounds.upper - scores[:, 0], scores[:, 0] - bounds.lower)

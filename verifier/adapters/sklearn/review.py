@@ -88,7 +88,7 @@ class EstimatorCheck:
             rough, sizes = rough | (sizes > usual), sizes + self._typical_error
         reasons: dict[int, str] = {}
         if budget:
-            near = self._agreement.within_error(question.rule, bounds, sizes) & (bounds.fewest_lower > budget)
+            near = self._agreement.within_error(question, bounds, sizes) & (bounds.fewest_lower > budget)
             cause = f"Likely cause: {self._diagnosis.cause()}"
             for where, reason in (
                 (near, f"its range is so near a change that the estimator's own error may tip it. {cause}"),

@@ -4,6 +4,6 @@
 `from .part import name`, and no two define the same name. A part for a kind of proof enters itself in `PROVERS`.
 """
 
-from . import labels, refits, rounded
+from . import labels, logarithms, refits, rounded
 
-__all__ = ["labels", "refits", "rounded"]
+__all__ = ["labels", "logarithms", "refits", "rounded"]

@@ -7,7 +7,7 @@ from typing import Any
 from .claims import Claim, Finding
 from .errors import LabelErrors
 from .question import FALL, RISE, Margin, Subject, Targets
-from .reading import about, need, quote
+from .reading import Exact, about, need, quote
 from .ridge import Influence, RidgeProver
 from .setting import PROVERS, Setting
 
@@ -46,6 +46,10 @@ class LabelProver(RidgeProver):
         self.budget = errors.count
         self.range_tolerance = None if setting.scope == "bounds" else setting.tolerance
 
+    def shown(self, score: Exact, side: int) -> Exact:
+        """In the label's units, rounded towards that side."""
+        return score
+
     def rule_on(
         self, claim: Claim, proof: dict[str, Any], subject: Subject, influence: Influence, margins: list[Margin]
     ) -> Finding:
@@ -65,7 +69,7 @@ class LabelProver(RidgeProver):
         lower, upper = (least_end(influence, fits, side, self.budget) for side in (FALL, RISE))
         claim.compare("lower", lower, influence.radius, self.range_tolerance)
         claim.compare("upper", upper, influence.radius, self.range_tolerance)
-        lowest, highest = lower - influence.radius, upper + influence.radius
+        lowest, highest = self.shown(lower - influence.radius, FALL), self.shown(upper + influence.radius, RISE)
         words = f", always within {about(lowest, decimal.ROUND_FLOOR)} to {about(highest, decimal.ROUND_CEILING)}"
 
         if claim.verdict != "unknown":

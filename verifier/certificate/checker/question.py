@@ -57,7 +57,11 @@ class Question:
         claims = table.rows if self.of_rows else len(typed(self.contrasts, list, "contrasts"))
         need(claims * len(model.names) <= MAX_CELLS, "claims times design columns is past the format's limit")
         level = epsilon if self.by_epsilon else threshold
-        if type(level) is dict and self.of_rows and version > 1:
+        self.relative = self.by_epsilon and type(level) is dict and "share" in level and self.of_rows and version > 1
+        if self.relative:
+            self.levels = [number(*fields(level, "share"))] * max(claims, 1)
+            level = f"{level['share']} times its own magnitude"
+        elif type(level) is dict and self.of_rows and version > 1:
             self.levels = table.numbers(*fields(level, "column"))
             level = f"its own number in the column {quote(level['column'])}"
         else:
@@ -126,7 +130,9 @@ class Question:
 
         targets = against_rest(1 if subject.fit_of is None else subject.fit_of) if classes else None
         if self.by_epsilon:
-            return None, [Margin(targets, side, subject.level, False, scores.radius) for side in (FALL, RISE)]
+            room = subject.level * abs(scores.score(targets)) if self.relative else subject.level
+            slack = scores.radius * (1 + subject.level if self.relative else 1)
+            return None, [Margin(targets, side, room, False, slack) for side in (FALL, RISE)]
         if self.of_rows and len(classes) > 2:
             winner = max(classes, key=lambda each: (scores.score(against_rest(each)), -each))
             decision, margins = self.model.classes[winner], []

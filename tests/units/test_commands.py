@@ -1,0 +1,94 @@
+"""Percentages, logarithms and columns of limits on the command line."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import verifier
+from tests.cli.commands import document, records, refusal, run, words
+
+ERRORS = "--label price --id id --features area --budget 3 --delta 20%"
+CERTIFY = f"certify sold.csv new.csv {ERRORS}"
+RULES = ["--epsilon 2%", "--epsilon room", "--threshold asking"]
+
+
+@pytest.fixture(autouse=True)
+def houses(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"id": [f"h{row}" for row in range(72)], "area": random.integers(40, 200, 72)})
+    table["price"] = np.exp(11 + table["area"] / 125 + random.normal(0, 0.1, 72)).round(-2)
+    sold, new = table[:60], table[60:].assign(asking=table["price"], room=(table["price"] / 40).round())
+    sold.to_csv("sold.csv", index=False)
+    new.to_csv("new.csv", index=False)
+    return sold, new
+
+
+@pytest.mark.parametrize("log", [False, True])
+@pytest.mark.parametrize("rule", RULES)
+def test_the_command_agrees_with_python_and_its_certificate_with_the_files(houses, rule, log):
+    (sold, new), (name, text) = houses, rule.removeprefix("--").split()
+    model = verifier.fit(sold[["area"]], sold["price"], task="regression", log_label=log)
+    expected = model.certify(new[["area"]], verifier.LabelErrors(3, delta="20%"), **{name: new.get(text, text)})
+    command = f"{CERTIFY} {rule} {'--log-label' * log}"
+    found = records(command)
+    assert [row["verdict"] for row in found] == expected.to_frame()["verdict"].tolist()
+    assert {row["verdict"] for row in found} == {"robust", "fragile"}
+    assert [float(row["upper"]) for row in found] == pytest.approx(expected.to_frame()["upper"].tolist())
+    text = words(f"{command} --only h61,h62 --certificate proof --report report.html")
+    assert "off by up to 20% either way" in text
+    assert ("the logarithm of 'price'" in text) == log
+    assert "per decision" not in text
+    assert "accepted" in run("check proof --train sold.csv --decisions new.csv").stdout
+
+
+def test_a_certificate_whose_limits_are_not_the_files_is_rejected(houses):
+    run(f"{CERTIFY} --threshold asking --certificate proof")
+    houses[1].assign(asking=houses[1]["asking"] + 1).to_csv("new.csv", index=False)
+    assert "column 'asking'" in run("check proof --decisions new.csv", 1).output
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("log", ["", "--log-label"])
+def test_planning_reads_the_same_rule(rule, log):
+    summary = document(f"{CERTIFY} {rule} {log}")["summary"]
+    assert document(f"together sold.csv new.csv {ERRORS} {rule} {log}")["summary"]["fragile"] == summary["fragile"]
+    line = records(f"curve sold.csv new.csv {ERRORS} {rule} {log} --budgets 3 --no-box")[0]
+    assert int(line["robust"]) == summary["robust"]
+    assert records(f"recheck sold.csv new.csv {ERRORS} {rule} {log} --count 5")
+    tried = records(f"tune sold.csv new.csv {ERRORS} {rule} {log} --ridges 1,10")[0]
+    assert int(tried["robust"]) == summary["robust"]
+    assert 5_000 < float(tried["rmse"]) < 50_000
+
+
+def test_random_errors_change_a_fragile_decision_most_often():
+    for rule in RULES:
+        found = records(f"{CERTIFY} {rule} --random-errors 2%")
+        chances = [(int(row["fewest_errors"] or 99), float(row["estimated_change_rate"])) for row in found]
+        assert max(chance for fewest, chance in chances if fewest > 3) < max(chance for _, chance in chances)
+
+
+def test_thresholds_in_other_units_get_a_caution(houses):
+    houses[1].assign(asking=houses[1]["asking"] / 1000).to_csv("new.csv", index=False)
+    assert "See that both are in the same units" in words(f"{CERTIFY} --threshold asking")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--threshold offer", "offer"),
+        ("--threshold id", "h60"),
+        ("--epsilon 120%", "at most 100%"),
+        ("--threshold 0 --log-label", "above 0"),
+        ("--epsilon 1% --log-label --method box", "logarithm"),
+    ],
+)
+def test_refusals(options, message):
+    assert message in refusal(f"{CERTIFY} {options}")
+
+
+def test_a_label_without_a_logarithm_is_named_by_its_row(houses):
+    Path("sold.csv").write_text(Path("sold.csv").read_text() + "free,50,0\n")
+    assert "row 62" in refusal(f"{CERTIFY} --epsilon 1% --log-label")
