@@ -84,7 +84,7 @@ def certify(
         if beside.random_errors is not None:
             training.require(Use.SIMULATE)
         reader = DecisionsReader(training, cases.decisions, by=by, sheet=cases.decisions_sheet)
-        asked: dict[str, Any] = vars(given.arithmetic) | {"client": client}
+        asked: dict[str, Any] = vars(given.arithmetic) | {"method": question.method, "client": client}
         whole, of_file = output.needs_whole_file or (is_table and bool(expiry)), Counter[str]()
 
         def answer(chunk: "Decisions") -> "Result":
