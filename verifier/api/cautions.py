@@ -27,7 +27,7 @@ _RULED_OUT = {
     "missing": "no row may be missing",
 }
 
-_LAST_SETTINGS = ("model", "cutoff")
+_LAST_SETTINGS = ("version", "fingerprints", "model", "cutoff", "log_label")
 
 
 def find_cautions(answer: Answer, budget: int | None = None) -> list[str]:
@@ -59,7 +59,7 @@ def cautions_in(settings: Mapping[str, Any]) -> list[str]:
 def with_cautions(settings: Mapping[str, Any], cautions: Sequence[str]) -> dict[str, Any]:
     """The settings with these cautions last, in place of any that they had.
 
-    The model and the cut-off come just before, so that programs find all other settings at their places.
+    The `_LAST_SETTINGS` come just before, so that programs find all other settings at their places.
     """
     others = {key: settings[key] for key in sorted(settings, key=_LAST_SETTINGS.__contains__) if key != "cautions"}
     return others | ({"cautions": list(cautions)} if cautions else {})

@@ -22,6 +22,7 @@ from verifier.core.verdict import VERDICTS
 from verifier.exceptions import InputError
 from verifier.solvers import Use
 from verifier.tables.text import quote
+from verifier.version import __version__
 
 
 class Result:
@@ -34,7 +35,8 @@ class Result:
     @cached_property
     def settings(self) -> dict[str, Any]:
         """What was assumed, as in the JSON output."""
-        return with_cautions(describe(self._answer), find_cautions(self._answer))
+        stamp = {"version": __version__, "fingerprints": dict(self._answer.fingerprints)}
+        return with_cautions(describe(self._answer) | stamp, find_cautions(self._answer))
 
     @cached_property
     def notes(self) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ from verifier.tables.text import count, listing, quote
 Settings = dict[str, Any]
 
 _FEATURES_NAMED = 20
+_FINGERPRINT_DIGITS = 16
 
 
 def error_models(settings: Settings) -> list[Settings]:
@@ -170,6 +171,8 @@ def assumptions(settings: Settings, provenance: Provenance, *, searched: bool = 
     searched = searched or is_logistic(settings)
     method = "Proved bounds and a search for datasets" if searched else f"The {settings['method']} method"
     items.append(("Method", f"{method}, in {settings['arithmetic']} arithmetic{bits}{caveat}."))
+    starts = ", ".join(f"{name} {digest[:_FINGERPRINT_DIGITS]}" for name, digest in settings["fingerprints"].items())
+    items.append(("Run", f"verifier {settings['version']}. The fingerprints begin: {starts}."))
     return items
 
 

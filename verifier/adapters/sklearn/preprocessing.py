@@ -107,6 +107,9 @@ def _own_copy(parts: PipelineParts, X: object) -> Any:
 
 
 def _checked(parts: PipelineParts, data: Any) -> Any:
+    is_plain = type(data) is np.ndarray and data.dtype == np.float64 and not hasattr(parts.final, "feature_names_in_")
+    if is_plain and data.shape[1:] == (parts.final.n_features_in_,) and data.size and np.isfinite(data).all():
+        return data  # for one row, the checks below cost as much as its proof
     parts.final.predict(data)  # refuses other names, another width and missing values, as it would in use
     return check_array(data, accept_sparse="csr", dtype=[np.float64, np.float32])
 
