@@ -42,3 +42,11 @@ def test_the_python_page_runs(capsys):
     for _, code in blocks("docs/reference/python.md"):
         exec(code, names)
     assert str(names["result"].witness(0)) in capsys.readouterr().out
+
+
+def test_the_page_on_units_runs():
+    names = {}
+    exec(blocks("docs/how-to/units.md")[0][1], names)
+    frame = names["model"].certify(names["new"], names["errors"], threshold=names["asking"]).to_frame()
+    assert frame["threshold"].tolist() == names["asking"]
+    assert frame["score"].tolist() == pytest.approx([96_760, 156_370, 252_710], rel=0.03)
