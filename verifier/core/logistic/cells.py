@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import float64, int64
@@ -95,8 +95,9 @@ class Cells:
         curvatures, gains, totals = np.empty(pulls.shape), np.empty((count, 2, queries)), np.zeros((2, queries))
         by_point = self.ends, prices, self._heaviest, ceilings, self.scales
         flattened = (np.ascontiguousarray(values).ravel() for values in by_point)
-        by_query = np.ascontiguousarray(pulls), np.ascontiguousarray(multipliers.T)
-        _fill(self.table, self.starts, *flattened, *by_query, curvatures, gains, totals)
+        inputs = [self.table, self.starts, *flattened, np.ascontiguousarray(pulls), np.ascontiguousarray(multipliers.T)]
+        arrays: list[Any] = [*inputs, curvatures, gains, totals]
+        _fill(*arrays)
         return Terms(curvatures, gains, above(totals[0], count + 3), above(totals[1], 2))
 
 

@@ -35,7 +35,7 @@ class Points:
         """For each training row its point, or −1 if it has no weight."""
         self.grams = fit.grams if len(self) == len(fit.weights) else Grams(fit.rows.values[self.merged_rows])
         self.rows = self.grams.rows
-        total = np.bincount(distinct.set_of, fit.weights[weighted], len(self))
+        total = np.bincount(distinct.set_of, fit.weights[weighted], len(self)).astype(np.float64)
         self.weights = Ball(total, above(gamma(distinct.counts() + 2) * total, 2))
 
     def __len__(self) -> int:

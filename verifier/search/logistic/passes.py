@@ -126,7 +126,7 @@ class Passes:
 def cost_of_attempt(case: Case) -> float:
     """For one query, in multiplications or what takes as long."""
     count, width = case.points.rows.shape
-    return case.points.grams.products + count * (2 * width + 200) + width**3 / 6
+    return float(case.points.grams.products + count * (2 * width + 200) + width**3 / 6)
 
 
 def _inside(region: Region) -> Region:
