@@ -63,11 +63,14 @@ def test_planning_reads_the_same_rule(rule, log):
     assert 5_000 < float(tried["rmse"]) < 50_000
 
 
-def test_random_errors_change_a_fragile_decision_most_often():
-    for rule in RULES:
-        found = records(f"{CERTIFY} {rule} --random-errors 2%")
-        chances = [(int(row["fewest_errors"] or 99), float(row["estimated_change_rate"])) for row in found]
-        assert max(chance for fewest, chance in chances if fewest > 3) < max(chance for _, chance in chances)
+@pytest.mark.parametrize(("name", "column"), [("threshold", "asking"), ("epsilon", "room")])
+def test_random_errors_meet_each_cases_own_limit(houses, name, column):
+    command = f"{CERTIFY} --random-errors 50% --samples 300"
+    rates = [row["estimated_change_rate"] for row in records(f"{command} --{name} {column}")]
+    assert len(set(rates)) > 2
+    for place in 0, rates.index(max(rates, key=float)):
+        alone = records(f"{command} --{name} {houses[1][column].iloc[place]}")
+        assert rates[place] == alone[place]["estimated_change_rate"]
 
 
 def test_thresholds_in_other_units_get_a_caution(houses):
