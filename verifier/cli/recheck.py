@@ -28,12 +28,13 @@ def recheck(
     with working(STARTING):
         from verifier.cli.planning import planning
         from verifier.cli.verified_file import FILE_ROW, GIVEN, refuse_overwriting_checks
-        from verifier.planning.arguments import records, whole_number
+        from verifier.planning.arguments import records
         from verifier.planning.recheck import MOST_CHECKS
         from verifier.planning.recheck import recheck as find_labels
         from verifier.report.layout import Page
         from verifier.report.planning_text import recheck_headline, write_recheck_text
         from verifier.tables.categories import value_text
+        from verifier.tables.settings import whole_number
     whole_number(count, "--count", 1, MOST_CHECKS)
     refuse_overwriting_checks(options.out.output, options.training.files.for_reading())
     check_side_files({"--report": (report, ".html")}, [*options.training.inputs, cases.decisions, options.out.output])
@@ -41,7 +42,8 @@ def recheck(
         with working("Reading"):
             decisions = run.training.read_decisions(cases.decisions, sheet=cases.decisions_sheet)
         with working("Searching") as progress:
-            asked = run.asked(decisions) | {"ids": decisions.ids}
+            asked = run.asked(decisions)
+            asked["ids"] = decisions.ids
             found = find_labels(run.training.model, decisions.X, run.errors, count, progress=progress, **asked)
         run.show_notes(found.notes, found.before.settings, decisions)
         provenance, listed = run.training.provenance(decisions), found.to_frame()

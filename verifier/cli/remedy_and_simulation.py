@@ -6,12 +6,12 @@ from typing import Any
 from verifier.api.result import Result
 from verifier.cli.options import RemedyAndSimulationOptions
 from verifier.exceptions import InputError
-from verifier.planning.arguments import share
 from verifier.planning.remedies import remedy, require_policy
 from verifier.planning.simulation import checked_sampling, simulate
 from verifier.report.findings import Findings
 from verifier.report.remedy_and_simulation_text import RemedyAndSimulationTotals
 from verifier.tables.categories import value_text
+from verifier.tables.settings import share
 from verifier.tables.text import fold
 
 

@@ -42,11 +42,11 @@ def tune(
     """
     with working(STARTING):
         from verifier.cli.planning import planning, save_plot
-        from verifier.planning.arguments import share
         from verifier.planning.tune import tune as find_penalty
         from verifier.report.layout import Page
         from verifier.report.planning_text import write_tuning_text
         from verifier.tables.features import split_list
+        from verifier.tables.settings import share
     if share(max_loss, "--max-loss") and "%" not in max_loss:
         raise InputError(f"--max-loss {max_loss} could be points or a share. Add a percent sign, as in 0.5%.")
     with planning(options, budget, validation_file, plot) as run:

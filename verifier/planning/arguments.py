@@ -13,8 +13,6 @@ from verifier.api.result import answer_of
 from verifier.exceptions import InputError
 from verifier.parallel import Progress
 from verifier.solvers import Use, entry_for
-from verifier.tables.settings import share as share
-from verifier.tables.settings import whole_number as whole_number
 
 
 def decisions_of(result: object, purpose: str) -> Answer:

@@ -36,7 +36,7 @@ def rounded_log(value: Exact, bits: int) -> Fraction:
     """Within 2^−bits of the logarithm, and exactly 0 at 1."""
     need(value > 0, "a number that must have a logarithm is not positive")
     doublings = value.numerator.bit_length() - value.denominator.bit_length() - 1
-    rest = value / Fraction(2) ** doublings  # from 1 to 4
+    rest: Fraction = value / Fraction(2) ** doublings  # from 1 to 4
     doublings, rest = (doublings + 1, rest / 2) if rest >= 2 else (doublings, rest)
     wide, ratio = bits + GUARD_BITS, (rest - 1) / (rest + 1)
     total = doublings * log_of_two(wide) + twice_atanh(ratio.numerator, ratio.denominator, wide)
@@ -70,7 +70,7 @@ class LogarithmProver(LabelProver):
             self.bits = whole(inverse.get("bits"), "bits", 513) + GUARD_BITS
         self.log: Callable[[Exact], Fraction] = cache(partial(rounded_log, bits=self.bits))
         with at("model"):
-            amounts, model.labels = model.labels, list(map(self.log, model.labels))
+            amounts, model.labels = model.labels, [self.log(label) for label in model.labels]
         with at("errors"):
             errors.lows, errors.highs = (
                 [self.log(1 + Fraction(step) / amount) for step, amount in zip(steps, amounts, strict=True)]
