@@ -1,12 +1,16 @@
 """`python -m benchmarks.beyond_labels --data DIR`: how tight and how fast the bounds for errors beyond labels are.
 
 Tightness is the median, over 1,000 decisions, of the proved rise divided by the attained rise. Time is that of fitting
-and certifying them, as a multiple of the plain NumPy baseline for label errors on the same data. The exit status is 1
-if a target is missed.
+and certifying them, as a multiple of the plain NumPy baseline for label errors on the same data. Certificates are
+written and checked for the first `--sample` decisions, to count the robust verdicts that the checker vouches for. The
+exit status is 1 if a target is missed.
 """
 
 import argparse
+import json
 import sys
+import tempfile
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -20,11 +24,13 @@ from benchmarks import datasets
 from benchmarks.speed.timing import least_seconds
 from verifier import FeatureErrors, LabelErrors, MissingRows, SpuriousRows
 from verifier.api.errors import Errors
+from verifier.certificate.check import Certificate
 
 DECISIONS = 1_000
 MOST_TIME = 20
 ALLOWANCE = 1.1
 LOG_INCOME = 1
+LEAST_VOUCHED = 0.9
 
 
 @dataclass(frozen=True)
@@ -73,22 +79,56 @@ def tightness(data: str, case: Case, result: verifier.Result) -> dict[str, objec
     return {"data": data, "errors": case.title, "ratio": round(ratio, 3), "at most": case.most, **verdicts, "met": met}
 
 
+def vouching(data: str, case: Case, result: verifier.Result) -> dict[str, object]:
+    with tempfile.TemporaryDirectory() as parent:
+        folder, start = Path(parent) / "certificate", time.process_time()
+        verifier.write_certificate(result, folder)
+        written = time.process_time()
+        lines = Certificate(folder).confirm()
+        seconds = {"write, s": round(written - start, 1), "check, s": round(time.process_time() - written, 1)}
+        text = (folder / "certificate.json").read_text(encoding="utf-8")
+    top = json.loads(text)
+    return {
+        "data": data,
+        "errors": case.title,
+        "robust": result.summary["robust"],
+        "vouched for": sum("': robust: " in line for line in lines),
+        "fragile": result.summary["fragile"],
+        "rounded refits": sum("near" in top["proofs"][place] for place in top["proof_of"]),
+        "kB": len(text) // 1000,
+        **seconds,
+    }
+
+
+def with_total(vouched: pd.DataFrame) -> pd.DataFrame:
+    total = {"data": "both", "errors": "all of these", **{name: vouched[name].sum() for name in vouched.columns[2:]}}
+    table = pd.concat([vouched, pd.DataFrame([total])], ignore_index=True)
+    share = table["vouched for"] / table["robust"]
+    return table.assign(share=share.round(3), met=share.iloc[-1] >= LEAST_VOUCHED)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--only", choices=["ratios", "times"])
+    parser.add_argument("--only", choices=["ratios", "certificates", "times"])
+    parser.add_argument("--sample", type=int, default=100, help="how many decisions get certificates")
     arguments = parser.parse_args()
     hmda, tables = datasets.hmda(arguments.data).first(DECISIONS), []
     on_hmda = partial(certify, hmda.X, hmda.y, hmda.decisions)
-    if arguments.only != "times":
+
+    def results(count: int) -> Iterator[tuple[str, Case, verifier.Result]]:
         train, test = (
             pd.read_csv(arguments.data / "income" / f"wisconsin_{part}.csv.gz") for part in ("train", "test")
         )
-        on_wisconsin = partial(certify, train.drop(columns=["person", "over_50k"]), train["over_50k"], test[:DECISIONS])
-        ratios = [tightness("HMDA", case, on_hmda(case)) for case in hmda_cases()]
-        ratios += [tightness("Wisconsin", case, on_wisconsin(case)) for case in wisconsin_cases()]
-        tables.append(pd.DataFrame(ratios))
-    if arguments.only != "ratios":
+        X, y = train.drop(columns=["person", "over_50k"]), train["over_50k"]
+        yield from (("HMDA", case, certify(hmda.X, hmda.y, hmda.decisions[:count], case)) for case in hmda_cases())
+        yield from (("Wisconsin", case, certify(X, y, test[:count], case)) for case in wisconsin_cases())
+
+    if arguments.only in (None, "ratios"):
+        tables.append(pd.DataFrame(tightness(*each) for each in results(DECISIONS)))
+    if arguments.only in (None, "certificates"):
+        tables.append(with_total(pd.DataFrame(vouching(*each) for each in results(arguments.sample))))
+    if arguments.only in (None, "times"):
         baseline = "NumPy baseline, 160 labels"
         seconds = least_seconds(
             {baseline: partial(plain_numpy.certify, hmda.X, hmda.y, hmda.decisions, budget=hmda.budget)}

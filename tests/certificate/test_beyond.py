@@ -1,5 +1,7 @@
 """Certificates that the product writes under errors beyond labels."""
 
+import itertools
+import os
 import random
 from collections import Counter
 from fractions import Fraction
@@ -9,10 +11,13 @@ import pandas as pd
 import pytest
 
 import verifier
-from tests.certificate import prover
+from tests.certificate import prover, row_forgeries
 from tests.certificate.oracle import Draft, changed_problem, points_of, problem_of, question_of
 from tests.certificate.test_writer import APPROVED, LOANS
 from verifier.certificate import check
+from verifier.certificate.assembly import has_unknown_checker
+
+FORGERIES = 1000 if os.environ.get("HYPOTHESIS_PROFILE") == "thorough" else 20
 
 
 def random_result(rng):
@@ -68,10 +73,7 @@ def test_random_witnesses_are_accepted_and_change_the_decision(tmp_path):
     for seed in range(20):
         result = random_result(random.Random(seed))
         verifier.write_certificate(result, tmp_path)
-        assert (
-            "{fragile} fragile; {robust} called robust".format(**result.summary)
-            in check.Certificate(tmp_path).confirm()[-1]
-        )
+        assert "{fragile} fragile".format(**result.summary) in check.Certificate(tmp_path).confirm()[-1]
         draft = Draft.read(tmp_path)
         problem = problem_of(draft)
         for claim, index, x in zip(
@@ -87,16 +89,121 @@ def test_random_witnesses_are_accepted_and_change_the_decision(tmp_path):
     assert set(verdicts) == {"robust", "fragile", "unknown"}
 
 
-def test_the_checker_says_what_it_does_not_vouch_for(tmp_path):
-    new = pd.DataFrame({"income": [5, 1.9], "branch": ["north"] * 2})
-    result = verifier.fit(LOANS, APPROVED).certify(new, verifier.SpuriousRows(1))
-    verifier.write_certificate(result, tmp_path)
-    *_, heading, _, unproved, _, robust, fragile, last = check.Certificate(tmp_path).confirm()
-    assert (heading, unproved.split(",")[0]) == ("Not vouched for:", "  Robust verdicts")
-    assert "called robust, which is NOT VOUCHED FOR" in robust
-    assert "an allowed dataset moves it to" in fragile
-    assert last.startswith("Certificate accepted in part: 2 claims: 1 fragile; 1 called robust")
+@pytest.mark.parametrize("kind", row_forgeries.KINDS)
+def test_false_claims_are_rejected_however_near_they_are_to_true(tmp_path, kind):
+    causes = "is not shown to change|too large for" if kind == "near" else "its bound does not show|more than its drift"
+    accepted = 0
+    for name, false, true in itertools.islice(row_forgeries.forgeries(kind, tmp_path / "honest"), FORGERIES):
+        with pytest.raises(check.Rejected, match=causes):  # noqa: PT012
+            check.Certificate(false.write(tmp_path / "false")).confirm()
+            pytest.fail(f"{name} was accepted")
+        try:
+            accepted += bool(check.Certificate(true.write(tmp_path / "true")).confirm(require_all=True))
+        except check.Rejected:
+            assert kind == "near", name
+    assert accepted > 0.7 * FORGERIES
 
+
+def example(folder, threshold):
+    """That of docs/reference/certificate-rows.md. The least score is 2.1."""
+    model = verifier.fit(pd.DataFrame({"x": [1, 2, 3]}), [1, 3, 2], task="regression", ridge=1, intercept=False)
+    result = model.certify(pd.DataFrame({"x": [3]}), verifier.SpuriousRows(1), threshold=threshold)
+    verifier.write_certificate(result, folder)
+    return Draft.read(folder)
+
+
+def test_the_example_on_the_formats_page(tmp_path):
+    draft = example(tmp_path, 1.8)
+    draft.top["scope"] = "verdicts"
+    draft.top["evidence"] = {
+        "inverse": {"pinned": [], "exponents": [-12], "factor": [[1058]], "bits": 64},
+        "movement": {"fit": {"numerators": ["d"], "denominator": "f"}, "drift": "1.17"},
+    }
+    *_, claim, last = check.Certificate(draft.write(tmp_path)).confirm(require_all=True)
+    assert claim == "  id '0': robust: decision 'above', score 2.6, never below 1.851468"
+    assert last == "Certificate accepted in part: 1 claim: 1 robust, 0 fragile, 0 unknown. Every verdict is proved."
+    draft.top["evidence"]["movement"]["drift"] = "1.16"
+    with pytest.raises(check.Rejected, match="more than its drift"):
+        check.Certificate(draft.write(tmp_path)).confirm()
+
+
+def test_a_robust_verdict_beyond_the_checkers_bound_is_not_vouched_for(tmp_path):
+    draft = example(tmp_path, 1.88)
+    assert (draft.top["summary"]["robust"], draft.top["proofs"]) == (1, [{"rounded": True}])
+    *_, claim, last = check.Certificate(tmp_path).confirm()
+    assert "called robust, which is NOT VOUCHED FOR" in claim
+    assert last.endswith("1 called robust and 0 unknown are NOT VOUCHED FOR.")
+    with pytest.raises(check.Rejected, match="1 verdict is not vouched for"):
+        check.Certificate(tmp_path).confirm(require_all=True)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "complaint"),
+    [
+        (lambda top: top["evidence"].pop("movement"), "needs the evidence 'movement'"),
+        (lambda top: top["evidence"].pop("inverse"), "needs the evidence 'inverse'"),
+        (lambda top: top["evidence"]["movement"].update(drift="0"), "more than its drift"),
+        (lambda top: top["evidence"]["movement"].update(drift="-2"), "more than its drift"),
+        (lambda top: top["evidence"]["movement"]["fit"].update(numerators=["f" * 5000]), "past the format's limit"),
+        (lambda top: top["proofs"][0].update(bounded=False), "bounded must be true"),
+        (lambda top: top["proofs"][0].update(changes=[[]]), "'changes' is not known here"),
+        (lambda top: top["decisions"][0].update(verdict="fragile"), "for robust claims, and no others"),
+    ],
+)
+def test_a_malformed_bound_is_rejected(tmp_path, spoil, complaint):
+    draft = example(tmp_path, 1)
+    spoil(draft.top)
+    with pytest.raises(check.Rejected, match=complaint):
+        check.Certificate(draft.write(tmp_path)).confirm()
+
+
+@pytest.mark.parametrize(
+    ("errors", "complaint"),
+    [
+        ({"kind": "features", "where": [], "shifts": {"x": {"low": "0", "high": "1e-9"}}}, "noisy column is collinear"),
+        (
+            {
+                "kind": "added",
+                "weight": "1e-9",
+                "label": {"values": ["0"]},
+                "domain": {"x": {"values": ["1"]}, "twin": {"values": ["1", "2"]}},
+            },
+            "may separate collinear columns",
+        ),
+    ],
+)
+def test_errors_that_could_separate_collinear_columns_have_no_bound(tmp_path, errors, complaint):
+    X = pd.DataFrame({"x": [1, 2, 3, 4] * 5, "twin": [1, 2, 3, 4] * 5})
+    model = verifier.fit(X, [1, 3, 2, 5] * 5, task="regression", ridge=0)
+    verifier.write_certificate(model.certify(X[:1], verifier.SpuriousRows(1), threshold=-100), tmp_path)
+    assert check.Certificate(tmp_path).confirm(require_all=True)
+    draft = Draft.read(tmp_path)
+    draft.top["errors"].append({"budget": "1", "count": 1, **errors})
+    with pytest.raises(check.Rejected, match=complaint):
+        check.Certificate(draft.write(tmp_path)).confirm()
+
+
+def test_every_verdict_under_all_four_errors_is_vouched_for_by_the_folders_own_parts(tmp_path):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"u": rng.normal(size=300).round(2), "city": rng.choice(["p", "q"], 300)})
+    model = verifier.fit(X, X.u + rng.normal(size=300) / 2 > 0)
+    errors = [verifier.LabelErrors(2), verifier.FeatureErrors({"u": 0.01}), verifier.SpuriousRows(2)]
+    new = pd.DataFrame({"u": np.arange(-200, 201) / 100, "city": "p"})
+    nearest = np.abs(model.certify(new, verifier.LabelErrors(0)).to_frame().score.to_numpy()).argmin()
+    result = model.certify(new.iloc[[0, nearest, -1]], [*errors, verifier.MissingRows(2)])
+    verifier.write_certificate(result, tmp_path, anonymous=True)
+    assert "2 robust, 1 fragile" in check.Certificate(tmp_path).confirm(require_all=True)[-1]
+    assert [sorted(proof) for proof in Draft.read(tmp_path).top["proofs"]] == [
+        ["bounded", "rounded"],
+        ["changes", "near", "rounded"],
+    ]
+    assert not has_unknown_checker(tmp_path)
+
+
+def test_a_verdict_cannot_be_swapped(tmp_path):
+    new = pd.DataFrame({"income": [5, 1.9], "branch": ["north"] * 2})
+    verifier.write_certificate(verifier.fit(LOANS, APPROVED).certify(new, verifier.SpuriousRows(1)), tmp_path)
+    assert "an allowed dataset moves it to" in check.Certificate(tmp_path).confirm()[-2]
     for place, verdict in enumerate(["fragile", "robust"]):
         draft = Draft.read(tmp_path)
         draft.top["decisions"][place]["verdict"] = verdict

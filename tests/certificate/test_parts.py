@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import verifier
+from tests.certificate.test_beyond import example
 from tests.certificate.test_commands import run
 from tests.certificate.test_writer import APPROVED, LOANS
 from verifier.certificate import check, checker
@@ -77,7 +78,8 @@ def test_a_lone_copy_of_the_installed_script_runs_nothing_beside_it(tmp_path):
 
 
 def test_require_all_fails_only_on_a_verdict_that_is_not_vouched_for(tmp_path, capsys):
-    in_part = written(tmp_path / "robust", verifier.SpuriousRows(1))
+    in_part = tmp_path / "robust"
+    example(in_part, 1.88)
     fragile = written(tmp_path / "fragile", verifier.SpuriousRows(1), slice(1, 2))
     for folder, status in (EXAMPLE, 0), (fragile, 0), (in_part, 1):
         assert check.main([str(folder)]) == 0

@@ -284,4 +284,4 @@ def test_errors_beyond_labels_show_both_ranges_and_no_curve(page, model, errors,
     for title, name in {"Lower": "lower", "Lowest reached": "attained_lower", "Upper": "upper"}.items():
         np.testing.assert_allclose(listed[title].astype(float), frame.loc[listed.index, name], atol=1e-3)
     assert all(case.rows for case in root.find("cases").all("article"))
-    assert "proves only the fragile verdicts" in root.find("certificate").text
+    assert "proves verdicts but not ranges" in root.find("certificate").text

@@ -18,9 +18,9 @@ from verifier.tables.classes import Classes
 from verifier.tables.settings import setting_text, to_fraction
 from verifier.tables.text import count, listing
 
-NO_CERTIFICATE = (
-    "Under errors beyond labels, robust verdicts are proved by bounds that allow for rounding, but have no "
-    "certificate. Only fragile verdicts can be confirmed by the checker."
+PARTIAL_CERTIFICATE = (
+    "Under errors beyond labels, a certificate proves verdicts but not ranges. Its checker uses a simpler bound, and "
+    "marks any robust verdict that it cannot confirm."
 )
 
 
@@ -69,7 +69,7 @@ def notes_on(answer: Answer) -> list[str]:
     if answer.disputed:
         disputed = count(len(answer.disputed), "verdict")
         notes.append(f"Unknown because the estimator and the exact fit part ways: {disputed}.")
-    return notes if answer.only_labels else [*notes, NO_CERTIFICATE]
+    return notes if answer.only_labels else [*notes, PARTIAL_CERTIFICATE]
 
 
 def _stated_deltas(stated: ErrorModel, fitted: Fitted) -> Any:

@@ -1,13 +1,14 @@
 """What each kind of proof is given, and what it hands back to the writer."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 from verifier.api.answer import Answer
 from verifier.certificate.cells import Json
 from verifier.certificate.checker.reading import MAX_EXPONENT
+from verifier.certificate.checker.setting import Setting
 from verifier.core.arithmetic.numbers import Indices
 from verifier.parallel import Progress
 
@@ -18,6 +19,8 @@ class Request:
     places: Indices
     """The row of train.csv that holds each training row."""
     progress: Progress | None
+    read_back: Callable[[Json], Setting]
+    """The model, errors and question as the checker reads them, given `scope`, `tolerance` and any `evidence`."""
 
 
 @dataclass(frozen=True)

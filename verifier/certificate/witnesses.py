@@ -2,47 +2,20 @@
 
 from fractions import Fraction
 
-import numpy as np
 from flint import fmpq_mat
 
 from verifier.api.answer import Answer
 from verifier.certificate.cells import Json
-from verifier.certificate.proofs import Proved, Request
-from verifier.certificate.ridge_proofs import score_proofs, tolerance_of
-from verifier.certificate.vectors import hex_vector
+from verifier.certificate.vectors import exact_solutions, hex_vector
 from verifier.core.arithmetic.numbers import Indices
 from verifier.core.changes import Changes
 from verifier.core.ridge.beyond_labels.exact_refit import fraction_of, rationals, refit_exactly
 from verifier.core.ridge.beyond_labels.solver import BeyondLabelsSolver
-from verifier.core.verdict import FRAGILE
 from verifier.tables.settings import setting_text
 
 
-def prove_fragile(request: Request) -> Proved | None:
-    answer = request.answer
-    if not isinstance(answer.solver, BeyondLabelsSolver):
-        return None
-    tolerance, fragile = tolerance_of(answer, ends=False), answer.verdicts == FRAGILE
-    # A witness may pass epsilon by any small amount, and that is counted from the score.
-    evidence, proofs = score_proofs(answer, request.progress, fragile & (answer.question.rule.kind == "epsilon"))
-    rows = np.flatnonzero(fragile)
-    distinct = answer.question.queries[rows].distinct() if len(rows) else None
-    if distinct is not None:
-        found = []
-        for row in rows[distinct.first].tolist():
-            changes, refit = _witness_proof(answer, row, request.places)
-            found.append({**proofs[row], "changes": changes, "refit": hex_vector(refit, len(request.places))})
-            if request.progress is not None:
-                request.progress(len(found), len(distinct.first))
-        for row, place in zip(rows.tolist(), distinct.set_of.tolist(), strict=True):
-            proofs[row] = found[place]
-    return Proved("fragile-only", ["refits", *["rounded"] * bool(evidence)], tolerance, evidence, proofs)
-
-
-def _witness_proof(answer: Answer, index: int, places: Indices) -> tuple[list[list[Json]], list[Fraction]]:
-    """For a fragile claim: its `changes`, and w with A′ w = x. A′ may be singular, but a witness determines x."""
-    changes = answer.changes(index)
-    assert changes is not None, "every fragile verdict has a witness"
+def exact_proof(answer: Answer, index: int, changes: Changes, of_score: Json) -> Json:
+    """A fragile claim's proof, but for its `changes`. A′ may be singular, but a witness determines x."""
     assert isinstance(answer.solver, BeyondLabelsSolver), "under label errors the checker finds the witness itself"
     table = answer.solver.table
     x = rationals(table.vectors(answer.question.queries[[index]]).as_fractions()[0])
@@ -52,7 +25,9 @@ def _witness_proof(answer: Answer, index: int, places: Indices) -> tuple[list[li
     for line in reduced.tolist()[:rank]:
         pivot = next(column for column, entry in enumerate(line) if entry)
         w[table.columns[pivot]] = fraction_of(line[-1])
-    return listed_changes(answer, changes, places), w
+    if answer.question.rule.kind == "epsilon":  # a witness may pass it by any small amount, counted from the score
+        of_score = {"w": hex_vector(exact_solutions(table.fit, answer.question.queries[[index]])[0], len(table))}
+    return {**of_score, "refit": hex_vector(w, len(table))}
 
 
 def listed_changes(answer: Answer, changes: Changes, places: Indices) -> list[list[Json]]:

@@ -24,7 +24,7 @@ from verifier.certificate.errors import entries_of, require_same_rows
 from verifier.certificate.originals import Originals
 from verifier.certificate.proofs import Proved, Request
 from verifier.certificate.ridge_proofs import prove_labels, prove_logarithms
-from verifier.certificate.witnesses import prove_fragile
+from verifier.certificate.row_proofs import prove_beyond_labels
 from verifier.core.arithmetic.numbers import Indices, Numbers, take
 from verifier.core.units import UnitRule
 from verifier.exceptions import InputError
@@ -38,7 +38,7 @@ from verifier.tables.text import quote
 _KINDS_OF_PROOF: list[Callable[[Request], Proved | None]] = [
     prove_logarithms,
     prove_labels,
-    prove_fragile,
+    prove_beyond_labels,
 ]
 
 
@@ -48,7 +48,7 @@ def write_certificate(
     """Write a folder with which anyone can confirm the result: `python check.py DIR` needs only Python.
 
     The folder holds the training data. It appears whole or not at all, and replaces only an earlier certificate.
-    Under errors beyond labels it proves only the fragile verdicts, and its checker says so.
+    Under errors beyond labels it proves verdicts but not ranges, and its checker marks any verdict that it cannot.
 
     Args:
         result: From a model's `certify`, `coefficients`, `contrast` or `gap`, in any arithmetic but "float".
@@ -89,9 +89,15 @@ def write(
     if originals:
         originals.add_training_ids(train)
     order = _shuffle(train) if anonymous else np.arange(answer.fitted.rows.count)
-    proved = _prove(Request(answer, np.argsort(order), progress))
-    setting = {"model": model, "errors": errors, "question": question, "scope": proved.scope}
-    setting |= {"tolerance": proved.tolerance}
+    tables = (_as_read("train.csv", train), _as_read("decisions.csv", decisions))
+    setting: Json = {"model": model, "errors": errors, "question": question}
+
+    def read_back(others: Json) -> Setting:
+        return Setting(json.loads(json.dumps({"version": 2, **setting, **others})), *tables)
+
+    with _fitting_the_format():
+        proved = _prove(Request(answer, np.argsort(order), progress, read_back))
+    setting |= {"scope": proved.scope, "tolerance": proved.tolerance}
     top = {
         "version": 2,
         "sources": originals.sources(train) if originals else {"train": None, "decisions": None, "options": {}},
@@ -102,8 +108,7 @@ def write(
         **proved.fields(),
     }
     with _fitting_the_format():
-        tables = (_as_read("train.csv", train), _as_read("decisions.csv", decisions))
-        require_same_rows(answer, Setting(json.loads(json.dumps({"version": 2, **setting})), *tables).errors, order)
+        require_same_rows(answer, read_back({}).errors, order)
         files = folder.files_of(top, train, decisions, assembled(proved.parts))
         folder.publish(path, files, _read_whole if _may_pass_limits(answer) else lambda draft: None)
 

@@ -4,6 +4,6 @@
 `from .part import name`, and no two define the same name. A part for a kind of proof enters itself in `PROVERS`.
 """
 
-from . import labels, logarithms, refits, rounded
+from . import additions, labels, logarithms, noise, refits, rounded, verdicts
 
-__all__ = ["labels", "logarithms", "refits", "rounded"]
+__all__ = ["additions", "labels", "logarithms", "noise", "refits", "rounded", "verdicts"]

@@ -136,5 +136,7 @@ def last_line(findings: list[Finding], in_part: bool) -> str:
         counts = f"{proved['robust']} robust, {proved['fragile']} fragile, {unknown} unknown"
         return f"Certificate accepted: {claims}: {counts}."
     vouched = f"{proved['robust']} robust, " * bool(proved["robust"]) + f"{proved['fragile']} fragile"
+    if proved["robust"] and not called["robust"] + called["fragile"]:
+        return f"Certificate accepted in part: {claims}: {vouched}, {unknown} unknown. Every verdict is proved."
     others = f"{called['robust']} called robust" + f", {called['fragile']} called fragile" * bool(called["fragile"])
     return f"Certificate accepted in part: {claims}: {vouched}; {others} and {unknown} unknown are NOT VOUCHED FOR."
