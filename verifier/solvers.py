@@ -60,7 +60,7 @@ class Use(Enum):
     CURVE = "A curve", _LABELS_ALONE
     TUNE = "Tuning", _LABELS_ALONE
     RECHECK = "Rechecking", _LABELS_ALONE
-    SIMULATE = "A random estimate", f"It needs the ridge model. {_LABELS_ALONE}"
+    SIMULATE = "A random estimate", "It is for the ridge model under label errors alone. Use those, or leave it out."
     EXPIRY = "The expiry of decisions", _LABELS_ALONE
 
 

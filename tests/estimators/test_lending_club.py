@@ -30,6 +30,7 @@ def test_each_witness_changes_the_decision_of_the_pipeline_refitted_tightly(real
     tight = {"solver": "newton-cholesky", "tol": 1e-12}
     precise = clone(fitted).set_params(**{f"estimator__logisticregression__{k}": v for k, v in tight.items()})
     robust = (frame["verdict"] == "robust").to_numpy()
+    assert robust.any()
     for place in fragile:
         witness = result.witness(place)
         assert len(witness) == frame["fewest_errors_upper"][place] <= 5

@@ -24,7 +24,7 @@ class Step(NamedTuple):
 
 _MORTGAGES = (
     "certify @mortgages_train.csv @mortgages_new.csv --label outcome --positive approved --id application "
-    "--drop race --standardize --budget 1%"
+    "--drop race --standardize"
 )
 _UNDERPAID = "--label wage --id worker --ridge 0 --where sex=female --delta 0:3 --budget all"
 
@@ -33,12 +33,18 @@ STEPS = (
         "Which mortgage decisions rest on a few labels?",
         "A model learns from past approvals and denials, without seeing race. Suppose that up to 1% of those past "
         "outcomes were recorded wrongly or decided unfairly.",
-        f"{_MORTGAGES} --by race --report @report.html",
+        f"{_MORTGAGES} --budget 1% --by race --report @report.html",
     ),
     Step(
         "One applicant",
         "The model denies this application. Which past outcomes would have to differ for it to be approved?",
-        f"{_MORTGAGES} --only A1480 --certificate @certificate",
+        f"{_MORTGAGES} --budget 1% --only A1480 --certificate @certificate",
+    ),
+    Step(
+        "The same mortgages, by logistic regression",
+        "A lender approves where the probability of approval is above 80%. Suppose that up to 5 past outcomes are "
+        "wrong. Each probability gets a range that is proved, and one that wrong labels really reach.",
+        f"{_MORTGAGES} --model logistic --cutoff 80% --budget 5 --top 5",
     ),
     Step(
         "A pay gap in the labels",

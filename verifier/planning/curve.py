@@ -144,8 +144,8 @@ def curve(
     rows, entry = fitted.rows.count, entry_for(fitted.fit)
     box = box and Use.BOX in entry.uses
     chosen = None if budgets is None else given_budgets(budgets, rows)
-    rule: dict[str, Any] = {"epsilon": epsilon, "threshold": threshold, "cutoff": cutoff}
-    certify = partial(model.certify, X, arithmetic=arithmetic, precision=precision, **rule)
+    with_rule = partial(model.certify, X, epsilon=epsilon, threshold=threshold, cutoff=cutoff)
+    certify = partial(with_rule, arithmetic=arithmetic, precision=precision)
 
     def boxed(name: str, budget: int) -> Result:
         result = certify(replace(named[name], budget=budget), method="box")
