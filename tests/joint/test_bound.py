@@ -59,6 +59,18 @@ def test_sets_are_listed_allowed_and_chosen_as_the_budgets_say():
         assert choices.top_upper(gains) == pytest.approx(best)
 
 
+def test_the_highest_sum_is_reached_among_tied_gains_of_repeated_rows_in_capped_groups():
+    random = np.random.default_rng(0)
+    for _ in range(60):
+        counts, budget = random.choice([1, 1, 2, 8], 45), int(random.integers(2, 14))
+        caps = [(end, int(random.integers(1, 12))) for end in (15, 30, 45)]
+        gains = random.choice([-1.0, 1.0, 3.0], (20, 45), p=[0.4, 0.55, 0.05])
+        groups = [np.repeat(gains[:, end - 15 : end], counts[end - 15 : end], axis=1) for end, _ in caps]
+        pool = np.hstack([np.sort(each)[:, -cap:] for each, (_, cap) in zip(groups, caps, strict=True)])
+        best = np.sort(pool.clip(0))[:, -budget:].sum(axis=1)
+        assert choices_of(counts, budget, caps).top_upper(gains) == pytest.approx(best)
+
+
 def test_a_top_sum_covers_its_rounding():
     gains = np.array([[1.0, 2.0**-53, 2.0**-54]])
     assert Fraction(choices_of([1, 1, 1], 3).top_upper(gains)[0]) >= sum(map(Fraction, gains[0]))

@@ -58,6 +58,13 @@ ERRORS = [
     Planted("A set may repeat a row", CHOICES, "(copies <= self.counts).all() and ", "", SETS),
     Planted("A set may exceed a group's budget", CHOICES, " and (in_groups <= self.caps).all()", "", SETS),
     Planted("Enumeration skips equal rows", CHOICES, "(added + (copies == self.counts[added]))", "(added + 1)", SETS),
+    Planted(
+        "A move without copies crowds out its equal",
+        CHOICES,
+        "np.where(copies > 0, ",
+        "np.where(copies >= 0, ",
+        part("test_the_highest_sum_is_reached_among_tied_gains_of_repeated_rows_in_capped_groups"),
+    ),
     Planted("A proposed set is not checked", DECISIONS, "not choices.allows(moves) or ", "", FORBIDDEN),
     Planted("Negative weights are not paid", DECISIONS, "own[own < 0].sum() + ", "2 * own[own < 0].sum() + ", ENCLOSED),
     Planted(

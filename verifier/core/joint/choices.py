@@ -101,7 +101,8 @@ class Choices:
 
 def _largest(gains: Floats, moves: Indices, copies: Indices, most: int) -> tuple[Indices, Indices]:
     """Of these copies of moves, the `most` with the largest positive gains."""
-    values = np.take_along_axis(gains, moves, axis=1)
+    # A move that its group's cap left no copy of must not take the place of an equal one that has some.
+    values = np.where(copies > 0, np.take_along_axis(gains, moves, axis=1), 0)
     order = np.argsort(-values, axis=1)[:, :most]
     moves, copies = (np.take_along_axis(each, order, axis=1) for each in (moves, copies * (values > 0)))
     return moves, np.clip(most - (np.cumsum(copies, axis=1) - copies), 0, copies)
