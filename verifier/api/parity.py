@@ -65,6 +65,8 @@ class ParityProof:
     ranges: dict[Measure, Range]
     crossing: Crossing
     cuts: tuple[RateCut, ...]
+    enumerated: int
+    """Every dataset of up to so many errors was refitted."""
 
 
 class Parity(JointResult):
@@ -97,7 +99,7 @@ class Parity(JointResult):
             rates.explore(budget)
             crossing = rates.crossing(limit)
         ranges = {measure: rates.range(measure, budget) for measure in MEASURES}
-        self.proof = ParityProof(groups, favourable, limit, ranges, crossing, tuple(rates.cuts))
+        self.proof = ParityProof(groups, favourable, limit, ranges, crossing, tuple(rates.cuts), rates.joint.enumerated)
         self.rates = rates.counts[0] / rates.decided[0], rates.counts[1] / rates.decided[1]
         self.ratio, self.difference = (float(measured(each, rates.counts, rates.decided)) for each in MEASURES)
         self.lower, self.upper, self.attained_lower, self.attained_upper = _ends(ranges["ratio"])

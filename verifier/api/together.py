@@ -21,7 +21,8 @@ class Together(JointResult):
     Attributes:
         attained: The number of counted decisions that `witness()` changes.
         upper: No allowed set of errors changes more of them. A decision that has no score counts as changed.
-        counted: One true or false for each decision: whether it was asked about.
+        among: One true or false for each decision: whether it is in the group.
+        counted: One for each decision: whether it is in the group, and could change in the way that was asked.
         changed: One for each decision: whether it is counted, and the witness changes it.
         proof: The multipliers behind `upper`, as plain data.
     """
@@ -33,7 +34,7 @@ class Together(JointResult):
         with solving(answer):
             joint = joint_decisions(answer, among, side)
             self.proof = most_changed(joint)
-        self.attained, self.upper = self.proof.attained, self.proof.upper
+        self.among, self.attained, self.upper = among.copy(), self.proof.attained, self.proof.upper
         self.counted, self.changed, self._unknown = joint.counted, self.proof.witness.changed, int(joint.unknown.sum())
         becomes = None if side is None else decision_name(answer, side)
         cautions, notes = [], []

@@ -202,6 +202,8 @@ class _Decisions(_Comparison):
         super().__init__(certificate, "decisions", path, [])
         self._held, self._question = certificate.decisions, self.top["question"]
         self._conditions = list(_means(self._question["contrasts"] or ()))
+        joint = self.top.get("joint", {})
+        self._conditions += [each for group in ("among", "first", "second") for each in joint.get(group, ())]
         limit = self._question["threshold"] or self._question["epsilon"]
         self._limits = [limit["column"]] if isinstance(limit, dict) and "column" in limit else []
 
@@ -237,6 +239,7 @@ class _Decisions(_Comparison):
             need(times == 1, f"it has the id {quote(text)} {times} times, and the file has it once")
         is_whole = self._question["contrasts"] is None or ids == list(place_of)
         need(is_whole, "a mean needs all of the file's rows, in order")
+        need("joint" not in self.top or len(ids) == len(table), "a joint claim needs all of the file's rows")
         return np.array([place_of[text] for text in ids], dtype=np.intp)
 
     def _remark_on_row_numbers(self, table: Table, places: Indices, expected: bool) -> None:

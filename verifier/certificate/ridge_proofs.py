@@ -58,12 +58,12 @@ def prove_logarithms(request: Request) -> Proved | None:
     return Proved("logarithms", ["logarithms"], power_of_ten_above(2 * tolerance), evidence, proofs)
 
 
-def score_proofs(answer: Answer, progress: Progress | None) -> tuple[Json, list[Json]]:
-    """The evidence, and each claim's proof of its score."""
+def score_proofs(answer: Answer, progress: Progress | None, exactly: Mask | None = None) -> tuple[Json, list[Json]]:
+    """The evidence, and each claim's proof of its score. `exactly` marks claims that must not have a rounded one."""
     fit, bounds = answer.fitted.fit, answer.bounds
     assert isinstance(fit, RidgeFit)
     settled = bounds.determined & ~bounds.from_fractions & (bounds.fewest_lower > 0)
-    evidence, rounded = _rounded(answer, fit, settled)
+    evidence, rounded = _rounded(answer, fit, settled if exactly is None else settled & ~exactly)
     return evidence, _proofs(answer, fit, rounded, progress)
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from verifier.api.answer import Answer
 from verifier.api.contrasts import Gap
+from verifier.api.joint import JointResult
 from verifier.api.result import Result, answer_of
 from verifier.certificate import folder
 from verifier.certificate.assembly import assembled
@@ -21,6 +22,7 @@ from verifier.certificate.checker.certificate import Certificate
 from verifier.certificate.checker.reading import Rejected, Table
 from verifier.certificate.checker.setting import Setting
 from verifier.certificate.errors import entries_of, require_same_rows
+from verifier.certificate.joint_proofs import JointProofs, require_joint_proofs
 from verifier.certificate.originals import Originals
 from verifier.certificate.proofs import Proved, Request
 from verifier.certificate.ridge_proofs import prove_labels, prove_logarithms
@@ -43,7 +45,11 @@ _KINDS_OF_PROOF: list[Callable[[Request], Proved | None]] = [
 
 
 def write_certificate(
-    result: Result, path: str | os.PathLike[str], *, assumptions: Sequence[str] = (), anonymous: bool = False
+    result: Result | JointResult,
+    path: str | os.PathLike[str],
+    *,
+    assumptions: Sequence[str] = (),
+    anonymous: bool = False,
 ) -> None:
     """Write a folder with which anyone can confirm the result: `python check.py DIR` needs only Python.
 
@@ -51,7 +57,8 @@ def write_certificate(
     Under errors beyond labels it proves verdicts but not ranges, and its checker marks any verdict that it cannot.
 
     Args:
-        result: From a model's `certify`, `coefficients`, `contrast` or `gap`, in any arithmetic but "float".
+        result: From a model's `certify`, `coefficients`, `contrast`, `gap`, `together` or `parity`, in any
+            arithmetic but "float".
         assumptions: Sentences for the checker to print as the writer's own statements.
         anonymous: Put the training rows in another order. Their values remain, and may identify people.
 
@@ -62,16 +69,22 @@ def write_certificate(
 
 
 def write(
-    result: Result,
+    result: Result | JointResult,
     path: str | os.PathLike[str],
     *,
     assumptions: Sequence[str] = (),
     anonymous: bool = False,
     originals: Originals | None = None,
     progress: Progress | None = None,
-) -> None:
-    """With `originals`, columns keep their names from the files, and eligibility is stated as conditions on them."""
-    answer = answer_of(result)
+) -> list[str]:
+    """With `originals`, columns keep their names from the files, and eligibility is stated as conditions on them.
+
+    Returns the names of a joint result's figures that the checker does not vouch for.
+    """
+    singly = result.singly if isinstance(result, JointResult) else result
+    answer = answer_of(singly)
+    if isinstance(result, JointResult):
+        require_joint_proofs(answer.fitted)
     answer.entry.require(Use.CERTIFICATE)
     require_guarantee(answer.solver.method.arithmetic)
     stated = [assumptions] if isinstance(assumptions, str) else assumptions
@@ -81,7 +94,7 @@ def write(
         raise InputError(f"anonymous is {quote(anonymous)}. Give True or False.")
     folder.destination(path)
     originals = originals and replace(originals, anonymous=anonymous)
-    claims = claims_of(result)
+    claims = claims_of(singly)
     train = Columns(originals.train.has) if originals else Columns()
     decisions = Columns(originals.decisions.has) if originals and originals.decisions else Columns()
     model, errors = _model(answer, train, originals), entries_of(answer, train, originals)
@@ -95,22 +108,27 @@ def write(
     def read_back(others: Json) -> Setting:
         return Setting(json.loads(json.dumps({"version": 2, **setting, **others})), *tables)
 
-    with _fitting_the_format():
-        proved = _prove(Request(answer, np.argsort(order), progress, read_back))
-    setting |= {"scope": proved.scope, "tolerance": proved.tolerance}
-    top = {
-        "version": 2,
-        "sources": originals.sources(train) if originals else {"train": None, "decisions": None, "options": {}},
-        "assumptions": [*result.settings.get("assumptions", ()), *stated],
-        **setting,
-        "summary": result.summary,
-        "decisions": claims,
-        **proved.fields(),
-    }
-    with _fitting_the_format():
+    def publish(proved: Proved, more: Json, inspect: Callable[[Path], None]) -> None:
+        setting.update(scope=proved.scope, tolerance=proved.tolerance)
+        top = {
+            "version": 2,
+            "sources": originals.sources(train) if originals else {"train": None, "decisions": None, "options": {}},
+            "assumptions": [*singly.settings.get("assumptions", ()), *stated],
+            **setting,
+            **more,
+            "summary": singly.summary,
+            "decisions": claims,
+            **proved.fields(),
+        }
         require_same_rows(answer, read_back({}).errors, order)
-        files = folder.files_of(top, train, decisions, assembled(proved.parts))
-        folder.publish(path, files, _read_whole if _may_pass_limits(answer) else lambda draft: None)
+        folder.publish(path, folder.files_of(top, train, decisions, assembled(proved.parts)), inspect)
+
+    request = Request(answer, np.argsort(order), progress, read_back)
+    with _fitting_the_format():
+        if isinstance(result, JointResult):
+            return JointProofs(result, request, decisions, originals).write(publish)
+        publish(_prove(request), {}, _read_whole if _may_pass_limits(answer) else lambda draft: None)
+    return []
 
 
 def require_guarantee(arithmetic: str) -> None:

@@ -46,7 +46,8 @@ def together(
         among = rows_where(decisions.table, conditions) if conditions else None
         with working("Searching and bounding"):
             found = training.model.together(decisions.X, training.errors, among=among, becomes=becomes, **run.asked)
-        run.write(TogetherFindings(found, training.provenance(decisions), list(map(str, conditions)), decisions.groups))
+        findings = TogetherFindings(found, training.provenance(decisions), list(map(str, conditions)), decisions.groups)
+        run.write(findings, [conditions])
 
 
 def parity(
@@ -78,4 +79,4 @@ def parity(
         with working("Searching and bounding"):
             found = training.model.parity(decisions.X, *groups.members, training.errors, **asked)
             rungs = found.ladder() if ladder else None
-        run.write(ParityFindings(found, training.provenance(decisions, groups.comparison), rungs))
+        run.write(ParityFindings(found, training.provenance(decisions, groups.comparison), rungs), groups.conditions)

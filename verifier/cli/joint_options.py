@@ -16,7 +16,8 @@ class JointOptions:
     out: options.OutputOptions
     top: options.Top = 10
     report: options.Report = None
-    anonymous: Annotated[bool, option("--anonymous", None, OUTPUT, "No training id or file row in the report.")] = False
+    certificate: options.CertificateFolder = None
+    anonymous: options.Anonymous = False
     fail_on: Annotated[
         FailOn | None,
         option("--fail-on", "fragile|not-robust", OUTPUT, "Exit 1 if a change is found, or if none is ruled out."),

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from verifier.api.cautions import cautions_in
+from verifier.api.model import fitted_of
+from verifier.certificate.joint_proofs import require_joint_proofs
 from verifier.cli.command import FAILED, stop
 from verifier.cli.console import show_notes, working
 from verifier.cli.error_spec import ErrorSpec
@@ -14,6 +16,7 @@ from verifier.cli.errors_file import read_errors_file
 from verifier.cli.joint_options import JointOptions
 from verifier.cli.options import DecisionsOptions, FailOn, Format
 from verifier.cli.training import Decisions, Training
+from verifier.cli.verdict_output import GapConditions, require_writable, write_certificate
 from verifier.exceptions import InputError
 from verifier.report import left_out
 from verifier.report.data_formats import write_frames_csv, write_json
@@ -39,11 +42,14 @@ class JointRun:
         rule = {name: value for name, value in self.decisions.limits(self.options.rule).items() if value is not None}
         return rule | vars(self.options.arithmetic) | {"ids": self.decisions.ids}
 
-    def write(self, findings: TogetherFindings | ParityFindings) -> None:
+    def write(self, findings: TogetherFindings | ParityFindings, groups: GapConditions) -> None:
+        """`groups` has the conditions that select each group of decisions."""
         out, found, provenance = self.options.out, findings.found, findings.provenance
         cautions = [] if out.prints_table else cautions_in(found.settings)
         notes = self.training.notes(found.notes, found.settings, self.decisions)
         show_notes([*cautions, *notes])
+        if (folder := self.options.certificate) is not None:
+            write_certificate(folder, found, self.training, self.decisions, groups, anonymous=self.options.anonymous)
         if (report := self.options.report) is not None:
             self._write_report(report, findings, notes)
         if out.chosen_format is Format.json:
@@ -74,13 +80,18 @@ def joint_run(options: JointOptions, cases: DecisionsOptions, by: str | None = N
     """Refuses a bad destination, reads both files, and applies `--fail-on` once the output is in place."""
     flags, path = options.training.errors, options.budget.errors_file
     spec = read_errors_file(path, flags) if path else ErrorSpec.of_flags(options.budget.budget or "", flags)
-    if options.anonymous and options.report is None:
-        raise InputError("--anonymous applies to a report. Add --report, or drop it.")
+    if options.anonymous and options.report is None and options.certificate is None:
+        raise InputError("--anonymous applies to a certificate or a report. Add --certificate or --report, or drop it.")
     inputs = [*options.training.inputs, cases.decisions, spec.path, spec.suspects]
     with options.out.open(inputs, {"--report": (options.report, ".html")}) as stream:
+        if options.certificate is not None:
+            others = [*inputs, options.out.output, options.report]
+            require_writable(options.certificate, options.arithmetic.arithmetic, others)
         with working("Reading"):
             training = Training(options.training, spec, options.rule)
             training.require(Use.JOINT)
+            if options.certificate is not None:
+                require_joint_proofs(fitted_of(training.model))
             decisions = training.read_decisions(cases.decisions, by=by, sheet=cases.decisions_sheet)
         with training.naming_faulty_section():
             yield (run := JointRun(options, training, decisions, stream))

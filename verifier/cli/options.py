@@ -294,16 +294,20 @@ class OutputOptions:
         return self.output is None and self.chosen_format is Format.table
 
 
+CertificateFolder = Annotated[
+    Path | None,
+    option("--certificate", "DIR", OUTPUT, "Write proofs that anyone can check. They hold the training data."),
+]
+Anonymous = Annotated[
+    bool, option("--anonymous", None, OUTPUT, "No training id or file row in a report or certificate.")
+]
+
+
 @dataclass(frozen=True, kw_only=True)
 class VerdictOptions(OutputOptions):
     top: Top = 10
-    certificate: Annotated[
-        Path | None,
-        option("--certificate", "DIR", OUTPUT, "Write proofs that anyone can check. They hold the training data."),
-    ] = None
-    anonymous: Annotated[
-        bool, option("--anonymous", None, OUTPUT, "No training id or file row in a report or certificate.")
-    ] = False
+    certificate: CertificateFolder = None
+    anonymous: Anonymous = False
     fail_on: Annotated[
         FailOn | None,
         option("--fail-on", "fragile|not-robust", OUTPUT, "Exit 1 on such a verdict. A case left out is not robust."),

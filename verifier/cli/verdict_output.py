@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TextIO
 
 from verifier.api.cautions import cautions_in
+from verifier.api.joint import JointResult
 from verifier.api.result import Result, answer_of
 from verifier.certificate import folder, writer
 from verifier.certificate.originals import DROP_EMPTY, FILL_EMPTY, FINGERPRINTS, Originals
@@ -18,6 +19,7 @@ from verifier.exceptions import InputError
 from verifier.report import left_out
 from verifier.tables.conditions import Condition
 from verifier.tables.error_scope import lone_labels
+from verifier.tables.text import listing
 
 GapConditions = Sequence[Sequence[Condition]]
 
@@ -61,7 +63,7 @@ class VerdictOutput:
         who = left_out.notes(findings.provenance) if self.out.chosen_format is Format.csv else []
         show_notes([*cautions, *notes, *who])
         if certificate is not None:
-            self._write_certificate(certificate, result, decisions, gap_groups)
+            write_certificate(certificate, result, self.training, decisions, gap_groups, anonymous=self.out.anonymous)
         if self.report is not None:
             with working("Writing the report"):
                 from verifier.report.html.basis import Origin
@@ -80,36 +82,45 @@ class VerdictOutput:
             show_notes([f"Wrote the report {self.report}."])
         self.results.write(self.stream)
 
-    def _write_certificate(
-        self, path: Path, result: Result, decisions: Decisions | None, gap_groups: GapConditions
-    ) -> None:
-        training = self.training
-        options: dict[str, Sequence[str | None]] = {
-            "id": [training.columns.id],
-            "categorical": training.categorical,
-            "where": lone_labels(training.scopes).where,
-            DROP_EMPTY: training.filled if training.files.drops_rows else [],
-            FILL_EMPTY: training.features if training.files.fills_cells else [],
-            FINGERPRINTS: list(answer_of(result).fingerprints.values()),
-        }
-        originals = Originals(
-            train=training.table,
-            label=training.label,
-            decisions=decisions.table if decisions else None,
-            id=training.columns.id and (training.id or training.columns.id),
-            weight=training.weight,
-            scopes=training.scopes,
-            gap_groups=gap_groups,
-            options=options,
-            fill=answer_of(result).assumptions.fill,
-            limit=decisions.table.find(training.limit_column) if decisions and training.limit_column else None,
-        )
-        with working("Writing the certificate") as progress:
-            writer.write(result, path, anonymous=self.out.anonymous, originals=originals, progress=progress)
-        command = shlex.join(["verifier", "check", f"./{path}" if str(path).startswith("-") else str(path)])
-        show_notes([f"Wrote a certificate, which holds the training data. To confirm it: {command}"])
-        if self.out.anonymous:
-            show_notes([_STILL_PERSONAL])
+
+def write_certificate(
+    path: Path,
+    result: Result | JointResult,
+    training: Training,
+    decisions: Decisions | None,
+    gap_groups: GapConditions,
+    *,
+    anonymous: bool,
+) -> None:
+    answer = answer_of(result.singly if isinstance(result, JointResult) else result)
+    options: dict[str, Sequence[str | None]] = {
+        "id": [training.columns.id],
+        "categorical": training.categorical,
+        "where": lone_labels(training.scopes).where,
+        DROP_EMPTY: training.filled if training.files.drops_rows else [],
+        FILL_EMPTY: training.features if training.files.fills_cells else [],
+        FINGERPRINTS: list(answer.fingerprints.values()),
+    }
+    originals = Originals(
+        train=training.table,
+        label=training.label,
+        decisions=decisions.table if decisions else None,
+        id=training.columns.id and (training.id or training.columns.id),
+        weight=training.weight,
+        scopes=training.scopes,
+        gap_groups=gap_groups,
+        options=options,
+        fill=answer.assumptions.fill,
+        limit=decisions.table.find(training.limit_column) if decisions and training.limit_column else None,
+    )
+    with working("Writing the certificate") as progress:
+        unproved = writer.write(result, path, anonymous=anonymous, originals=originals, progress=progress)
+    command = shlex.join(["verifier", "check", f"./{path}" if str(path).startswith("-") else str(path)])
+    show_notes([f"Wrote a certificate, which holds the training data. To confirm it: {command}"])
+    if unproved:
+        show_notes([f"The certificate does not vouch for {listing(unproved)}. It proves a weaker figure in each case."])
+    if anonymous:
+        show_notes([_STILL_PERSONAL])
 
 
 def require_writable(path: Path, arithmetic: str, files: Iterable[Path | None]) -> None:

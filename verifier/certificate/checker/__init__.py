@@ -4,6 +4,6 @@
 `from .part import name`, and no two define the same name. A part for a kind of proof enters itself in `PROVERS`.
 """
 
-from . import additions, labels, logarithms, noise, refits, rounded, verdicts
+from . import additions, labels, logarithms, noise, parity, refits, rounded, together, verdicts
 
-__all__ = ["additions", "labels", "logarithms", "noise", "refits", "rounded", "verdicts"]
+__all__ = ["additions", "labels", "logarithms", "noise", "parity", "refits", "rounded", "together", "verdicts"]

@@ -24,10 +24,12 @@ class Certificate(Setting):
             version = whole(top.get("version"), "version")
             need(version in (1, 2), "its version is not 1 or 2; a newer checker may read it")
             names = "format version tables sources assumptions model errors question scope tolerance summary decisions"
-            fields(top, names + " proof_of proofs" + " evidence" * (version > 1), ["fingerprint"] * (version > 1))
+            optional = ["fingerprint", "joint"] * (version > 1)
+            fields(top, names + " proof_of proofs" + " evidence" * (version > 1), optional)
             digests = fields(top["tables"], "train.csv decisions.csv")
         train = read_table(folder / "train.csv", digests[0])
         super().__init__(top, train, read_table(folder / "decisions.csv", digests[1]))
+        need(("joint" in top) == PROVERS[self.scope].IS_JOINT, "the field joint is for the scopes together and parity")
         self.prover = PROVERS[self.scope](self)
         with at("question"):
             self.subjects = self.question.subjects()
@@ -38,7 +40,7 @@ class Certificate(Setting):
         findings = self.findings(claims, progress)
         self.confirm_summary(claims)
         titles = [f"id {quote(claim.id)}{words}" for claim, (_, _, words) in zip(claims, self.subjects, strict=True)]
-        named = [*zip(titles, findings, strict=True), *(("together", each) for each in self.prover.conclusions())]
+        named = [*zip(titles, findings, strict=True), *((self.scope, each) for each in self.prover.conclusions())]
         unproved = [title for title, finding in named if not finding.vouched and finding.verdict != "unknown"]
         if require_all and unproved:
             verdicts = "1 verdict is" if len(unproved) == 1 else f"{len(unproved)} verdicts are"
@@ -51,6 +53,8 @@ class Certificate(Setting):
             ("Claims", [f"{title}: {finding}" for title, finding in named]),
         ):
             report += [f"{title}:", *(f"  {line}" for line in part)] if part else []
+        if self.prover.outcome:
+            return [*report, f"Certificate accepted{' in part' * bool(caveats or unproved)}: {self.prover.outcome}."]
         return [*report, last_line(findings, in_part=bool(caveats or unproved))]
 
     def place(self, index: int) -> str:

@@ -42,7 +42,9 @@ class Prover:
     SINCE_VERSION: ClassVar[int] = 2
     REQUIRED: ClassVar[tuple[str, ...]] = ("score", "lower", "upper")
     OPTIONAL: ClassVar[tuple[str, ...]] = ()
+    IS_JOINT: ClassVar[bool] = False  # whether it proves the field `joint`
     steps = 0  # how often `prepare` advances
+    outcome = ""  # for the last line, where the `conclusions` matter more than the counts of verdicts
 
     def __init__(self, setting: Setting) -> None:
         self.setting = setting

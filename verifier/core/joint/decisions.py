@@ -110,7 +110,8 @@ class JointDecisions:
         )
         self.found = self._refits.unchanged()
         self._levels = self._refits.levels(Choices(self._response.moves, budget)) if len(first) else []
-        self._enumerated = 0
+        self.enumerated = 0
+        """Every dataset of up to so many errors is in `found`."""
 
     def merged(self, weights: Indices) -> Indices:
         """From one weight for each decision, one for each column of `found`."""
@@ -129,12 +130,12 @@ class JointDecisions:
         wanted = self._levels[:budget]
         if any(sets is None for sets in wanted):
             return False
-        for sets in wanted[self._enumerated :]:
+        for sets in wanted[self.enumerated :]:
             assert sets is not None
             if (outcomes := self._refits.every_outcome(sets)) is None:
-                self._levels[self._enumerated :] = [None]
+                self._levels[self.enumerated :] = [None]
                 return False
-            self.found, self._enumerated = self.found + outcomes, self._enumerated + 1
+            self.found, self.enumerated = self.found + outcomes, self.enumerated + 1
         return True
 
     def cut(self, weights: Indices, budget: int, goal: int | None = None) -> Cut:
