@@ -89,7 +89,7 @@ class Forger:
         draft.top["question"].update(threshold=None, epsilon=None)
         draft.top["question"]["epsilon" if by_epsilon else "threshold"] = str(level)
         decision = question_of(draft, self.x).decision(self.problem, self.before)
-        draft.top["decisions"][0].update(verdict=verdict, decision=decision, reason="none")
+        draft.top["decisions"][0].update(verdict=verdict, decision=decision, reason=None)
         of_score = self.rng.choice([{"rounded": True}, prover.proof_for(self.problem, self.x)])
         prover.set_proofs(draft, [{**of_score, **proof}])
         prover.recount(draft)
@@ -154,14 +154,17 @@ class Forger:
         return false, true
 
 
-def forgeries(kind, folder):
-    """Without end: a name, a false certificate, and a true one with the same kind of proof."""
+def forgers(kind, folder):
     for seed in itertools.count():
         rng = random.Random(f"{kind} {seed}")
-        if (draft := honest_draft(rng, kind, folder)) is None:
-            continue
-        forger = Forger(rng, draft, folder)
+        if (draft := honest_draft(rng, kind, folder)) is not None:
+            yield seed, Forger(rng, draft, folder)
+
+
+def forgeries(kind, folder):
+    """Without end: a name, a false certificate, and a true one with the same kind of proof."""
+    for seed, forger in forgers(kind, folder):
         movements = [] if kind == "near" else list(filter(None, (forger.movement() for _ in range(2))))
         for place in range(FORGERIES_OF_EACH if movements or kind == "near" else 0):
-            if pair := forger.fragile() if kind == "near" else forger.robust(rng.choice(movements)):
+            if pair := forger.fragile() if kind == "near" else forger.robust(forger.rng.choice(movements)):
                 yield f"{kind}, seed {seed}, forgery {place}", *pair

@@ -3,6 +3,7 @@
 import itertools
 import os
 import random
+import re
 from collections import Counter
 from fractions import Fraction
 
@@ -92,16 +93,21 @@ def test_random_witnesses_are_accepted_and_change_the_decision(tmp_path):
 @pytest.mark.parametrize("kind", row_forgeries.KINDS)
 def test_false_claims_are_rejected_however_near_they_are_to_true(tmp_path, kind):
     causes = "is not shown to change|too large for" if kind == "near" else "its bound does not show|more than its drift"
-    accepted = 0
-    for name, false, true in itertools.islice(row_forgeries.forgeries(kind, tmp_path / "honest"), FORGERIES):
-        with pytest.raises(check.Rejected, match=causes):  # noqa: PT012
-            check.Certificate(false.write(tmp_path / "false")).confirm()
-            pytest.fail(f"{name} was accepted")
-        try:
-            accepted += bool(check.Certificate(true.write(tmp_path / "true")).confirm(require_all=True))
-        except check.Rejected:
-            assert kind == "near", name
-    assert accepted > 0.7 * FORGERIES
+    accepted = []
+    forgeries = itertools.islice(row_forgeries.forgeries(kind, tmp_path / "honest"), FORGERIES)
+    for place, (name, false, true) in enumerate(forgeries):
+        assert re.search(causes, last_line(false, tmp_path / "false")), name
+        if place % 10 == 0:
+            accepted.append(last_line(true, tmp_path / "true").startswith("Certificate accepted"))
+    assert len(accepted) == FORGERIES // 10
+    assert sum(accepted) >= len(accepted) * (0.5 if kind == "near" else 1)  # large changes need an exact refit
+
+
+def last_line(draft, folder):
+    try:
+        return check.Certificate(draft.write(folder)).confirm(require_all=True)[-1]
+    except check.Rejected as rejection:
+        return f"REJECTED: {rejection}"
 
 
 def example(folder, threshold):

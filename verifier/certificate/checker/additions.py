@@ -13,6 +13,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
+from typing import Any
 
 from .drift import GRID, TERMS, Direction, Drift, NoAddedRows, on_grid
 from .model import Model
@@ -26,7 +27,8 @@ class RowDomain:
     def __init__(self, errors: AddedRows, model: Model) -> None:
         self.mass, width = errors.count * errors.weight, len(model.names)
         labels = errors.labels.values
-        self.numbers = {width: [2 * model.label(name) - 1 for name in labels] if model.classes else labels}
+        targets = [2 * model.label(name) - 1 for name in labels] if model.classes else labels
+        self.numbers: dict[int, list[Any]] = {width: targets}
         self.ones = [[0]] if model.intercept else []
         for name, levels in model.levels.items():
             first, values = model.first_column[name], errors.domain[name].values
@@ -57,7 +59,7 @@ class AdditionTerm(NoAddedRows):
     def squares(self, p: Sequence[Exact], multiplier: Fraction) -> Fraction:
         """The most of Σ (p·v + μℓ)²."""
         multiples = [own - multiplier * entry for own, entry in zip(p, self.drift.theta, strict=True)]
-        return sum((each.mass * each.largest([*multiples, multiplier]) ** 2 for each in self.domains), Fraction(0))
+        return Fraction(sum(each.mass * each.largest([*multiples, multiplier]) ** 2 for each in self.domains))
 
     def rise(self, direction: Direction, missed: Fraction) -> Fraction:
         @cache

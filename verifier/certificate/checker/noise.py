@@ -37,6 +37,7 @@ class NoiseTerm(Term):
     def __init__(self, drift: Drift, entries: Sequence[FeatureErrors]) -> None:
         self.drift = drift
         self.entries: list[tuple[Sites, list[NoiseSource]]] = []
+        self.most: dict[tuple[int, int], Fraction] = {}  # by (j, sign), a bound on sign·βⱼ
         for errors in entries:
             ends = [end for lows, highs, _ in errors.intervals.values() for end in (lows, highs)]
             sites = Sites(drift.fit, drift.places, errors, *ends)
@@ -72,7 +73,7 @@ class NoiseTerm(Term):
             for column in columns
             for sign in (-1, 1)
         }
-        self.most = {key: shortened_above(drift.roughly_highest(x)) for key, x in picks.items()}  # of sign·βⱼ
+        self.most = {key: shortened_above(drift.roughly_highest(x)) for key, x in picks.items()}
         for _ in range(NARROWING_ROUNDS * (len(columns) <= MOST_NARROWED_COLUMNS)):
             self.most = {key: min(self.most[key], shortened_above(drift.highest(x))) for key, x in picks.items()}
 
@@ -87,7 +88,7 @@ class NoiseTerm(Term):
         moved = [max(most[each.column, -1], most[each.column, 1]) * each.size for each in self.sources]
         for source, own in zip(self.sources, moved, strict=True):
             # A source's product with itself, −pⱼβⱼ⟨e, e⟩, is positive only if the two have opposite signs.
-            opposite = max(most[source.column, -1 if p[source.column] > 0 else 1], 0)
+            opposite = max(most[source.column, -1 if p[source.column] > 0 else 1], Fraction(0))
             others = self.label_size + sum(moved) - own + opposite * source.size
             total += abs(p[source.column]) * (source.pull * self.drift.size + source.size * others)
         return total
