@@ -17,13 +17,15 @@ _MOST_NAMED = 5
 
 
 def logistic_reasons(answer: Answer) -> dict[int, str]:
-    """By position, for each unknown that has a score."""
-    places = np.flatnonzero((answer.verdicts == UNKNOWN) & ~np.isnan(answer.bounds.score)).tolist()
-    return {place: _reason(answer, place) for place in places if isinstance(answer.bounds.evidence[place, 0], Evidence)}
+    """By position, for each unknown that the training data determines."""
+    places = np.flatnonzero((answer.verdicts == UNKNOWN) & answer.bounds.determined).tolist()
+    return {place: _reason(answer, place) for place in places}
 
 
 def _reason(answer: Answer, place: int) -> str:
     bounds, evidence = answer.bounds, answer.bounds.evidence[place, 0]
+    if not isinstance(evidence, Evidence):
+        return "its numbers are too large for the score to be worked out; check them, or rescale the columns"
     safe, obstacle = int(bounds.fewest_lower[place]) - 1, bounds.obstacle[place]
     edge = "zero" if answer.question.rule.kind == "sign" else "the cut-off"
     if safe < 0:
