@@ -84,6 +84,23 @@ def test_one_other_label_is_told_from_the_solvers_error(solver):
         from_sklearn(fitted, X, other)
 
 
+def test_a_solver_far_from_its_optimum_gets_no_witness_that_a_refit_ignores():
+    random = np.random.default_rng(0)
+    rate, income = random.normal(12, 5, 312), random.lognormal(11, 0.5, 312)
+    rows, labels = np.column_stack([rate, income]), (rate - 20) / 4 + random.logistic(size=312) > 0
+    train, y, new = rows[:300], labels[:300], rows[300:]
+
+    def certified(**given):
+        fitted = LogisticRegression(solver="liblinear", **given).fit(train, y)
+        return from_sklearn(fitted, train, y).certify(new, LabelErrors(5), cutoff=0.05).to_frame()
+
+    rough, tight = certified(), certified(**TIGHT)
+    fragile = tight["verdict"] == "fragile"
+    assert rough["reason"][fragile].str.contains("too far from the exact fit").any()
+    assert "fragile" not in set(rough["verdict"])
+    assert (rough["fewest_errors_lower"].dropna() == 1).all()
+
+
 def test_a_solver_that_ran_out_of_steps_is_refused_with_the_remedy():
     with pytest.raises(InputError, match="reached max_iter"):
         from_sklearn(pipeline(LogisticRegression(max_iter=1)).fit(X, Y), X, Y)

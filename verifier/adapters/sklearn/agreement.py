@@ -16,6 +16,7 @@ from verifier.core.arithmetic.numbers import Floats, Numbers
 from verifier.core.bounds import Bounds
 from verifier.core.queries import Queries
 from verifier.core.ridge.fit import RidgeFit
+from verifier.core.rules import FALL, RISE
 from verifier.tables.categories import value_text
 from verifier.tables.text import quote
 
@@ -81,6 +82,12 @@ class Agreement:
             else:
                 room = np.maximum(bounds.lower - value, value - bounds.upper)
         return np.asarray((error > STRICT * self.label_scale) & (room <= _ERROR_ROOM * error))
+
+    def clearly_changed(self, question: Question, bounds: Bounds, error: Floats) -> NDArray[np.bool_]:
+        """For bounds with an attained range: where it passes a change by more than the solver's error."""
+        value = approx_limits(question.rule, question.queries, bounds.score)
+        past = np.where(bounds.score > value, value - bounds.attained[:, FALL], bounds.attained[:, RISE] - value)
+        return np.asarray(past > error)
 
     def room_for(self, error: Floats) -> Floats:
         """What a solver that errs by this much now is allowed after a refit."""

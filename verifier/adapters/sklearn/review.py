@@ -89,6 +89,9 @@ class EstimatorCheck:
         reasons: dict[int, str] = {}
         if budget:
             near = self._agreement.within_error(question, bounds, sizes) & (bounds.fewest_lower > budget)
+            if self._agreement.log_odds:  # meeting its `tol` does not put a logistic solver near the optimum
+                far = (np.maximum(sizes, self._typical_error) > LOOSE) & (bounds.fewest_lower <= budget)
+                rough |= far & ~self._agreement.clearly_changed(question, bounds, sizes)
             cause = f"Likely cause: {self._diagnosis.cause()}"
             for where, reason in (
                 (near, f"its range is so near a change that the estimator's own error may tip it. {cause}"),
