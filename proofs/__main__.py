@@ -10,6 +10,10 @@ from rich.text import Text
 from proofs import multiplicity_claims, temporal_claims
 from proofs.claims import Finding, examine
 
+OPENING = (
+    'This checks two published papers, not verifier. "fails" means an error in a paper as printed: a counterexample '
+    "and the correction that verifier follows stand beside it. Only a result marked as unexpected is a fault here."
+)
 PAPERS = {"multiplicity": multiplicity_claims.PAPER, "temporal": temporal_claims.PAPER}
 
 
@@ -36,6 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = 150
+    console.print(OPENING, markup=False, end="\n\n")
     findings = []
     for paper in [PAPERS[chosen]] if chosen else PAPERS.values():
         found = [examine(claim) for claim in paper.claims]
@@ -43,7 +48,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         findings += found
     holding = sum(finding.verdict == "holds" for finding in findings)
     unexpected = sum(not finding.is_as_expected for finding in findings)
-    console.print(f"As printed, {holding} hold and {len(findings) - holding} fail. Unexpected results: {unexpected}.")
+    console.print(
+        f"Of the papers' claims as printed, {holding} hold and {len(findings) - holding} fail. "
+        f"Unexpected results: {unexpected}."
+    )
     return 1 if unexpected else 0
 
 

@@ -78,3 +78,10 @@ def test_the_command_fails_on_a_surprise(refute, confirm, status, monkeypatch, c
     printed = capsys.readouterr().out
     assert "[bold]x is 0" in printed
     assert ("UNEXPECTED" in printed) == bool(status)
+
+
+def test_the_command_opens_by_saying_whose_failures_it_lists(monkeypatch, capsys):
+    claim = Claim("Line 1", "x is 0", lambda: "x = 1", "x is 1", "Trying.")
+    monkeypatch.setitem(command.PAPERS, "temporal", Paper("A paper", (claim,)))
+    command.main(["--paper", "temporal"])
+    assert '"fails" means an error in a paper' in capsys.readouterr().out.splitlines()[0]
