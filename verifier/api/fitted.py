@@ -19,7 +19,7 @@ from verifier.api.units import log_labels
 from verifier.core.arithmetic.numbers import Floats, Numbers, take
 from verifier.core.bounds import Bounds
 from verifier.core.solver import Fit
-from verifier.core.training import Labels
+from verifier.core.training import Labels, TrainingSet
 from verifier.solvers import FAMILIES
 from verifier.tables.classes import Classes
 from verifier.tables.encoding import Encoded
@@ -111,7 +111,7 @@ class Fitted:
         training, unlogged = self.fit.training, self.unlogged
         if labels is not None:
             unlogged = coded(labels).codes if self.log_label else None
-            training = training.relabelled(log_labels(unlogged) if unlogged else coded(labels))
+            training = _relabelled(training, log_labels(unlogged) if unlogged else coded(labels))
         fit = FAMILIES[self.fit.family](training, self.fit.ridge if ridge is None else ridge)
         classes = labels if isinstance(labels, Classes) else self.classes
         found = replace(self, fit=fit, classes=classes, agreement=None, unlogged=unlogged)
@@ -120,6 +120,12 @@ class Fitted:
             found = replace(found, kept=replace(self.kept, options=options))
         estimator = self.assumptions.estimator
         return found.assuming(estimator=estimator and replace(estimator, difference=None))
+
+
+def _relabelled(training: TrainingSet, labels: Labels) -> TrainingSet:
+    rows, options = training.merged.set_of, {"intercept": training.intercept, "standardize": training.standardize}
+    cells = take(training.design, np.s_[rows, int(training.intercept) :])
+    return TrainingSet(training.features, cells, take(training.weights, rows), labels, **options)
 
 
 def coded(labels: Classes | Numbers) -> Labels:

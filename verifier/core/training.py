@@ -65,8 +65,3 @@ class TrainingSet:
         """One row's value of a number feature or, for None, its label's code."""
         column = None if feature is None else np.s_[self.merged.set_of[[row]], self.first_column[feature]]
         return Fraction((take(self.design, column) if column else take(self.labels.codes, [row])).as_fractions()[0])
-
-    def relabelled(self, labels: Labels) -> TrainingSet:
-        cells, weights = take(self.design, np.s_[:, int(self.intercept) :]), take(self.weights, self.merged.set_of)
-        options = {"intercept": self.intercept, "standardize": self.standardize}
-        return TrainingSet(self.features, take(cells, self.merged.set_of), weights, labels, **options)

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import cast
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz_mat
+from flint import fmpq_mat, fmpz_mat
 from numpy.typing import NDArray
 
 from verifier.core.arithmetic.integers import (
@@ -57,15 +57,6 @@ class ExactSystem:
         factors = self.total_weights * ExactVector.of(targets.values, targets.fractions)
         return ExactVector(product(factors.numerators, self.rows.numerators), factors.denominator)
 
-    def equations(self, moments: ExactVector) -> list[list[fmpq]]:
-        """[A b] itself."""
-        (matrix, divisor), scales = self._matrix, self.rows.denominators
-        return [
-            [fmpq(int(entry), divisor * ours * theirs) for entry, theirs in zip(row, scales, strict=True)]
-            + [fmpq(int(moment), moments.denominator * ours)]
-            for row, moment, ours in zip(matrix, moments.numerators, scales, strict=True)
-        ]
-
     def unscaled(self, solution: ExactSolution) -> list[Fraction]:
         """w itself."""
         return [u * scale for u, scale in zip(solution.scaled.fractions(), self.rows.denominators, strict=True)]
@@ -75,7 +66,7 @@ class ExactSystem:
         given = ExactMatrix.of(vectors.values, vectors.fractions)
         if not vectors.values.any():  # spares a large system the work of building A
             return [ExactSolution(ExactVector(row, 1)) for row in given.numerators]
-        matrix, divisor = self._flint_matrix, self._matrix[1]
+        matrix, divisor = self._flint_matrix, self.matrix[1]
         common = math.lcm(*given.denominators)
         scales = [
             ours * (common // theirs) for ours, theirs in zip(self.rows.denominators, given.denominators, strict=True)
@@ -89,7 +80,7 @@ class ExactSystem:
     def enclose(self, vectors: Numbers, bits: int) -> list[ExactSolution] | None:
         """Enclosures of the solutions from intervals of that precision, or None if it is too low for this A (L17)."""
         if bits not in self._precise:
-            matrix, divisor = self._matrix
+            matrix, divisor = self.matrix
             self._precise[bits] = PreciseInverse([ExactVector(row, divisor).fractions() for row in matrix], bits)
         inverse = self._precise[bits]
         if not inverse.proved:
@@ -99,7 +90,7 @@ class ExactSystem:
         return [ExactSolution(*map(ExactVector.of_fractions, enclosure)) for enclosure in enclosures]
 
     @cached_property
-    def _matrix(self) -> tuple[Integers, int]:
+    def matrix(self) -> tuple[Integers, int]:
         """D·A·D, as integers over one denominator."""
         rows, weights = self.rows.numerators, self.total_weights
         gram = product(multiply(rows, weights.numerators[:, None]).T, rows).astype(object)
@@ -119,4 +110,4 @@ class ExactSystem:
 
     @cached_property
     def _flint_matrix(self) -> fmpz_mat:
-        return to_flint(self._matrix[0])
+        return to_flint(self.matrix[0])

@@ -93,9 +93,12 @@ class UncertainTable:
         for column in range(self.width):
             equations[column, column] = fmpq(ridge.numerator, ridge.denominator)
         places = np.searchsorted(self.columns, self.fit.basis).tolist()
-        for row, entries in zip(places, self.fit.exact.equations(self.scores.exact_moments), strict=True):
-            for column, entry in zip([*places, self.width], entries, strict=True):
-                equations[row, column] = entry
+        (matrix, divisor), moments = self.fit.exact.matrix, self.scores.exact_moments
+        scales = self.fit.exact.rows.denominators
+        for row, entries, moment, ours in zip(places, matrix, moments.numerators, scales, strict=True):
+            equations[row, self.width] = fmpq(int(moment), moments.denominator * ours)
+            for column, entry, theirs in zip(places, entries, scales, strict=True):
+                equations[row, column] = fmpq(int(entry), divisor * ours * theirs)
         return equations
 
     @cached_property

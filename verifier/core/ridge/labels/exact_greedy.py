@@ -27,6 +27,17 @@ class Analysis:
     rankings: tuple[Ranking, Ranking]
     slack: Fraction
 
+    def judge(self, rule: Rule, budget: int) -> ExactBounds:  # L1
+        score, rankings, slack = self.score, self.rankings, self.slack
+        lower, upper = score - rankings[FALL].total(budget) - slack, score + rankings[RISE].total(budget) + slack
+        if rule.decide(score - slack) != rule.decide(score + slack):
+            return ExactBounds(score, lower, upper, NO_DECISION, 0, NEVER)
+        least, most = (
+            min(rankings[margin.side].fewest(margin.shifted(shift)) for margin in rule.margins(score))
+            for shift in (-slack, slack)
+        )
+        return ExactBounds(score, lower, upper, rule.decide(score), least, most)
+
 
 class ExactGreedy:
     def __init__(self, scores: Scores, moves: Moves, precision: int | None = None) -> None:
@@ -36,7 +47,7 @@ class ExactGreedy:
     def bound(self, queries: Queries, rule: Rule) -> Iterator[ExactBounds | None]:
         """One for each query; None if the precision proves nothing."""
         for row, analysis in enumerate(self.analyses(self.moves.fit.on_basis(queries))):
-            yield None if analysis is None else self._judge(analysis, rule.at(queries[[row]]))
+            yield None if analysis is None else analysis.judge(rule.at(queries[[row]]), self.moves.budget)
 
     def analyses(self, vectors: Numbers) -> Iterator[Analysis | None]:
         """One for each vector x, given on the basis."""
@@ -60,17 +71,6 @@ class ExactGreedy:
         found = next(self.analyses(self.moves.fit.on_basis(query)))
         assert found is not None, "only a limited precision can fail"
         return found
-
-    def _judge(self, analysis: Analysis, rule: Rule) -> ExactBounds:  # L1
-        score, rankings, slack, budget = analysis.score, analysis.rankings, analysis.slack, self.moves.budget
-        lower, upper = score - rankings[FALL].total(budget) - slack, score + rankings[RISE].total(budget) + slack
-        if rule.decide(score - slack) != rule.decide(score + slack):
-            return ExactBounds(score, lower, upper, NO_DECISION, 0, NEVER)
-        least, most = (
-            min(rankings[margin.side].fewest(margin.shifted(shift)) for margin in rule.margins(score))
-            for shift in (-slack, slack)
-        )
-        return ExactBounds(score, lower, upper, rule.decide(score), least, most)
 
     @cached_property
     def _all_moves(self) -> ExactVector:  # L17

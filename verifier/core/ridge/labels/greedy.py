@@ -1,5 +1,6 @@
 """The greedy algorithm in float64, with every rounding enclosed."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from verifier.core.arithmetic.numbers import Floats, Mask
 from verifier.core.bounds import NEVER, Bounds
 from verifier.core.queries import Queries
 from verifier.core.ridge.labels.gain_errors import TopSumError
-from verifier.core.ridge.labels.moves import Moves
+from verifier.core.ridge.labels.moves import LabelMoves, Moves
 from verifier.core.ridge.labels.selection import Selector
 from verifier.core.ridge.labels.top_sums import BUDGET_SUM, HELD, HELD_SUM, NEXT_GAIN
 from verifier.core.ridge.scores import EnclosedScores
@@ -28,14 +29,14 @@ class EnclosedSums:
     """How far each score can fall and rise."""
 
 
-class FloatGreedy:
+class EnclosingGreedy(ABC):
     """Fills the bounds of blocks of decisions. Several threads may share one."""
 
-    def __init__(self, scores: EnclosedScores, moves: Moves, label_scale: float) -> None:
-        self.scores, self.budget, self.label_scale = scores, moves.budget, label_scale
-        self._selector, self._reach, self._movable = Selector(moves), moves.reach, int(moves.counts.sum())
-        width = len(moves.fit.basis)
-        self.block_size = int(np.clip(_BLOCK_WORK // ((len(moves) + 8 * width + 1) * (width + 20)), 256, 2048))
+    def __init__(self, moves: LabelMoves, label_scale: float) -> None:
+        self.budget, self.label_scale, self._movable = moves.budget, label_scale, int(moves.counts.sum())
+
+    @abstractmethod
+    def enclose_sums(self, queries: Queries, rule: Rule) -> EnclosedSums: ...  # L10
 
     def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:
         """Record what enclosures prove. Returns where exact arithmetic would have nothing to add (L12).
@@ -59,6 +60,13 @@ class FloatGreedy:
         bounds.fewest_upper[:] = np.where(found.margins.applies, most, NEVER).min(axis=1)
         bounds.withdraw(~(found.margins.decided() & np.isfinite(bounds.score)))
         return np.asarray(narrow & (bounds.fewest_lower == bounds.fewest_upper))
+
+
+class FloatGreedy(EnclosingGreedy):
+    def __init__(self, scores: EnclosedScores, moves: Moves, label_scale: float) -> None:
+        super().__init__(moves, label_scale)
+        self.scores, self._selector, self._reach, width = scores, Selector(moves), moves.reach, len(moves.fit.basis)
+        self.block_size = int(np.clip(_BLOCK_WORK // ((len(moves) + 8 * width + 1) * (width + 20)), 256, 2048))
 
     def enclose_sums(self, queries: Queries, rule: Rule) -> EnclosedSums:  # L10
         solutions, scores = self.scores.of(queries)

@@ -18,12 +18,13 @@ from verifier.core.errors import AllowedLabels
 from verifier.core.ridge.fit import RidgeFit
 from verifier.core.ridge.labels.gain_errors import reach_upper
 from verifier.core.ridge.labels.tiles import Tiles, pack
+from verifier.core.solver import Fit
 
 
-class Moves:
+class LabelMoves:
     """Equal moves are merged with a count, and the moves of a group are adjacent (L1)."""
 
-    def __init__(self, fit: RidgeFit, allowed: AllowedLabels, low: Numbers, high: Numbers) -> None:
+    def __init__(self, fit: Fit, allowed: AllowedLabels, low: Numbers, high: Numbers) -> None:
         """`low` and `high` are the ends of each training row's interval of steps."""
         self.fit, self.budget, training = fit, allowed.budget, fit.training
         free = (training.weights.values > 0)[training.merged.set_of]
@@ -58,6 +59,22 @@ class Moves:
         return self._training_rows[np.argsort(self._move_of, kind="stable")]
 
     @cached_property
+    def exact_steps(self) -> ExactVector:
+        return ExactVector.of(self.steps.values, self.steps.fractions)
+
+    @cached_property
+    def exact_factors(self) -> ExactVector:
+        """step·Wᵢ for each move."""
+        weights = self.fit.training.weights
+        return self.exact_steps * ExactVector.of(weights.values, weights.fractions)[self.rows]
+
+
+class Moves(LabelMoves):
+    """With the vectors whose products with w are the gains of ridge regression."""
+
+    fit: RidgeFit
+
+    @cached_property
     def fit_floats(self) -> bool:
         """Whether the error bounds on computed gains apply."""
         return self.fit.enclosure is not None and within_limit(self.steps.values)
@@ -84,15 +101,6 @@ class Moves:
     @cached_property
     def reach(self) -> float:
         return reach_upper(self.steps.values, self.fit.training.weights.values[self.rows])
-
-    @cached_property
-    def exact_steps(self) -> ExactVector:
-        return ExactVector.of(self.steps.values, self.steps.fractions)
-
-    @cached_property
-    def exact_factors(self) -> ExactVector:
-        """step·Wᵢ for each move."""
-        return self.exact_steps * self.fit.exact.weights[self.rows]
 
 
 def _joined(first: Numbers, second: Numbers) -> Numbers:

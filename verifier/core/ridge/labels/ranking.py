@@ -18,7 +18,7 @@ from verifier.core.arithmetic.integers import ExactVector, Integers, multiply, p
 from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.bounds import NEVER
 from verifier.core.ridge.labels.gain_errors import gain_gap
-from verifier.core.ridge.labels.moves import Moves
+from verifier.core.ridge.labels.moves import LabelMoves, Moves
 from verifier.core.rules import RISE, Margin
 
 
@@ -32,7 +32,7 @@ class Choice:
 
 def rank(moves: Moves, solution: ExactVector) -> tuple[Ranking, Ranking]:
     """The rankings of the fall and of the rise, for a scaled exact solution."""
-    scales = moves.fit.exact.rows.denominators
+    rows, scales = moves.fit.exact.rows.numerators, moves.fit.exact.rows.denominators
     approx, gap = np.zeros(len(moves)), np.inf  # with no guide, every move is near the cut
     if moves.fit_floats:
         try:
@@ -42,16 +42,19 @@ def rank(moves: Moves, solution: ExactVector) -> tuple[Ranking, Ranking]:
             rounded = np.array([np.inf])
         if within_limit(rounded):
             approx, gap = moves.vectors @ rounded, gain_gap(moves.column_maxima, rounded)
-    fall, rise = (Ranking(moves, solution, side, approx, gap) for side in range(2))
+    fall, rise = (Ranking(moves, rows, solution, side, approx, gap) for side in range(2))
     return fall, rise
 
 
 class Ranking:
     """The gains towards one side, under the group caps. Equal gains go by the order of the moves."""
 
-    def __init__(self, moves: Moves, solution: ExactVector, side: int, approx: Floats, gap: float) -> None:
+    def __init__(
+        self, moves: LabelMoves, rows: Integers, solution: ExactVector, side: int, approx: Floats, gap: float
+    ) -> None:
+        """A move gains its step, times its weight, times the product of its one of `rows` with the solution."""
         sign = 1 if side == RISE else -1
-        self._moves, self._rows = moves, moves.fit.exact.rows.numerators
+        self._moves, self._rows = moves, rows
         self._solution = ExactVector(solution.numerators.astype(object) * sign, solution.denominator)
         self._approx, self._gap = sign * approx, gap
         self._totals = {0: Fraction(0)}

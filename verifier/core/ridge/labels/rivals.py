@@ -11,24 +11,20 @@ from verifier.core.bounds import NEVER, Bounds
 from verifier.core.changes import Changes
 from verifier.core.errors import AllowedLabels
 from verifier.core.queries import Queries
-from verifier.core.ridge.fit import RidgeFit
-from verifier.core.ridge.labels.solver import LabelSolver
-from verifier.core.ridge.labels.witness import Candidate, candidates, has_witness
+from verifier.core.ridge.labels.solver import PairSolver
+from verifier.core.ridge.labels.witness import Candidate, Pair, has_witness
 from verifier.core.rules import NO_DECISION, Rule
-from verifier.core.solver import End, Method, Solver
+from verifier.core.solver import End, Fit, Method, Solver
 from verifier.parallel import Advance
+
+_Pairs, _Guess = Callable[..., PairSolver], Callable[..., Indices]
 
 
 class RivalsSolver(Solver):
     """Score and range are the winner's lead over its nearest rival. Only the lower end has a witness."""
 
     def __init__(
-        self,
-        fit: RidgeFit,
-        errors: Sequence[AllowedLabels],
-        method: Method,
-        pair_solver: type[LabelSolver],
-        guess_winners: Callable[[RidgeFit, Queries], Indices],
+        self, fit: Fit, errors: Sequence[AllowedLabels], method: Method, pair_solver: _Pairs, guess_winners: _Guess
     ) -> None:
         super().__init__(fit, errors, method)
         # The pairs' solvers are not kept, since they grow with the square of the number of classes.
@@ -55,20 +51,18 @@ class RivalsSolver(Solver):
             return None
         winner = int(known.decision[0])
 
-        def against(rival: int) -> list[tuple[Candidate, tuple[int, int]]]:
+        def against(rival: int) -> list[tuple[Candidate, Pair]]:
             solver = self._solver_of((min(winner, rival), max(winner, rival)))
-            found = candidates(solver.scores, solver.moves, query, rule, end, negated=winner < rival)
-            return [(candidate, solver.pair) for candidate in found]
+            return [(each, solver.pair) for each in solver.candidates(query, rule, end, negated=winner < rival)]
 
         rivals = (rival for rival in range(self._classes) if rival != winner)
-        best, pair = min((each for rival in rivals for each in against(rival)), key=lambda each: each[0].cost)
-        return best.changes(pair, self.method)
+        best = min((each for rival in rivals for each in against(rival)), key=lambda each: each[0].cost, default=None)
+        return best and best[0].changes(best[1], self.method)
 
     def _round(self, queries: Queries, rule: Rule, winners: Indices, advance: Advance) -> tuple[Bounds, Indices]:  # L18
-        nearest = self.blank(len(queries))
+        nearest, beaten_by = self.blank(len(queries)), np.full(len(queries), NO_DECISION)
         nearest.score[:] = nearest.lower[:] = nearest.upper[:] = nearest.exact[:] = np.inf
         nearest.fewest_lower[:], nearest.decision[:] = NEVER, winners
-        beaten_by = np.full(len(queries), NO_DECISION)
         for earlier, later in combinations(range(self._classes), 2):
             rows = np.flatnonzero((winners == earlier) | (winners == later))
             if not len(rows):

@@ -1,5 +1,6 @@
 """Ridge under label errors, for one score: enclosures in float64 first, then fractions for what those leave open."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -15,18 +16,17 @@ from verifier.core.ridge.labels.box import ExactBox, FloatBox
 from verifier.core.ridge.labels.exact_greedy import ExactGreedy
 from verifier.core.ridge.labels.greedy import FloatGreedy
 from verifier.core.ridge.labels.moves import Moves
-from verifier.core.ridge.labels.witness import candidates, has_witness
+from verifier.core.ridge.labels.witness import Candidate, Pair, candidates, has_witness
 from verifier.core.ridge.scores import Scores
 from verifier.core.rules import Rule
-from verifier.core.solver import End, Method, Solver
+from verifier.core.solver import End, Fit, Method, Solver
 from verifier.parallel import Advance, for_each_block
 
 
-class LabelSolver(Solver):
-    def __init__(
-        self, fit: RidgeFit, errors: Sequence[AllowedLabels], method: Method, pair: tuple[int, int] = (0, 1)
-    ) -> None:
-        """For classes, the score is that of the later of `pair` against the earlier."""
+class PairSolver(Solver):
+    """For any fit whose scores are linear in the labels. For classes, that of the later of `pair` against the other."""
+
+    def __init__(self, fit: Fit, errors: Sequence[AllowedLabels], method: Method, pair: Pair) -> None:
         super().__init__(fit, errors, method)
         (allowed,), labels = errors, fit.training.labels
         targets, extreme = labels.codes, 1.0
@@ -34,8 +34,21 @@ class LabelSolver(Solver):
             # One against the rest: the difference of two ±1 codings is 2, −2 or, for any other class, 0.
             earlier, later = (labels.codes.values == 2 * number - 1 for number in pair)
             targets, extreme = Numbers(2.0 * later - 2.0 * earlier), 2.0
-        self.pair, self.scores = pair, Scores(fit, targets)
-        self.moves = Moves(fit, allowed, *allowed.steps(targets, extreme))
+        self.pair, self.targets, self.steps = pair, targets, allowed.steps(targets, extreme)
+
+    @abstractmethod
+    def candidates(self, query: Queries, rule: Rule, end: End | None, *, negated: bool = False) -> list[Candidate]: ...
+
+    def witness(self, query: Queries, rule: Rule, known: Bounds, end: End | None) -> Changes | None:
+        found = self.candidates(query, rule, end) if has_witness(self.method, known, end) else []
+        best = min(found, key=lambda candidate: candidate.cost, default=None)
+        return best and best.changes(self.pair, self.method)
+
+
+class LabelSolver(PairSolver):
+    def __init__(self, fit: RidgeFit, errors: Sequence[AllowedLabels], method: Method, pair: Pair = (0, 1)) -> None:
+        super().__init__(fit, errors, method, pair)
+        self.scores, self.moves = Scores(fit, self.targets), Moves(fit, errors[0], *self.steps)
 
     def bound(self, queries: Queries, rule: Rule, advance: Advance) -> Bounds:
         bounds, arithmetic = self.blank(len(queries)), self.method.arithmetic
@@ -49,11 +62,9 @@ class LabelSolver(Solver):
             bounds.obstacle[:] = Obstacle.WIDE_BOX
         return bounds
 
-    def witness(self, query: Queries, rule: Rule, known: Bounds, end: End | None) -> Changes | None:
-        if not has_witness(self.method, known, end):
-            return None
-        best = min(candidates(self.scores, self.moves, query, rule, end), key=lambda candidate: candidate.cost)
-        return best.changes(self.pair, self.method)
+    def candidates(self, query: Queries, rule: Rule, end: End | None, *, negated: bool = False) -> list[Candidate]:
+        analysis = ExactGreedy(self.scores, self.moves).analysis(query)
+        return candidates(analysis, self.moves, rule.at(query), end, negated=negated)
 
     @cached_property
     def _float_engine(self) -> FloatGreedy | FloatBox | None:

@@ -10,13 +10,13 @@ from verifier.core.arithmetic.integers import ExactVector
 from verifier.core.arithmetic.numbers import take
 from verifier.core.bounds import NEVER, Bounds
 from verifier.core.changes import Changes, Relabelled
-from verifier.core.queries import Queries
-from verifier.core.ridge.labels.exact_greedy import ExactGreedy
-from verifier.core.ridge.labels.moves import Moves
+from verifier.core.ridge.labels.exact_greedy import Analysis
+from verifier.core.ridge.labels.moves import LabelMoves
 from verifier.core.ridge.labels.ranking import Ranking
-from verifier.core.ridge.scores import Scores
 from verifier.core.rules import FALL, RISE, Margin, Rule
 from verifier.core.solver import End, Method
+
+Pair = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,12 @@ class Candidate:
     """The `budget` largest gains of a ranking. The candidate of least `cost` is the witness."""
 
     cost: Fraction | int
-    moves: Moves
+    moves: LabelMoves
     ranking: Ranking
     budget: int
     margin: Margin | None
 
-    def changes(self, pair: tuple[int, int], method: Method) -> Changes | None:
+    def changes(self, pair: Pair, method: Method) -> Changes | None:
         """Largest gain first. A step down gives the earlier class of `pair`, and a step up the later."""
         if self.budget == NEVER:
             return None
@@ -53,12 +53,11 @@ def has_witness(method: Method, known: Bounds, end: End | None) -> bool:
 
 
 def candidates(
-    scores: Scores, moves: Moves, query: Queries, rule: Rule, end: End | None, *, negated: bool = False
+    analysis: Analysis, moves: LabelMoves, rule: Rule, end: End | None, *, negated: bool = False
 ) -> list[Candidate]:
     """One for each margin of a query or, given an `end` of its score (or of minus that, if `negated`), for that."""
-    analysis = ExactGreedy(scores, moves).analysis(query)
     if end is None:
-        found = [(margin, analysis.rankings[margin.side]) for margin in rule.at(query).margins(analysis.score)]
+        found = [(each.shifted(analysis.slack), analysis.rankings[each.side]) for each in rule.margins(analysis.score)]
         return [Candidate(count := ranking.fewest(margin), moves, ranking, count, margin) for margin, ranking in found]
     ranking = analysis.rankings[FALL if (end == "lower") != negated else RISE]
     lowest = (-analysis.score if negated else analysis.score) - ranking.total(moves.budget)
