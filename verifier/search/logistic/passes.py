@@ -8,11 +8,19 @@ answers do not depend on the machine.
 import numpy as np
 
 from verifier.core.arithmetic.numbers import Floats, Indices
+from verifier.core.logistic.cells import SHORTEST
 from verifier.core.logistic.points import SIGNS
 from verifier.core.logistic.region import Case, Region
 from verifier.parallel import Advance, for_each_block
 from verifier.search.logistic.multipliers import tighten
-from verifier.search.logistic.prices import bound_by_some_energy, leverages, narrowed_by_energy, outliers, priced_region
+from verifier.search.logistic.prices import (
+    bound_by_some_energy,
+    ends_inside,
+    leverages,
+    narrowed_by_energy,
+    outliers,
+    priced_region,
+)
 
 ALLOWANCE = 1.2e11
 """In multiplications. It is about fifteen seconds of one core."""
@@ -46,7 +54,7 @@ class Passes:
             found = region.reach_upper.flat[sample]
             if (
                 np.quantile(found / first_order, 0.75) < _TIGHT
-                or np.median(found / region.ends.flat[sample]) > _WORTH_A_PASS
+                or np.median(np.maximum(found, SHORTEST) / region.ends.flat[sample]) > _WORTH_A_PASS
             ):
                 break
             # The widest go first, since they spoil the bounds of all the others.
@@ -130,8 +138,7 @@ def cost_of_attempt(case: Case) -> float:
 
 
 def _inside(region: Region) -> Region:
-    """A little room is left, for a checker whose rounding differs."""
-    return priced_region(region.case, np.minimum(region.ends, 1.01 * region.reach_upper), region)
+    return priced_region(region.case, ends_inside(region), region)
 
 
 def _by_leverage(case: Case) -> Indices:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from verifier.core.arithmetic.numbers import Floats, Mask
+from verifier.core.logistic.cells import SHORTEST
 from verifier.core.logistic.region import Case, Region
 
 _KEPT = 0.5  # of a point's least secant slope, which its flips' unpaid energy should leave
@@ -67,10 +68,15 @@ def region_by_energy(case: Case) -> Region | None:
     return found
 
 
+def ends_inside(region: Region) -> Floats:
+    """What a proved region can shrink to. A little room is left, for a checker whose rounding differs."""
+    return np.clip(1.01 * region.reach_upper, SHORTEST, region.ends)
+
+
 def narrowed_by_energy(region: Region) -> Region:
     """This proved region with an ellipsoid, if it has one, or a region inside it if that shrinks it much."""
     while bound_by_some_energy(region):
-        ends = np.minimum(region.ends, 1.01 * region.reach_upper)
+        ends = ends_inside(region)
         if np.median(ends / region.ends) > 0.95:
             break
         region = priced_region(region.case, ends, region)
