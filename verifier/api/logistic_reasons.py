@@ -30,7 +30,7 @@ def _reason(answer: Answer, place: int) -> str:
     edge = "zero" if answer.question.rule.kind == "sign" else "the cut-off"
     if safe < 0:
         return f"the score is too close to {edge} to tell its side; treat it as a tie"
-    lower_budget = f", or lower the budget to {safe:,}" if safe else ""
+    lower_budget = _lower_budget(answer, place)
     if obstacle == Obstacle.TIE:
         tie = f"with {count(safe + 1, 'wrong label')} the score comes too close to {edge} to tell its side"
         return f"{tie}; treat it as fragile{lower_budget}"
@@ -49,6 +49,17 @@ def _reason(answer: Answer, place: int) -> str:
     else:
         remedy = "raise the ridge penalty"
     return f"{cause}, but no flips that were found change it; {remedy}{lower_budget}"
+
+
+def _lower_budget(answer: Answer, place: int) -> str:
+    """Only some smaller budgets were bounded, so one above the bracket's lower end may be provable too."""
+    safe, unfit = int(answer.bounds.fewest_lower[place]) - 1, answer.bounds.evidence[place, 0].unfit
+    is_tie = answer.bounds.obstacle[place] == Obstacle.TIE
+    failing = safe + 1 if is_tie else answer.solver.budget if unfit is None else len(unfit)
+    if safe + 1 >= failing:
+        return f", or lower the budget to {safe:,}" if safe else ""
+    proved = f": it is proved robust at {safe:,}, and a run at a budget in between may prove more" if safe else ""
+    return f", or try a lower budget{proved}"
 
 
 def _named(answer: Answer, rows: Indices) -> str:
