@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
 from typing import Any
@@ -12,6 +12,10 @@ from verifier.core.errors import Allowed, AllowedLabels
 from verifier.core.joint.logistic import LogisticResponse
 from verifier.core.joint.response import Response
 from verifier.core.joint.ridge import RidgeResponse
+from verifier.core.kernel_ridge.fit import MOST_EXACT_POINTS, MOST_POINTS, KernelFit, within_scale
+from verifier.core.kernel_ridge.kernel import Kernel
+from verifier.core.kernel_ridge.points import Points
+from verifier.core.kernel_ridge.solver import KernelSolver
 from verifier.core.logistic.fit import LogisticFit
 from verifier.core.logistic.solver import LogisticSolver
 from verifier.core.queries import Queries
@@ -23,6 +27,7 @@ from verifier.core.solver import Fit, Method, Solver
 from verifier.core.training import TrainingSet
 from verifier.exceptions import InputError
 from verifier.search.joint.tangents import approx_tangent
+from verifier.search.kernel_ridge.winners import guess_kernel_winners
 from verifier.search.logistic.regions import RegionSearch
 from verifier.search.logistic.separation import separating_columns
 from verifier.search.logistic.witnesses import WitnessSearch
@@ -78,11 +83,15 @@ class Entry:
     respond: Callable[[Any, Queries], Response] | None = None
     """For `Use.JOINT`: from its solver, how the scores of some queries respond to wrong labels."""
     log_label: bool = False
+    remedies: Mapping[Use, str] = field(default_factory=dict)
+    """Where a use's own remedy would not fit."""
 
     def require(self, *uses: Use) -> None:
         for use in uses:
             if use not in self.uses:
-                raise InputError(f"{use.value[0]} does not go with {self.title}. {use.value[1]}")
+                raise InputError(
+                    f"{use.value[0]} does not go with {self.title}. {self.remedies.get(use, use.value[1])}"
+                )
 
 
 def _label_solver(fit: RidgeFit, method: Method) -> type[LabelSolver]:
@@ -114,9 +123,53 @@ def _logistic_fit(training: TrainingSet, ridge: Fraction) -> LogisticFit:
     )
 
 
-FAMILIES: dict[str, Callable[[TrainingSet, Fraction], Fit]] = {"ridge": RidgeFit, "logistic": _logistic_fit}
+def _kernel_fit(training: TrainingSet, ridge: Fraction, kernel: Kernel) -> KernelFit:
+    if ridge == 0:
+        raise InputError("Kernel ridge regression needs a penalty above 0. Give one, such as 0.1.")
+    points = Points(training)
+    if len(points) > MOST_POINTS:
+        raise InputError(
+            f"The training data has {len(points):,} distinct rows of features, and the limit for kernel ridge "
+            f"regression is {MOST_POINTS:,}. Fit on a sample, round or bin the columns, or use the ridge model."
+        )
+    if not within_scale(points, ridge):
+        raise InputError(
+            "Kernel ridge regression takes a penalty and weights from 1e-24 to 1e24, and features up to 1e48. "
+            "Use other units."
+        )
+    fit = KernelFit(points, ridge, kernel)
+    if not fit.system.proved:
+        smaller = " Or standardize the columns, or lower gamma or the degree." * (kernel.name == "polynomial")
+        raise InputError(
+            f"No kernel ridge fit can be proved: the penalty {float(ridge):g} is lost in the rounding of the kernel's "
+            f"values. Raise it.{smaller}"
+        )
+    return fit
+
+
+def _kernel_solver(fit: KernelFit, method: Method) -> type[KernelSolver]:
+    if method.arithmetic == "rational" and not fit.has_exact:
+        raise InputError(
+            f"The training data has {len(fit.points):,} distinct rows of features, and the limit for kernel ridge "
+            f"regression in rational arithmetic is {MOST_EXACT_POINTS}. Use auto arithmetic."
+        )
+    return KernelSolver
+
+
+FAMILIES: dict[str, Callable[..., Fit]] = {"ridge": RidgeFit, "logistic": _logistic_fit, "kernel-ridge": _kernel_fit}
+
+
+def fit_of(family: str, training: TrainingSet, ridge: Fraction, kernel: Kernel | None = None) -> Fit:
+    """The `kernel` is for kernel ridge alone, whose training set has no intercept."""
+    return FAMILIES[family](training, ridge, *filter(None, [kernel]))
+
 
 _ONE_SCORE = {Use.SIGNS, Use.THRESHOLD, Use.OWN_LIMITS, Use.DIRECTION, Use.BEST_CASE, Use.UPPER_WITNESS}
+_OF_ANY_KERNEL = {Use.PREPROCESSING, Use.CURVE, Use.TUNE, Use.EXPIRY}
+_KERNEL_REMEDIES = {
+    Use.SIGNS: "It has no coefficient for a column. Ask about decisions, or use the ridge model.",
+    **dict.fromkeys([Use.JOINT, Use.RECHECK, Use.SIMULATE], "Leave it out, or use the ridge model."),
+}
 
 TABLE = (
     Entry(
@@ -184,6 +237,39 @@ TABLE = (
         prepare=lambda fit, errors, method: LogisticSolver(fit, errors, method, WitnessSearch, RegionSearch()),
         respond=lambda solver, queries: LogisticResponse(solver, queries, approx_tangent),
     ),
+    Entry(
+        title="kernel ridge regression",
+        family="kernel-ridge",
+        kinds={"labels"},
+        several_classes=False,
+        uses=_OF_ANY_KERNEL | _ONE_SCORE - {Use.SIGNS} | {Use.RATIONAL},
+        is_exact=True,
+        prepare=lambda fit, errors, method: _kernel_solver(fit, method)(fit, errors, method),
+        remedies=_KERNEL_REMEDIES,
+    ),
+    Entry(
+        title="kernel ridge regression of more than two classes",
+        family="kernel-ridge",
+        kinds={"labels"},
+        several_classes=True,
+        uses=_OF_ANY_KERNEL | {Use.RATIONAL},
+        is_exact=True,
+        prepare=lambda fit, errors, method: RivalsSolver(
+            fit, errors, method, _kernel_solver(fit, method), guess_kernel_winners
+        ),
+        remedies=_KERNEL_REMEDIES,
+    ),
+    Entry(
+        title="kernel ridge regression of a logarithm",
+        family="kernel-ridge",
+        kinds={"labels"},
+        several_classes=False,
+        uses=_OF_ANY_KERNEL | _ONE_SCORE - {Use.SIGNS},
+        is_exact=True,
+        prepare=lambda fit, errors, method: KernelSolver(fit, errors, Method(arithmetic="interval")),
+        log_label=True,
+        remedies=_KERNEL_REMEDIES,
+    ),
 )
 
 
@@ -194,7 +280,7 @@ def entry_for(fit: Fit, kinds: Collection[str] = ("labels",)) -> Entry:
         takes_fit = (entry.family, entry.several_classes, entry.log_label) == (fit.family, classes > 2, is_log)
         if takes_fit and set(kinds) <= set(entry.kinds):
             return entry
-    if is_log:
+    if is_log and fit.family == "ridge":
         raise InputError("Missing rows do not go with the logarithm of a label. Leave one of them out.")
     if fit.family != "ridge":
         raise InputError(

@@ -32,8 +32,18 @@ def logistic_scores(x, targets):
     return theta[0] + theta[1] * POINTS[:, 0]
 
 
+def kernel_scores(x, targets):
+    """The same for the rbf kernel at gamma = 1/8, without an intercept, in floats."""
+    own, asked = (np.exp(-(np.subtract.outer(rows, x) ** 2) / 8) for rows in (x, POINTS[:, 0]))
+    return asked @ np.linalg.solve(own + np.eye(len(x)), targets)
+
+
 # A new family needs an oracle of its own here, and the arguments that fit it.
-FAMILIES = {"ridge": (ridge_scores, {}), "logistic": (logistic_scores, {"model": "logistic"})}
+FAMILIES = {
+    "ridge": (ridge_scores, {}),
+    "logistic": (logistic_scores, {"model": "logistic"}),
+    "kernel-ridge": (kernel_scores, {"model": "kernel-ridge", "gamma": "1/8"}),
+}
 
 
 class Case:
@@ -47,7 +57,7 @@ class Case:
         self.scores, options = FAMILIES[entry.family]
         self.labels, self.rule = self.y, {}
         if entry.log_label:  # the classes become the amounts 1 and 4, whose logarithms are ln 2·(1 ± 1)
-            options, self.labels = {"task": "regression", "log_label": True}, [4**y for y in self.y]
+            options, self.labels = options | {"task": "regression", "log_label": True}, [4**y for y in self.y]
             self.rule = {"threshold": 2.001}
         self.model = verifier.fit(np.array(self.x), self.labels, **options)
         self.errors = (verifier.SpuriousRows if self.removes else verifier.LabelErrors)(BUDGET)
@@ -65,9 +75,11 @@ class Case:
         """Each point's decision, and its score or, with more than two classes, all the classes' scores."""
         kept = [(x, new) for row, x in enumerate(self.x) if (new := edits.get(row, self.y[row])) is not None]
         numbers = range(self.classes) if self.classes > 2 else [1]
-        scores = np.array([self.scores([x for x, _ in kept], [2 * (y == c) - 1 for _, y in kept]) for c in numbers])
+        low = 0 if self.rule else -1
+        targets = [[low + 2 * (y == c) for _, y in kept] for c in numbers]
+        scores = np.array([self.scores([x for x, _ in kept], each) for each in targets])
         if self.rule:
-            scores = 2 ** (1 + scores.astype(float))
+            scores = 2 ** scores.astype(float)
             return (scores[0] > self.rule["threshold"]).astype(int), scores
         return (scores.argmax(axis=0) if self.classes > 2 else (scores[0] > 0).astype(int)), scores
 

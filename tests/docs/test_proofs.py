@@ -25,6 +25,7 @@ PAGES = {
     "B": ROOT / "docs/proofs/beyond-labels-bounds.md",
     "U": ROOT / "docs/proofs/units.md",
     "F": ROOT / "docs/proofs/logistic-fit.md",
+    "K": ROOT / "docs/proofs/kernel-ridge.md",
     "G": ROOT / "docs/proofs/logistic-bound.md",
 }
 STEP = re.compile(rf"\b[{''.join(PAGES)}]\d+\b")

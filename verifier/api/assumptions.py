@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from verifier.api.kernels import HELD_FIXED, kernel_settings
 from verifier.core.arithmetic.numbers import Mask, Numbers
+from verifier.core.kernel_ridge.kernel import Kernel
 from verifier.tables.classes import Classes
 from verifier.tables.fill import Fill
 from verifier.tables.settings import setting_text
@@ -54,6 +56,7 @@ class Assumptions:
     fill: Fill | None = None
     is_detached: bool = False
     """Whether the model was loaded from a file, which does not hold its `estimator`."""
+    kernel: Kernel | None = None
 
     @property
     def has_constant_column(self) -> bool:
@@ -61,7 +64,7 @@ class Assumptions:
         return self.estimator is not None and self.estimator.intercept_scaling is not None
 
     def sentences(self) -> list[str]:
-        found = []
+        found = [HELD_FIXED] if self.kernel else []
         if self.tuned_ridge is not None:
             found.append(
                 f"The ridge penalty {setting_text(self.tuned_ridge)} was picked on validation labels and is then held "
@@ -76,7 +79,7 @@ class Assumptions:
 
     def settings(self) -> dict[str, Any]:
         """As plain JSON values."""
-        found: dict[str, Any] = {}
+        found: dict[str, Any] = {"kernel": kernel_settings(self.kernel)} if self.kernel else {}
         if verified := self.verified:
             found |= {"verified_rows": int(verified.mask.sum()), "corrected_rows": verified.corrected}
         if sentences := self.sentences():

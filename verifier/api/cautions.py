@@ -10,10 +10,12 @@ import numpy as np
 from verifier.api import empty_question
 from verifier.api.answer import Answer
 from verifier.api.fitted import Fitted
+from verifier.api.kernels import on_reach
 from verifier.api.units import in_units
 from verifier.core.arithmetic.exact import nearest_float
 from verifier.core.arithmetic.numbers import Floats, Mask, Numbers
 from verifier.core.errors import Allowed, AllowedAdditions, AllowedLabels, AllowedShifts
+from verifier.core.kernel_ridge.fit import KernelFit
 from verifier.core.logistic.fit import LogisticFit
 from verifier.core.ridge.fit import RidgeFit
 from verifier.core.units import UnitRule
@@ -47,6 +49,8 @@ def find_cautions(answer: Answer, budget: int | None = None) -> list[str]:
                 cautions += _on_sizes(fitted, allowed, weights)
         if not all(why for _, why in obstacles):
             cautions += _on_rule(answer, weighted, any_fragile=any_fragile)
+        if isinstance(fitted.fit, KernelFit):
+            cautions += on_reach(fitted.fit, answer.question.queries)
     wheres = [getattr(each, "where", None) for each in answer.stated]
     of_files = [text for where in wheres if isinstance(where, Selection) for text in where.cautions]
     return list(dict.fromkeys(empty_question.untested(obstacles) + _on_scale(answer) + of_files + cautions))
@@ -169,6 +173,11 @@ def _on_rule(answer: Answer, weighted: Mask, *, any_fragile: bool) -> list[str]:
     if not any_fragile and isinstance(fit, LogisticFit) and fit.enclosed is not None:
         log_odds = fit.enclosed.scores.mid[training.weights.values > 0]
         return empty_question.on_threshold(value, log_odds, answer.bounds.score, log_odds=True)
+    if not any_fragile and isinstance(fit, KernelFit):
+        means = fit.points.enclose_means(labels).mid
+        scores = means - fit.system.penalties * fit.system.approx_solve(means[None])[0]
+        scores = np.exp(scores) if answer.fitted.log_label else scores
+        return empty_question.on_threshold(value, scores, answer.shown.score)
     if any_fragile or not isinstance(fit, RidgeFit) or fit.enclosure is None or not fit.enclosure.inverse.factored:
         return []
     moments = (fit.enclosure.weights * labels[training.merged.first]) @ fit.rows.values

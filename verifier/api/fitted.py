@@ -18,9 +18,11 @@ from verifier.api.question import Question
 from verifier.api.units import log_labels
 from verifier.core.arithmetic.numbers import Floats, Numbers, take
 from verifier.core.bounds import Bounds
+from verifier.core.kernel_ridge.fit import KernelFit
+from verifier.core.kernel_ridge.kernel import Kernel
 from verifier.core.solver import Fit
 from verifier.core.training import Labels, TrainingSet
-from verifier.solvers import FAMILIES
+from verifier.solvers import fit_of
 from verifier.tables.classes import Classes
 from verifier.tables.encoding import Encoded
 from verifier.tables.kept_table import KeptTable
@@ -66,7 +68,7 @@ class Fitted:
         how = self.fit.family, self.fit.ridge, training.intercept, training.standardize, fill and dict(fill.medians)
         return {
             "data": digest(training.features, cells, training.weights, training.merged.set_of, named),
-            "model": digest(self.coefficient_names, how, *["logarithm"] * self.log_label),
+            "model": digest(self.coefficient_names, how, *["logarithm"] * self.log_label, *filter(None, [self.kernel])),
         }
 
     @property
@@ -81,6 +83,10 @@ class Fitted:
     @property
     def log_label(self) -> bool:
         return self.unlogged is not None
+
+    @property
+    def kernel(self) -> Kernel | None:
+        return self.fit.kernel if isinstance(self.fit, KernelFit) else None
 
     @property
     def log_odds(self) -> bool:
@@ -112,7 +118,7 @@ class Fitted:
         if labels is not None:
             unlogged = coded(labels).codes if self.log_label else None
             training = _relabelled(training, log_labels(unlogged) if unlogged else coded(labels))
-        fit = FAMILIES[self.fit.family](training, self.fit.ridge if ridge is None else ridge)
+        fit = fit_of(self.fit.family, training, self.fit.ridge if ridge is None else ridge, self.kernel)
         classes = labels if isinstance(labels, Classes) else self.classes
         found = replace(self, fit=fit, classes=classes, agreement=None, unlogged=unlogged)
         if self.kept and ridge is not None:

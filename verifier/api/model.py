@@ -17,6 +17,7 @@ from verifier.api.contrasts import Contrast, Gap
 from verifier.api.errors import Errors
 from verifier.api.fitted import Fitted, coded
 from verifier.api.joint import decision_code, require_joint
+from verifier.api.kernels import checked_kernel, kernel_settings, refuse_settings
 from verifier.api.own_table import own_table
 from verifier.api.parity import Parity, checked_ratio, favourable_code
 from verifier.api.per_row import Rows
@@ -25,13 +26,14 @@ from verifier.api.result import Result
 from verifier.api.together import Together
 from verifier.api.units import log_labels, plain_limit, rule_in_units
 from verifier.core.arithmetic.numbers import Numbers
+from verifier.core.kernel_ridge.kernel import KernelName
 from verifier.core.queries import Queries
 from verifier.core.rules import Rule
 from verifier.core.solver import Arithmetic, Method, MethodName
 from verifier.core.training import TrainingSet
 from verifier.exceptions import InputError
 from verifier.parallel import Progress, copied
-from verifier.solvers import FAMILIES, Use
+from verifier.solvers import FAMILIES, Use, fit_of
 from verifier.tables.classes import Classes, to_classes
 from verifier.tables.encoding import Encoding
 from verifier.tables.settings import Setting, setting_text, to_fraction
@@ -42,7 +44,7 @@ if TYPE_CHECKING:
 
 
 Task = Literal["classification", "regression"]
-Family = Literal["ridge", "logistic"]
+Family = Literal["ridge", "logistic", "kernel-ridge"]
 
 
 def fit(
@@ -60,17 +62,22 @@ def fit(
     ids: object = None,
     empty_cells: Literal["error", "fill"] = "error",
     log_label: bool = False,
+    kernel: KernelName | None = None,
+    gamma: Setting | None = None,
+    degree: int | None = None,
+    coef0: Setting | None = None,
 ) -> Model:
-    """Fit ridge or logistic regression, with the defaults of scikit-learn's `Ridge` and `LogisticRegression`.
+    """Fit ridge, logistic or kernel ridge regression, with the defaults of scikit-learn's estimators for them.
 
     Args:
         X: An array or a data frame. Text columns become one-hot, with every level kept.
         y: Classes, or amounts with `task="regression"`.
-        model: "ridge", which is least squares at `ridge=0`; or "logistic", for two classes.
+        model: "ridge", which is least squares at `ridge=0`; "logistic", for two classes; or "kernel-ridge".
         ridge: The penalty λ, which for logistic regression is 1/C. It must not have been tuned on these labels if the
             guarantee is to cover the tuning.
-        intercept: Whether to fit an intercept, which is not penalised.
-        standardize: Whether to penalise each number column as if it were scaled to unit variance.
+        intercept: Whether to fit an intercept, which is not penalised. Kernel ridge never has one.
+        standardize: Whether to penalise each number column as if it were scaled to unit variance. A kernel then takes
+            those columns centred and so scaled.
         sample_weight: A weight of 0 or more for each row.
         positive: Which of two classes is coded +1; by default the later in sorted order.
         categorical: Number columns to treat as categories.
@@ -78,12 +85,16 @@ def fit(
         empty_cells: With "fill", a missing category is one of its own, and a missing number takes the training
             median and a flag, in X and in the decisions.
         log_label: For amounts, whether to fit their logarithm. Deltas, limits and predictions stay in their own units.
+        kernel: For kernel ridge: "rbf" (the default), "laplacian" or "polynomial".
+        gamma: The kernel's scale; by default 1 over the number of columns, each category counting as one.
+        degree: Of the polynomial kernel (gamma·x·t + coef0)^degree; 3 by default.
+        coef0: Its constant, 0 or more; 1 by default.
 
     Raises:
         InputError: With the place, the value and the remedy.
     """
     if not isinstance(model, str) or model not in FAMILIES:
-        raise InputError(f"The model is {quote(model)}. Choose {' or '.join(FAMILIES)}.")
+        raise InputError(f"The model is {quote(model)}. Choose ridge, logistic or kernel-ridge.")
     if task not in ("classification", "regression"):
         raise InputError(f"The task is {quote(task)}. Choose classification or regression.")
     for name, flag in (("intercept", intercept), ("standardize", standardize), ("log_label", log_label)):
@@ -96,6 +107,11 @@ def fit(
     if empty_cells not in ("error", "fill"):
         raise InputError(f"empty_cells is {quote(empty_cells)}. Choose error or fill.")
     encoding, encoded = Encoding.learn(X, categorical=categorical, fills=empty_cells == "fill")
+    used = None
+    if model == "kernel-ridge":
+        used, intercept = checked_kernel(kernel, gamma, degree, coef0, encoded.numbers.values.shape[1]), False
+    else:
+        refuse_settings("the model kernel-ridge", kernel=kernel, gamma=gamma, degree=degree, coef0=coef0)
     if not encoding.names and not intercept:
         raise InputError("The model has no columns and no intercept. Give a feature, or keep the intercept.")
     rows = Rows.of(X, len(encoded.numbers.values))
@@ -114,9 +130,9 @@ def fit(
     training = TrainingSet(encoding.features, encoded.numbers, weights, labels, **options)
     notes = encoding.notes + (classes.notes if classes else ())
     fitted = Fitted(
-        FAMILIES[model](training, penalty), classes, encoding, rows, rows.ids(ids), notes, unlogged=unlogged
+        fit_of(model, training, penalty, used), classes, encoding, rows, rows.ids(ids), notes, unlogged=unlogged
     )
-    return Model(fitted.assuming(fill=encoding.fill))
+    return Model(fitted.assuming(kernel=used, fill=encoding.fill))
 
 
 def load(path: str | os.PathLike[str], *, preprocess: saved.Preprocess | None = None) -> Model:
@@ -159,10 +175,11 @@ def checked_weights(given: object, rows: Rows) -> Numbers:
 
 
 class Model:
-    """A linear model together with its training data. Made by `fit` or `from_sklearn`.
+    """A model together with its training data. Made by `fit` or `from_sklearn`.
 
     Attributes:
-        family: "ridge" or "logistic".
+        family: "ridge", "logistic" or "kernel-ridge".
+        kernel: For kernel ridge, its name, gamma, degree and coef0; otherwise None.
         task: "classification" or "regression".
         classes: The labels in order, the positive one last if there are two; None for amounts.
         ridge: The penalty, as a Fraction.
@@ -180,9 +197,11 @@ class Model:
         self.classes = fitted.classes.values if fitted.classes else None
         self.ridge, self.intercept, self.standardize = fitted.fit.ridge, training.intercept, training.standardize
         self.coefficient_names, self.notes = fitted.coefficient_names, fitted.notes
+        self.kernel = fitted.kernel and kernel_settings(fitted.kernel)
 
     def __repr__(self) -> str:
-        shape = f"{self._fitted.rows.count:,} rows, {len(self.coefficient_names):,} coefficients"
+        shape = f"{self._fitted.rows.count:,} rows, {len(self.coefficient_names):,} "
+        shape += "columns" if self.kernel else "coefficients"
         kind = self.task if self.family == "ridge" else self.family
         return f"<Model: {kind}, {shape}, ridge {setting_text(self.ridge)}>"
 

@@ -10,11 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from verifier.api.answer import Answer
+from verifier.api.kernels import remedy_for_close_call, why_no_score
 from verifier.api.logistic_reasons import logistic_reasons
 from verifier.api.per_row import id_texts
 from verifier.api.probabilities import probability_columns
 from verifier.core.arithmetic.numbers import Indices, Mask
 from verifier.core.bounds import NEVER, Obstacle
+from verifier.core.kernel_ridge.fit import KernelFit
 from verifier.core.verdict import UNKNOWN, VERDICTS
 from verifier.tables.settings import fraction_text
 
@@ -79,6 +81,8 @@ def bracket_last(frame: pd.DataFrame) -> pd.DataFrame:
 def _reasons(answer: Answer) -> NDArray[np.object_]:
     bounds, question = answer.bounds, answer.question
     remedy = "raise the precision, or use auto arithmetic" if answer.solver.method.precision else "use auto arithmetic"
+    if isinstance(answer.fitted.fit, KernelFit):
+        remedy = remedy_for_close_call(answer.fitted.fit) or remedy
     remedy = "a logarithm has no exact arithmetic, so rescale or move the limit" if answer.fitted.log_label else remedy
     reasons, unknown = np.full(len(bounds), None, dtype=object), answer.verdicts == UNKNOWN
     reasons[unknown] = f"too close to call at this precision; {remedy}"
@@ -86,6 +90,8 @@ def _reasons(answer: Answer) -> NDArray[np.object_]:
         reasons[unknown & (bounds.fewest_lower > 0) & (bounds.obstacle == obstacle)] = reason
     reasons[unknown & np.isnan(bounds.score)] = f"the fit cannot be worked out at this precision; {remedy}"
     reasons[~bounds.determined] = f"the training data does not determine this {question.subject.removesuffix('s')}"
+    if answer.fitted.kernel:
+        reasons[~bounds.determined] = why_no_score(answer.fitted.kernel)
     of_family = logistic_reasons(answer) if answer.fitted.fit.family == "logistic" else {}
     for stated in (of_family, question.unseen, answer.disputed):
         reasons[list(stated)] = list(stated.values())

@@ -10,6 +10,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from fractions import Fraction
 from pathlib import Path
@@ -21,14 +22,16 @@ from flint import fmpq
 
 from verifier.api.assumptions import Assumptions, Estimator, Verified
 from verifier.api.fitted import Encoder, Fitted, coded
+from verifier.api.kernels import checked_kernel, kernel_settings
 from verifier.api.per_row import Rows, id_texts
 from verifier.api.units import log_labels
 from verifier.core.arithmetic.exact import nearest_float
 from verifier.core.arithmetic.numbers import Numbers, take
 from verifier.core.feature import Feature
+from verifier.core.kernel_ridge.kernel import Kernel
 from verifier.core.training import TrainingSet
 from verifier.exceptions import InputError
-from verifier.solvers import FAMILIES
+from verifier.solvers import FAMILIES, fit_of
 from verifier.tables import container
 from verifier.tables.categories import value_key, value_text
 from verifier.tables.classes import MAX_CLASSES, Classes
@@ -102,6 +105,7 @@ def save(fitted: Fitted, path: Path) -> None:
         "intercept": training.intercept,
         "standardize": training.standardize,
         **({"log_label": True} if fitted.log_label else {}),
+        **({"kernel": kernel_settings(fitted.kernel)} if fitted.kernel else {}),
         "rows": len(training),
         "by_name": encoder.by_name if isinstance(encoder, Encoding) else not numbered,
         "features": [
@@ -169,11 +173,11 @@ def _verified_document(verified: Verified, arrays: Arrays) -> dict[str, Any]:
 
 def read(path: Path, preprocess: Preprocess | None = None) -> Fitted:
     with container.opened(path) as top:
-        has_log = "log_label" in top.of(dict)
+        has_log, has_kernel = "log_label" in top.of(dict), "kernel" in top.of(dict)
         top.fields(
             *("notice", "written_by", "family", "ridge", "intercept", "standardize", "rows", "by_name", "features"),
             *("classes", "labels", "weights", "ids", "index", "notes", "tuned_ridge", "verified", "estimator"),
-            *("fill", "kept", *["log_label"] * has_log),
+            *("fill", "kept", *["log_label"] * has_log, *["kernel"] * has_kernel),
         )
         family, rows, ridge = top["family"].of(str), top["rows"].of(int), _fraction(top["ridge"].of(str))
         if family not in FAMILIES:
@@ -181,13 +185,16 @@ def read(path: Path, preprocess: Preprocess | None = None) -> Fitted:
         need(rows > 0 and ridge >= 0, "its number of rows or its penalty is out of range")
         labels, weights = _labels(top["labels"], top["classes"], rows), _numbers(top["weights"], rows)
         need((weights.comparable >= 0).all() and weights.values.any(), "a weight is negative, or all are 0")
-        need(family == "ridge" or (isinstance(labels, Classes) and len(labels.values) == 2), "it needs two classes")
+        need(family != "logistic" or (isinstance(labels, Classes) and len(labels.values) == 2), "it needs two classes")
         unlogged = labels if has_log and top["log_label"].of(bool) and isinstance(labels, Numbers) else None
         need(unlogged is None or (unlogged.comparable > 0).all(), "a label has no logarithm")
         features, cells = _design(top["features"], rows)
         options = {"intercept": top["intercept"].of(bool), "standardize": top["standardize"].of(bool)}
         need(features or options["intercept"], "it has no columns")
+        need(has_kernel == (family == "kernel-ridge"), "its kernel does not fit its family")
+        need(not (has_kernel and options["intercept"]), "it has a kernel and an intercept")
         assumptions = Assumptions(
+            kernel=_kernel(top["kernel"], cells.values.shape[1]) if has_kernel else None,
             tuned_ridge=_fraction(top["tuned_ridge"].of(str)) if top["tuned_ridge"] else None,
             verified=_verified(top["verified"], top["classes"], labels) if top["verified"] else None,
             estimator=_estimator(top["estimator"]) if top["estimator"] else None,
@@ -200,9 +207,8 @@ def read(path: Path, preprocess: Preprocess | None = None) -> Fitted:
         kept = KeptTable.read(top["kept"], path) if top["kept"] else None
         encoder = _encoder(features, assumptions, preprocess, by_name=top["by_name"].of(bool))
         notes = top["notes"].texts()
-    fit = FAMILIES[family](
-        TrainingSet(features, cells, weights, log_labels(unlogged) if unlogged else coded(labels), **options), ridge
-    )
+    training = TrainingSet(features, cells, weights, log_labels(unlogged) if unlogged else coded(labels), **options)
+    fit = fit_of(family, training, ridge, assumptions.kernel)
     classes = labels if isinstance(labels, Classes) else None
     return Fitted(fit, classes, encoder, Rows(rows, index), ids, notes, assumptions, kept=kept, unlogged=unlogged)
 
@@ -221,6 +227,17 @@ def _encoder(
             "preprocess is for a model that was saved from a pipeline, and this one was not. Leave it out."
         )
     return encoder
+
+
+def _kernel(stored: Stored, columns: int) -> Kernel:
+    stored.fields("name", "gamma", "degree", "coef0")
+    given = stored["name"].of(str), stored["gamma"].of(str), stored["degree"].maybe(int), stored["coef0"].maybe(str)
+    kernel = None
+    with suppress(InputError):
+        kernel = checked_kernel(*given, columns)
+    need(kernel and tuple(kernel_settings(kernel).values()) == given, "its kernel is not one that can be fitted")
+    assert kernel is not None
+    return kernel
 
 
 def _fraction(text: str) -> Fraction:

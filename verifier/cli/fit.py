@@ -53,7 +53,8 @@ def fit(
         fitted = training.to_save()
         saved.save(fitted, save)
     show_notes([*training.table.source.notes, *fitted.assumptions.sentences()])
-    size = f"{count(fitted.rows.count, 'row')} and {count(len(fitted.coefficient_names), 'coefficient')}"
+    noun = "column" if fitted.kernel else "coefficient"
+    size = f"{count(fitted.rows.count, 'row')} and {count(len(fitted.coefficient_names), noun)}"
     print(printable(f"Saved {save}: {training.task} on {size}. {saved.NOTICE}"))
     for name, digest in fitted_of(training.model).fingerprints.items():
         print(f"Fingerprint of the {name}: {digest}")

@@ -43,6 +43,13 @@ class Task(StrEnum):
 class Family(StrEnum):
     ridge = "ridge"
     logistic = "logistic"
+    kernel_ridge = "kernel-ridge"
+
+
+class KernelName(StrEnum):
+    rbf = "rbf"
+    laplacian = "laplacian"
+    polynomial = "polynomial"
 
 
 class Direction(StrEnum):
@@ -136,7 +143,7 @@ class ColumnOptions:
 class ModelOptions:
     model: Annotated[
         Family | None,
-        option("--model", "ridge|logistic", MODEL, "Ridge regression (the default), or logistic for two classes."),
+        option("--model", "ridge|logistic|kernel-ridge", MODEL, "Ridge by default. Logistic is for two classes."),
     ] = None
     task: Annotated[
         Task | None,
@@ -153,11 +160,21 @@ class ModelOptions:
     log_label: Annotated[
         bool, option("--log-label", None, MODEL, "Fit the logarithm of an amount. All else stays in its own units.")
     ] = False
+    kernel: Annotated[
+        KernelName | None, option("--kernel", "rbf|laplacian|polynomial", MODEL, "For kernel-ridge: rbf by default.")
+    ] = None
+    gamma: Annotated[
+        str | None, option("--gamma", "NUMBER", MODEL, "The kernel's scale: by default 1 over the number of columns.")
+    ] = None
+    degree: Annotated[int | None, option("--degree", "N", MODEL, "Of the polynomial kernel: 3 by default.")] = None
+    coef0: Annotated[str | None, option("--coef0", "NUMBER", MODEL, "That kernel's constant: 1 by default.")] = None
 
     def for_fit(self) -> dict[str, Any]:
         """As arguments of `fit`. The task is not among them, since the errors may imply it."""
-        others = {"ridge": 1 if self.ridge is None else self.ridge, "standardize": self.standardize}
+        others: dict[str, Any] = {"ridge": 1 if self.ridge is None else self.ridge, "standardize": self.standardize}
         others["log_label"] = self.log_label
+        others |= {"kernel": self.kernel and self.kernel.value, "gamma": self.gamma}
+        others |= {"degree": self.degree, "coef0": self.coef0}
         return {"model": (self.model or Family.ridge).value, "intercept": not self.no_intercept, **others}
 
 

@@ -251,6 +251,9 @@ def _model(settings: Settings, provenance: Provenance) -> str:
     kind = "Least squares" if settings["ridge"] == "0" else f"Ridge regression (penalty {settings['ridge']})"
     if is_logistic(settings):
         kind = f"Logistic regression ({'no penalty' if settings['ridge'] == '0' else 'penalty ' + settings['ridge']})"
+    if kernel := settings.get("kernel"):
+        values = "".join(f"{name} {kernel[name]}, " for name in ("gamma", "degree", "coef0") if kernel[name])
+        kind = f"Kernel ridge regression ({kernel['name']} kernel, {values}penalty {settings['ridge']})"
     as_column = any(name.startswith(INTERCEPT) for name in provenance.features) and "estimator" in settings
     extras = [
         "with an intercept" if settings["intercept"] else f"with {'a penalised' if as_column else 'no'} intercept",

@@ -11,6 +11,7 @@ from verifier.api.answer import Answer
 from verifier.api.result import Result, answer_of
 from verifier.api.witnesses import changes_frame, labels_frame
 from verifier.core.changes import Changes, Relabelled
+from verifier.core.kernel_ridge.fit import KernelFit
 from verifier.report.explanation import summary_of, witness_table
 from verifier.report.findings import Findings, in_file
 from verifier.report.html.prose import Table
@@ -59,6 +60,8 @@ def solve_work(answer: Answer) -> float:
         return 1 if answer.only_labels else 5
     rivals = max(answer.fitted.fit.training.labels.classes - 1, 1)
     one = 0.5 + answer.fitted.rows.count / 15_000 + (len(answer.fitted.coefficient_names) / 30) ** 3
+    if isinstance(fit := answer.fitted.fit, KernelFit):  # a few passes over the kernel's matrix
+        one = 0.5 + answer.fitted.rows.count / 15_000 + (len(fit.points) / 600) ** 2
     return one if rivals == 1 else 4 * rivals * one
 
 

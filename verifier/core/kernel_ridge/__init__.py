@@ -1,0 +1,1 @@
+"""Kernel ridge regression under label errors (docs/proofs/kernel-ridge.md)."""

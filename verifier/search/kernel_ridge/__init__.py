@@ -1,0 +1,1 @@
+"""Guesses for kernel ridge regression."""
