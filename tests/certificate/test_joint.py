@@ -1,4 +1,4 @@
-"""Certificates of `together` and `parity`. HYPOTHESIS_PROFILE=thorough tries more cases, and 1,000 forgeries."""
+"""Certificates of `together` and `parity`. HYPOTHESIS_PROFILE=thorough tries more cases: 1,000 forgeries of each."""
 
 import itertools
 import json
@@ -88,18 +88,19 @@ def test_the_engines_figures_are_vouched_for(tmp_path, enumerates):
     assert all(seen[question, classes, False] for question in FORGERIES for classes in (True, False))
 
 
-def test_every_false_claim_is_rejected(honest):
-    seen = Counter()
+@pytest.mark.parametrize("question", FORGERIES)
+def test_every_false_claim_is_rejected(honest, question):
+    seen, asked = Counter(), [each for each in honest if each.question == question]
     for seed in itertools.count():
-        each = honest[seed % len(honest)]
+        each = asked[seed % len(asked)]
         if kind := each.forged(seed):
             with pytest.raises(Rejected):
                 Certificate(each.folder).confirm()
             seen[kind] += 1
-        if seen.total() == (1000 if THOROUGH else 150):
+        if seen.total() == (1000 if THOROUGH else 75):
             break
     print(seen)
-    assert set(seen) == {kind.__name__ for kinds in FORGERIES.values() for kind in kinds}
+    assert set(seen) == {kind.__name__ for kind in FORGERIES[question]}
 
 
 def test_no_hints_prove_less_than_the_truth(honest):

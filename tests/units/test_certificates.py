@@ -5,13 +5,14 @@ import os
 import random
 from collections import Counter
 from fractions import Fraction
+from itertools import count
 
 import pytest
 
 import verifier
 from tests.certificate.oracle import Draft
-from tests.units.instances import BUDGET, FORMS, POINTS, Instance, mp, number
 from tests.certificate.test_corruptions import rejection_of
+from tests.units.instances import BUDGET, FORMS, POINTS, Instance, mp, number
 from verifier.certificate.checker.logarithms import power_of_e, rounded_log
 
 THOROUGH = os.environ.get("HYPOTHESIS_PROFILE") == "thorough"
@@ -47,15 +48,20 @@ def lies(case, draft, place, reached):
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("log", [False, True])
-@pytest.mark.parametrize("seed", range(6 if THOROUGH else 1))
-def test_only_true_claims_are_accepted(seed, log, form, tmp_path):
-    case = Instance(seed, log, form)
-    verifier.write_certificate(case.certify(verifier.LabelErrors(BUDGET, delta=case.delta)), tmp_path / "true")
-    draft, refits = Draft.read(tmp_path / "true"), [scores for count, scores in case.relabelled() if count <= BUDGET]
-    assert rejection_of(draft, tmp_path / "copy") is None
-    for place in range(len(POINTS)) if THOROUGH else (0, 4):
-        for name, forged in lies(case, draft, place, [scores[place] for scores in refits]):
-            assert "claim" in (rejection_of(forged, tmp_path / "copy") or ""), f"{name}, in claim {place}"
+def test_only_true_claims_are_accepted(log, form, tmp_path):
+    """The thorough profile tries at least 1,000 false claims with a logarithm, and as many without."""
+    rejected = 0
+    for seed in count():
+        case = Instance(seed, log, form)
+        verifier.write_certificate(case.certify(verifier.LabelErrors(BUDGET, delta=case.delta)), tmp_path / "true")
+        draft, refits = Draft.read(tmp_path / "true"), [scores for size, scores in case.relabelled() if size <= BUDGET]
+        assert rejection_of(draft, tmp_path / "copy") is None
+        for place in range(len(POINTS)) if THOROUGH else (0, 4):
+            for name, forged in lies(case, draft, place, [scores[place] for scores in refits]):
+                assert "claim" in (rejection_of(forged, tmp_path / "copy") or ""), f"{name}, seed {seed}, claim {place}"
+                rejected += 1
+        if not THOROUGH or rejected * len(FORMS) >= 1000:
+            break
 
 
 def test_the_checkers_own_logarithm_and_exponential():
