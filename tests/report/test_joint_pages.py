@@ -1,5 +1,6 @@
 """The pages for `together` and `parity`."""
 
+import hashlib
 import json
 import re
 from fractions import Fraction
@@ -10,8 +11,10 @@ import pytest
 from typer.testing import CliRunner
 
 import verifier
+from tests.joint.test_enumeration import larger_case
 from tests.report.pages import CLASSES, NEW, X, read
 from verifier import InputError, LabelErrors
+from verifier.certificate.checker import joint_bounds
 from verifier.cli import app
 
 NORTH = NEW["branch"] == "north"
@@ -88,6 +91,37 @@ def test_an_infinite_ratio_and_no_budget(page, model):
         page(model.parity(NEW, high, low, LabelErrors(0)), by=NEW["branch"])
 
 
+def test_a_page_names_its_own_certificate_and_no_other(page, model, tmp_path):
+    errors, folder = LabelErrors(2), tmp_path / "proof"
+    together, parity = model.together(NEW, errors), model.parity(NEW, NORTH, ~NORTH, errors)
+    others = [model.together(NEW, errors, among=NORTH), model.parity(NEW, ~NORTH, NORTH, errors), together.singly]
+    for found, strangers in (together, [parity, *others]), (parity, [together, *others]):
+        assert "No certificate goes with this page" in page(found).find("certificate").text
+        for stranger in strangers:
+            verifier.write_certificate(stranger, folder)
+            with pytest.raises(InputError, match="certificate of another result"):
+                page(found, certificate=folder)
+        verifier.write_certificate(found, folder)
+        text = page(found, certificate=folder).find("certificate").text
+        assert "python proof/check.py proof" in text
+        assert hashlib.sha256((folder / "certificate.json").read_bytes()).hexdigest() in text
+        assert "does not vouch" not in text
+
+
+def test_a_page_says_what_its_certificate_does_not_vouch_for(page, tmp_path, monkeypatch):
+    monkeypatch.setattr(joint_bounds, "MAX_TRIES", 0)
+    case = larger_case(1)
+    for found in case.together, case.parity:
+        verifier.write_certificate(found, tmp_path / "proof")
+        assert "does not vouch for the" in page(found, certificate=tmp_path / "proof").find("certificate").text
+
+
+def test_a_page_offers_no_certificate_where_there_is_none(page):
+    model = verifier.fit([[1], [2], [3]], [1.0, 2.0, 4.0], task="regression", log_label=True)
+    found = model.together([[2]], LabelErrors(1, delta=0.5), epsilon=0.1)
+    assert "this question has no certificate" in page(found).find("certificate").text
+
+
 @pytest.mark.parametrize("words", ["together --by branch", "parity --group branch!=north --positive approved"])
 def test_the_commands_write_a_report_and_print_the_same(words, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -96,11 +130,12 @@ def test_the_commands_write_a_report_and_print_the_same(words, tmp_path, monkeyp
     command = f"{words} train.csv new.csv --label outcome --id id --budget 8 --format json"
     plain, named, anonymous = (
         CliRunner().invoke(app, f"{command} {more}".split())
-        for more in ("", "--report named.html", "--report anonymous.html --anonymous")
+        for more in ("", "--report named.html --certificate proof", "--report anonymous.html --anonymous")
     )
     assert json.loads(plain.stdout) == json.loads(named.stdout) == json.loads(anonymous.stdout)
     lines = (tmp_path / "train.csv").read_text().splitlines()
     rows = read(tmp_path / "named.html").find("witness").rows
+    assert "verifier check proof --train train.csv" in read(tmp_path / "named.html").find("certificate").text
     assert rows
     assert all(lines[int(row) - 1].startswith(f"{id},") for row, id, *_ in rows)
     assert "A0-" not in (tmp_path / "anonymous.html").read_text(encoding="utf-8")

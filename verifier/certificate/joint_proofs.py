@@ -41,13 +41,36 @@ Publish = Callable[[Proved, Json, Callable[[Path], None]], None]
 """Writes a folder with these proofs and further fields, unless the last argument objects to its draft."""
 
 
+def has_joint_proofs(fitted: Fitted) -> bool:
+    return isinstance(fitted.fit, RidgeFit) and not fitted.log_label
+
+
 def require_joint_proofs(fitted: Fitted) -> None:
-    if not isinstance(fitted.fit, RidgeFit) or fitted.log_label:
+    if not has_joint_proofs(fitted):
         model = "the logarithm of a label" if fitted.log_label else f"a {fitted.fit.family} model"
         raise InputError(
             f"For {model}, together and parity have no certificate. Leave it out. Anyone can confirm an attained "
             "figure by refitting on its witness."
         )
+
+
+def joint_claims(found: JointResult) -> Json:
+    """The engine's figures, as a certificate states them."""
+    claims: Json = {}
+    if isinstance(found, Together):
+        claims |= {name: found.summary[name] for name in ("decisions", "undecided", "attained", "upper")}
+        return claims | {"changed": np.flatnonzero(found.changed).tolist()}
+    assert isinstance(found, Parity)
+    ours, theirs = found.groups
+    counts = ours["favourable"], theirs["favourable"]
+    decided = ours["decisions"] - ours["undecided"], theirs["decisions"] - theirs["undecided"]
+    for measure in MEASURES:
+        ends, start = found.proof.ranges[measure], RATE_MEASURES[measure]
+        claims[measure] = _text(measured(measure, counts, decided))
+        for end, proved, attained in zip(ENDS, (ends.lower, ends.upper), ends.attained, strict=True):
+            claims |= {start + end: _text(proved), f"{start}attained_{end}": _text(attained)}
+    names = "side", "verdict", "fewest_errors_lower", "fewest_errors_upper"
+    return claims | {name: found.summary[name] for name in names}
 
 
 class JointProofs:
@@ -58,11 +81,12 @@ class JointProofs:
         self._exactly = np.zeros(len(request.answer.bounds), dtype=bool)
         self._unproved: Json = {}
         self._refusal: JointProver | None = None
+        self._claims = joint_claims(found)
         if isinstance(found, Together):
-            self._scope, (self._question, self._claims, self._evidence) = "together", self._together(found)
+            self._scope, (self._question, self._evidence) = "together", self._together(found)
         else:
             assert isinstance(found, Parity)
-            self._scope, (self._question, self._claims, self._evidence) = "parity", self._parity(found)
+            self._scope, (self._question, self._evidence) = "parity", self._parity(found)
 
     def write(self, publish: Publish) -> list[str]:
         """Returns the names of the figures that are not vouched for. Only a folder that is accepted appears."""
@@ -102,41 +126,34 @@ class JointProofs:
             self._unproved["verdict"], claims["verdict"] = "robust", "unknown"
         return len(self._unproved) > before
 
-    def _together(self, found: Together) -> tuple[Json, Json, Json]:
+    def _together(self, found: Together) -> tuple[Json, Json]:
         answer, cut = answer_of(found.singly), found.proof.cut
         ways = {decision_name(answer, code): way for code, way in enumerate(_WAYS)}
         [among] = self._conditions({"counted": found.among})
-        claims: Json = {name: found.summary[name] for name in ("decisions", "undecided", "attained", "upper")}
         evidence = {
             "witnesses": {"attained": self._witness(found.changes())},
             "cuts": [_cut(cut, [1])] if cut else [],
             "enumerated": 0 if cut else answer.solver.budget,
         }
         question = {"among": among, "becomes": ways.get(found.settings["becomes"])}
-        return question, claims | {"changed": np.flatnonzero(found.changed).tolist()}, evidence
+        return question, evidence
 
-    def _parity(self, found: Parity) -> tuple[Json, Json, Json]:
+    def _parity(self, found: Parity) -> tuple[Json, Json]:
         proof, budget = found.proof, self._request.answer.solver.budget
         first, second = self._conditions({"in_first_group": proof.groups[0], "in_second_group": proof.groups[1]})
-        (ours, theirs), claims, witnesses = found.groups, {}, {}
-        counts = ours["favourable"], theirs["favourable"]
-        decided = ours["decisions"] - ours["undecided"], theirs["decisions"] - theirs["undecided"]
-        for measure in MEASURES:
-            ends, start = proof.ranges[measure], RATE_MEASURES[measure]
-            claims[measure] = _text(measured(measure, counts, decided))
-            for end, proved, attained in zip(ENDS, (ends.lower, ends.upper), ends.attained, strict=True):
-                claims |= {start + end: _text(proved), f"{start}attained_{end}": _text(attained)}
-                witnesses[f"{start}attained_{end}"] = self._witness(found.changes(end, measure))
+        witnesses = {
+            f"{RATE_MEASURES[measure]}attained_{end}": self._witness(found.changes(end, measure))
+            for measure in MEASURES
+            for end in ENDS
+        }
         if (crossing := found.changes()) is not None:
             witnesses["crossing"] = self._witness(crossing)
-        claims |= {name: found.summary[name] for name in ("side", "verdict")}
-        claims |= {name: found.summary[name] for name in ("fewest_errors_lower", "fewest_errors_upper")}
         robust = min(max(proof.crossing.fewest_lower - 1, 1), budget)  # a cut at a smaller budget proves no claim
         cuts = [_cut(each.cut, each.factors) for each in proof.cuts if each.cut.budget >= robust][:MAX_CUTS]
         enumerated = proof.enumerated if any(each["budget"] == budget for each in cuts) else budget
         question = {"first": first, "second": second, "favourable": _WAYS[proof.favourable]}
         evidence = {"witnesses": witnesses, "cuts": cuts, "enumerated": enumerated}
-        return question | {"limit": setting_text(proof.limit)}, claims, evidence
+        return question | {"limit": setting_text(proof.limit)}, evidence
 
     def _conditions(self, groups: dict[str, Mask]) -> list[list[Json]]:
         """As the command line gave them, or else as a column of 0 and 1 under each of these names."""

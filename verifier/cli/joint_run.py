@@ -48,10 +48,11 @@ class JointRun:
         cautions = [] if out.prints_table else cautions_in(found.settings)
         notes = self.training.notes(found.notes, found.settings, self.decisions)
         show_notes([*cautions, *notes])
+        unproved, anonymous = [], self.options.anonymous
         if (folder := self.options.certificate) is not None:
-            write_certificate(folder, found, self.training, self.decisions, groups, anonymous=self.options.anonymous)
+            unproved = write_certificate(folder, found, self.training, self.decisions, groups, anonymous=anonymous)
         if (report := self.options.report) is not None:
-            self._write_report(report, findings, notes)
+            self._write_report(report, findings, notes, unproved)
         if out.chosen_format is Format.json:
             write_json(self.stream, findings.document().items())
         elif out.chosen_format is Format.csv:
@@ -65,13 +66,23 @@ class JointRun:
         if is_strict and provenance.unanswered:
             self.failures.append(f"counts {count(len(provenance.unanswered), 'case')} left out and never assessed")
 
-    def _write_report(self, path: Path, findings: TogetherFindings | ParityFindings, notes: list[str]) -> None:
+    def _write_report(
+        self, path: Path, findings: TogetherFindings | ParityFindings, notes: list[str], unproved: list[str]
+    ) -> None:
         with working("Writing the report"):
             from verifier.report.html.basis import Origin
             from verifier.report.html.joint import write_joint_report
 
             origin = Origin(self.decisions.table.source.name, training_id=self.training.id)
-            write_joint_report(path, findings, origin=origin, notes=notes, anonymous=self.options.anonymous)
+            write_joint_report(
+                path,
+                findings,
+                origin=origin,
+                certificate=self.options.certificate,
+                unproved=unproved,
+                notes=notes,
+                anonymous=self.options.anonymous,
+            )
         show_notes([f"Wrote the report {path}."])
 
 

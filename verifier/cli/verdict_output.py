@@ -91,7 +91,8 @@ def write_certificate(
     gap_groups: GapConditions,
     *,
     anonymous: bool,
-) -> None:
+) -> list[str]:
+    """Returns the names of a joint result's figures that are not vouched for."""
     answer = answer_of(result.singly if isinstance(result, JointResult) else result)
     options: dict[str, Sequence[str | None]] = {
         "id": [training.columns.id],
@@ -121,6 +122,7 @@ def write_certificate(
         show_notes([f"The certificate does not vouch for {listing(unproved)}. It proves a weaker figure in each case."])
     if anonymous:
         show_notes([_STILL_PERSONAL])
+    return unproved
 
 
 def require_writable(path: Path, arithmetic: str, files: Iterable[Path | None]) -> None:

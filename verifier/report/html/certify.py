@@ -1,11 +1,9 @@
 """The page for a result."""
 
-import hashlib
 import json
-import os
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from verifier.api.result import Result, answer_of
@@ -13,6 +11,7 @@ from verifier.report import wording
 from verifier.report.findings import Findings
 from verifier.report.html.basis import Basis, Origin, without_named_rows
 from verifier.report.html.cases import Cases
+from verifier.report.html.checking import Checking
 from verifier.report.html.curve import robustness_curve
 from verifier.report.html.document import write_document
 from verifier.report.html.groups import breakdown
@@ -24,16 +23,6 @@ from verifier.tables.text import count, printable, quote
 # The list's explanations get what its rows leave of this, and never less than the least.
 MOST_DATA_BYTES = 4_500_000
 LEAST_CASE_BYTES = 250_000
-
-
-@dataclass(frozen=True)
-class Checking:
-    """How to confirm the certificate, from the folder that holds the report."""
-
-    folder: str
-    digest: str
-    installed: str
-    stand_alone: str
 
 
 def write_certify_report(
@@ -84,7 +73,7 @@ def write_certify_report(
         chosen_from=chosen_from,
         withheld=int(findings.frame["outcome"].isna().sum()) if "remedy" in settings else 0,
         takes_recheck=Use.RECHECK in answer_of(result).entry.uses,
-        checking=certificate and _checking(certificate, path, basis.files),
+        checking=certificate and Checking.of(certificate, path, basis.files),
     )
 
 
@@ -124,22 +113,3 @@ def _lede(findings: Findings) -> str:
     if 0 < summary["unknown"] < summary["decisions"]:
         sentences.append(f"For {summary['unknown']:,} more it is unknown.")
     return " ".join([*sentences, "Only the errors described below are covered."])
-
-
-def _checking(certificate: Path, report: Path, files: dict[str, str]) -> Checking:
-    certificate = certificate.expanduser().resolve()
-    with (certificate / "certificate.json").open("rb") as stream:
-        digest = hashlib.file_digest(stream, "sha256").hexdigest()
-    beside = report.resolve().parent
-    folder = Path(os.path.relpath(certificate, beside) if certificate.anchor == beside.anchor else certificate)
-    originals = [word for flag, name in files.items() for word in (flag, _argument(Path(name)))]
-    return Checking(
-        folder.as_posix(),
-        digest,
-        shlex.join(["verifier", "check", _argument(folder), *originals]),
-        shlex.join(["python", _argument(folder / "check.py"), _argument(folder)]),
-    )
-
-
-def _argument(path: Path) -> str:
-    return f"./{path.as_posix()}" if path.as_posix().startswith("-") else path.as_posix()

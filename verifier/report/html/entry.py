@@ -13,6 +13,7 @@ from verifier.api.parity import Parity
 from verifier.api.per_row import Rows
 from verifier.api.result import Result, answer_of
 from verifier.api.together import Together
+from verifier.certificate.joint_proofs import joint_claims
 from verifier.certificate.writer import claims_of
 from verifier.exceptions import InputError
 from verifier.report.findings import Comparison, Findings, Provenance
@@ -65,26 +66,26 @@ def write_report(
             raise InputError("An audit has no certificate, and gets its groups from verifier.audit(by=...).")
         write_audit_report(file, subject, title=title)
         return
-    if isinstance(subject, Together | Parity):
-        if certificate is not None:
-            raise InputError("The page for together or parity names no certificate. Leave it out.")
-        _write_joint(file, subject, by, title=title, anonymous=anonymous)
-        return
-    if not isinstance(subject, Result):
+    if not isinstance(subject, Result | Together | Parity):
         raise InputError(f"A {type(subject).__name__} has no report. Give what certify or audit returned.")
+    folder = None if certificate is None else _path(certificate, "certificate")
+    unproved = [] if folder is None else _unproved_in(folder, subject)
+    if folder is not None and file.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{file} is in the certificate's folder, which holds nothing else. Put it beside that.")
+    if not isinstance(subject, Result):
+        joint, notes = _joint_findings(subject, by)
+        write_joint_report(
+            file, joint, certificate=folder, unproved=unproved, notes=notes, title=title, anonymous=anonymous
+        )
+        return
     groups, notes = _groups(by, subject)
     findings = Findings.of(subject, _provenance(answer_of(subject)), groups=groups)
-    folder = None if certificate is None else _path(certificate, "certificate")
-    if folder is not None:
-        _require_certificate_of(subject, folder)
-        if file.resolve().is_relative_to(folder.resolve()):
-            raise InputError(f"{file} is in the certificate's folder, which holds nothing else. Put it beside that.")
     write_certify_report(
         file, subject, findings, certificate=folder, notes=subject.notes + notes, title=title, anonymous=anonymous
     )
 
 
-def _write_joint(file: Path, found: Together | Parity, by: object, *, title: str | None, anonymous: bool) -> None:
+def _joint_findings(found: Together | Parity, by: object) -> tuple[TogetherFindings | ParityFindings, tuple[str, ...]]:
     if isinstance(found, Parity) and by is not None:
         raise InputError("A parity has its own two groups. Leave out by.")
     (groups, notes), provenance = _groups(by, found.singly), _provenance(answer_of(found.singly))
@@ -93,7 +94,7 @@ def _write_joint(file: Path, found: Together | Parity, by: object, *, title: str
         if isinstance(found, Parity)
         else TogetherFindings(found, provenance, (), groups)
     )
-    write_joint_report(file, findings, notes=found.notes + notes, title=title, anonymous=anonymous)
+    return findings, found.notes + notes
 
 
 def _path(given: object, name: str) -> Path:
@@ -141,11 +142,18 @@ def _comparison(answer: Answer) -> Comparison | None:
     return None
 
 
-def _require_certificate_of(result: Result, folder: Path) -> None:
-    """The page vouches for nothing, but it must not point to the proof of something else."""
+def _unproved_in(folder: Path, subject: Result | Together | Parity) -> list[str]:
+    """The joint figures that it does not vouch for. The page must not point to the proof of something else."""
     try:
-        claims = json.loads((folder / "certificate.json").read_bytes())["decisions"]
+        top = json.loads((folder / "certificate.json").read_bytes())
+        claims, joint = top["decisions"], top.get("joint", {"claims": {}, "unproved": {}})
+        figures = joint["claims"] | joint["unproved"]
     except (OSError, ValueError, LookupError, TypeError):
         raise InputError(f"{folder} holds no certificate. Write it first, with write_certificate.") from None
-    if claims != claims_of(result):
+    if isinstance(subject, Result):
+        is_its_own = claims == claims_of(subject)
+    else:
+        is_its_own = claims == claims_of(subject.singly) and figures == joint_claims(subject)
+    if not is_its_own:
         raise InputError(f"{folder} is the certificate of another result. Write it again, with write_certificate.")
+    return list(joint["unproved"])

@@ -11,11 +11,14 @@ from typing import Any
 import pandas as pd
 
 from verifier.api.parity import Parity
+from verifier.api.result import answer_of
+from verifier.certificate.joint_proofs import has_joint_proofs
 from verifier.report import wording
 from verifier.report.explanation import witness_table
 from verifier.report.findings import Findings, in_file
 from verifier.report.html.basis import Basis, Origin
 from verifier.report.html.charts import Band, Chart, Series, round_ticks
+from verifier.report.html.checking import Checking
 from verifier.report.html.document import write_document
 from verifier.report.html.lists import BLANK, MOST_ROWS, Column, Listing, texts
 from verifier.report.html.prose import Prose, Table
@@ -24,6 +27,14 @@ from verifier.report.joint_findings import ParityFindings, TogetherFindings
 from verifier.report.joint_text import given_ratio, headline, write_parity, write_together
 
 _HIGHEST_DRAWN = 3  # times the larger of the ratio and its limit
+_CLAIMS = {
+    "verdict": "the verdict",
+    "lower": "the proved lower limit",
+    "upper": "the proved upper limit",
+    "difference_lower": "the difference's proved lower limit",
+    "difference_upper": "the difference's proved upper limit",
+    "fewest_errors_lower": "the least number of wrong labels that it takes",
+}
 
 
 def write_joint_report(
@@ -31,17 +42,24 @@ def write_joint_report(
     findings: TogetherFindings | ParityFindings,
     *,
     origin: Origin | None = None,
+    certificate: Path | None = None,
+    unproved: Sequence[str] = (),
     notes: Sequence[str] = (),
     title: str | None = None,
     anonymous: bool = False,
 ) -> None:
+    """`unproved` names the claims that the certificate does not vouch for."""
     found, provenance = findings.found, findings.provenance
     witness = found.witness()
+    basis = Basis.of(found.settings, provenance, origin, notes, searched=True, anonymous=anonymous)
     values = _together(findings) if isinstance(findings, TogetherFindings) else _parity(findings)
     write_document(
         path,
         **values | ({"title": title} if title else {}),
-        basis=Basis.of(found.settings, provenance, origin, notes, searched=True, anonymous=anonymous),
+        basis=basis,
+        checking=certificate and Checking.of(certificate, path, basis.files),
+        unproved=[_CLAIMS[name] for name in unproved],
+        takes_certificate=has_joint_proofs(answer_of(found.singly).fitted),
         found=found,
         noun=wording.subject(found.settings),
         witness_size=0 if witness is None else len(witness),
