@@ -23,13 +23,21 @@ def test_each_person_gets_their_own_count_and_nothing_about_others():
     assert len(list(Path("pages").iterdir())) == 6
     for row in found:
         text = page(row["id"])
-        assert f"decision in your case: {row['decision']}." in text
+        assert f"decision in your case: promoted = {row['decision']}." in text
         assert f"It would take {row['fewest_errors']} wrong record" in text
         assert ("proved that this is not enough" in text) == (row["verdict"] == "robust")
         assert "among 59 of the 60 records" in text
         assert digest in text
         assert set(re.findall(r"\w+", text)) & {*TRAIN.person, *NEW.person} == {row["id"]}
         assert "<script" not in text
+        assert "may not prove" not in text
+        assert "were missing" not in text
+
+
+def test_a_class_that_is_a_word_of_its_own_stands_alone():
+    command = f"{CLASSES.replace('promoted', 'grade')} --budget 3 --only n1 --notice pages"
+    [row] = document(command)["decisions"]
+    assert f"decision in your case: {row['decision']}." in page("n1")
 
 
 def test_an_id_is_text_in_the_page_and_never_a_path():
@@ -56,6 +64,9 @@ def test_an_id_is_text_in_the_page_and_never_a_path():
         (f"{CLASSES} --budget 60 --method box", "Nothing is proved about your result"),
         (f"{CLASSES} --budget 1 --where person=t1", "No number of errors of the kind"),
         (f"{CLASSES} --errors spurious.toml", "Up to 2 records that do not belong"),
+        (f"{CLASSES} --errors spurious.toml --certificate proof", "may not prove all that this page says"),
+        (f"{CLASSES} --budget 3 --empty-cells fill", "does not allow for details that were missing"),
+        (f"{AMOUNTS} --budget 3 --delta 2 --epsilon 5", "estimate of wage in your case"),
         (f"{AMOUNTS} --budget 3 --delta 2 --epsilon 0.1", "move this estimate by more than 0.1"),
         (f"{AMOUNTS} --budget 3 --delta 2 --threshold 1000", "at or below the limit of 1000"),
     ],

@@ -111,7 +111,7 @@ def certify(
             chosen_from=dict(of_file) if of_file["decisions"] > len(result) else None,
         )
         if notice is not None:
-            pages = write_notices(notice, result, out.certificate)
+            pages = write_notices(notice, result, training.label, out.certificate)
             show_notes(f"Wrote the notice {page} for {quote(name)}." for name, page in pages.items())
         if is_table:
             added.totals.write(page := Page(output.stream, continued=True), findings.settings)

@@ -24,6 +24,7 @@ from verifier.tables.source import sha256_of
 from verifier.tables.text import count
 
 _LONGEST_STEM = 40
+_CODE = re.compile(r"[-+\d.]+|yes|no|true|false|.", re.IGNORECASE)  # a class that says nothing without its column
 _KINDS = {
     "labels": "recorded outcomes that are wrong",
     "features": "records with details that are off by a limited amount",
@@ -49,7 +50,7 @@ def require_notice_folder(folder: Path, arithmetic: str, certificate: Path | Non
         raise InputError(f"{folder} is a file, or lies in one, and notices go in a folder. Name a folder.")
 
 
-def write_notices(folder: Path, result: Result, certificate: Path | None) -> dict[str, Path]:
+def write_notices(folder: Path, result: Result, label: str, certificate: Path | None) -> dict[str, Path]:
     """One page for each decision, by its id. `certificate` is the folder that was written for this result."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -64,12 +65,14 @@ def write_notices(folder: Path, result: Result, certificate: Path | None) -> dic
             written[row.id],
             "notice.html",
             id=row.id,
-            decision=_decision(settings, row),
+            decision=_decision(settings, row, label),
             finding=_finding(settings, row),
             fewest=_fewest(settings, row),
             verdict=row.verdict,
             change=_change(settings),
             limits=list(_limits(settings)),
+            is_filled=answer_of(result).assumptions.fill is not None,
+            is_proved_in_part=wording.is_logistic(settings) or not wording.only_labels(settings),
             rows=settings["training_rows"],
             certificate=digest,
             fingerprints=answer_of(result).fingerprints,
@@ -88,15 +91,16 @@ def _records(settings: Settings, number: int) -> str:
     return count(number, "wrong record" if wording.only_labels(settings) else "error")
 
 
-def _decision(settings: Settings, row: Any) -> str:
+def _decision(settings: Settings, row: Any, label: str) -> str:
     if pd.isna(row.score) or (settings["epsilon"] is None and row.decision is None):
         return "The check could not work out the model's decision in your case."
     if settings["classes"] is not None:
-        return f"The model's decision in your case: {row.decision}."
+        is_code = _CODE.fullmatch(str(row.decision))
+        return f"The model's decision in your case: {f'{label} = ' if is_code else ''}{row.decision}."
     estimate = f"{row.score:,.2f}" if abs(row.score) >= 100 else f"{row.score:.5g}"
     limit = "set for your case" if settings["threshold"] == PER_DECISION else f"of {settings['threshold']}"
     side = "" if settings["threshold"] is None else f", which is {row.decision} the limit {limit}"
-    return f"The model's estimate in your case: {estimate}{side}."
+    return f"The model's estimate of {label} in your case: {estimate}{side}."
 
 
 def _finding(settings: Settings, row: Any) -> str:
