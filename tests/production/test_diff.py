@@ -53,9 +53,21 @@ def test_python_and_every_command_give_the_same_version_and_fingerprints():
     ):
         settings = document(BASE.replace("certify train.csv new.csv", start))["settings"]
         assert settings["version"] == stamp["version"]
-        assert settings["fingerprints"]["data"] == stamp["fingerprints"]["data"]
         assert settings["fingerprints"] == stamp["fingerprints"]
     assert stamp["fingerprints"]["data"][:16] in words(BASE)
+
+
+def test_a_curves_fingerprint_covers_each_of_its_error_models():
+    model, anywhere = verifier.fit(TRAIN[["years", "rating"]], TRAIN.promoted), verifier.LabelErrors(3)
+    seconds = [{"second": verifier.LabelErrors(3, where=TRAIN.index < rows)} for rows in (10, 10, 11)]
+    first, again, other, alone = (
+        verifier.curve(model, NEW, {"first": anywhere, **second}, budgets=[3], box=False).settings["fingerprints"]
+        for second in [*seconds, {}]
+    )
+    assert first == again
+    assert len({first["errors"], other["errors"], alone["errors"]}) == 3
+    assert alone == model.certify(NEW, anywhere).settings["fingerprints"]
+    assert (first["data"], first["model"]) == (alone["data"], alone["model"])
 
 
 def test_the_changes_are_those_between_the_two_files():

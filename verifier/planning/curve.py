@@ -12,6 +12,7 @@ import pandas as pd
 
 from verifier.api.cautions import cautioned, cautions_in, find_cautions, notebook_html, other_notes, with_cautions
 from verifier.api.errors import LabelErrors
+from verifier.api.fingerprints import digest
 from verifier.api.fitted import Fitted
 from verifier.api.model import Model, fitted_of
 from verifier.api.per_row import Rows
@@ -272,6 +273,9 @@ def _settings(results: Mapping[str, Result], budgets: Sequence[int]) -> dict[str
     first = next(iter(results.values())).settings
     shared = {key: value for key, value in first.items() if key not in (*own, "method")}
     models = {name: {key: each.settings[key] for key in own} for name, each in results.items()}
+    if len(results) > 1:
+        every = [answer_of(each).fingerprints["errors"] for each in results.values()]
+        shared["fingerprints"] = first["fingerprints"] | {"errors": digest(every)}
     return with_cautions(shared | {"error_models": models}, _cautions(results, max(budgets)))
 
 
