@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
+from fractions import Fraction
 from typing import Any
 
 from .model import Data, Model
-from .reading import choice, fields, need, number, quote, typed, whole
+from .reading import about, choice, fields, need, number, quote, typed, whole
 
 
 def budget_count(budget: Any, count: Any, rows: int) -> int:
@@ -62,6 +63,8 @@ class LabelErrors(Errors):
         self.lows = [low if self.eligible[i] and direction != "promote" else 0 for i, low in enumerate(lows)]
         self.highs = [high if self.eligible[i] and direction != "demote" else 0 for i, high in enumerate(highs)]
         words = self.scope("labels") + (" may be wrong" if model.classes else f" may move by {span}")
+        if not model.classes and dict in map(type, entry["delta"].values()):
+            words += self.least_shares()
         if direction != "both":
             ends = list(map(quote, model.classes or ["lower", "higher"]))[:: 1 if direction == "promote" else -1]
             words += f", only from {ends[0]} to {ends[1]}"
@@ -78,6 +81,15 @@ class LabelErrors(Errors):
                 self.caps[group] = budget_count(budget, count, sizes[group])
                 words += f"; at most {count} of the {sizes[group]} where {quote(column)} is {quote(group)}"
         return words + ("" if self.allows_a_change() else ". So NO LABEL CAN CHANGE")
+
+    def least_shares(self) -> str:
+        """Each row's own ends may stand for a percentage, which a reader could not otherwise confirm."""
+        rows = [(i, abs(label)) for i, label in enumerate(self.model.labels) if label and self.eligible[i]]
+        fall, rise = (
+            about(min((Fraction(100 * abs(ends[i]), size) for i, size in rows), default=0))
+            for ends in (self.lows, self.highs)
+        )
+        return f", which lets each fall by at least {fall}% of its size and rise by at least {rise}%" * bool(rows)
 
     def allows_a_change(self) -> bool:
         classes = len(self.model.classes)
