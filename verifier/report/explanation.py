@@ -15,6 +15,7 @@ from verifier.tables.text import count, quote
 
 # Past this many rows, a list of row numbers is no longer for reading.
 _MOST_ROW_NUMBERS = 100
+_MOST_CHANGES = 6  # each takes a line, and under a percentage every label has its own
 _TITLES = {"change": "change", "file_row": "row", "id": "id", "column": "column", "old": "given", "new": "if it were"}
 
 
@@ -185,9 +186,11 @@ def _changed_labels(page: Page, findings: Findings, witness: pd.DataFrame, top: 
             change = f"changed by {float(Fraction(new) - Fraction(old)):+,.9g}"
         else:
             change = f"from {quote(old)} to {quote(new)}"
+        if change not in by_change and len(by_change) == _MOST_CHANGES:
+            break
         by_change.setdefault(change, []).append(str(number))
     for change, numbers in by_change.items():
         rows = "row" if len(numbers) == 1 else "rows"
         page.paragraph(f"and, {change}, {rows} {', '.join(numbers)}", indent=2)
-    if (others := len(witness) - top - len(rest)) > 0:
+    if (others := len(witness) - top - sum(map(len, by_change.values()))) > 0:
         page.paragraph(f"and {count(others, 'more row')}; --format json lists them all.", indent=2)
