@@ -95,3 +95,36 @@ def test_refusals(options, message):
 def test_a_label_without_a_logarithm_is_named_by_its_row(houses):
     Path("sold.csv").write_text(Path("sold.csv").read_text() + "free,50,0\n")
     assert "row 62" in refusal(f"{CERTIFY} --epsilon 1% --log-label")
+
+
+@pytest.mark.parametrize("option", ["--threshold asking", "--epsilon room"])
+def test_diff_says_when_only_the_cases_own_limits_or_details_changed(option):
+    new, column = pd.read_csv("new.csv"), option.split()[1]
+    for name, change in ("old", {}), ("limits", {column: new[column] + (new.index < 3)}), ("areas", {"area": 50}):
+        new.assign(**change).to_csv("new.csv", index=False)
+        run(f"{CERTIFY} {option} --output {name}.json")
+    same, limits, areas = (words(f"diff old.json {name}.json") for name in ("old", "limits", "areas"))
+    assert "own threshold or epsilon differs in 3 cases" in limits
+    assert "Nothing:" not in limits
+    assert "own details differ" in areas
+    assert "differ" not in same
+    assert document("diff old.json limits.json")["summary"]["limit_changed"] == 3
+
+
+def test_the_checker_works_out_the_percentage_from_each_rows_ends():
+    run(f"{CERTIFY.replace('--delta 20%', '--delta=-10%:30%')} --log-label --epsilon 2% --certificate proof")
+    assert "fall by at least 10% of its size and rise by at least 30%" in words("check proof")
+    low = -pd.read_csv("sold.csv")["price"].to_numpy() * np.where(np.arange(60) == 7, 0.01, 0.2)
+    model = verifier.fit(np.arange(60), pd.read_csv("sold.csv")["price"], task="regression")
+    errors = verifier.LabelErrors(3, delta=(low.round(2), np.zeros(60)))
+    verifier.write_certificate(model.certify([[1]], errors, epsilon=1), "proof")
+    assert "fall by at least 1% of its size and rise by at least 0%" in words("check proof")
+
+
+def test_a_witness_of_many_different_amounts_is_cut_short_and_counted():
+    command = f"{CERTIFY} --epsilon 10% --only h60 --top 2"
+    [row], text = document(command)["decisions"], run(command).stdout
+    lines = [line for line in text.splitlines() if "and, changed by" in line]
+    listed = sum(len(line.partition(", row")[2].split(",")) for line in lines)
+    assert len(lines) == 6
+    assert f"and {row['fewest_errors'] - 2 - listed} more rows" in text

@@ -122,6 +122,7 @@ class Differences:
             "no_longer_robust": sum(first["verdict"] == "robust" != second["verdict"] for first, second in shared),
             "only_old": len(old.records) - len(shared),
             "only_new": len(new.records) - len(shared),
+            "limit_changed": sum(_limited_otherwise(first, second) for first, second in shared),
         }
 
     @property
@@ -166,6 +167,11 @@ def _flattened(settings: Record) -> Iterator[tuple[str, Any]]:
 
 def _decided_otherwise(old: Record, new: Record) -> bool:
     return None not in (old["decision"], new["decision"]) and old["decision"] != new["decision"]
+
+
+def _limited_otherwise(old: Record, new: Record) -> bool:
+    """The settings say only "per decision" of a threshold or an epsilon that each case has for itself."""
+    return any(name in old and name in new and old[name] != new[name] for name in ("threshold", "epsilon"))
 
 
 def _change(name: str, old: Record | None, new: Record | None) -> dict[str, Any] | None:

@@ -13,6 +13,7 @@ _FINGERPRINTS = {
     "fingerprints.model": "The model differs: in its family, its columns or its options.",
     "fingerprints.errors": "The allowed errors differ: in a budget, a size or the rows that may be wrong.",
 }
+_OF_THE_CASES = ("cautions", "decisions_left_out")
 _SHOWN_DIGITS, _LONGEST_VALUE = 12, 300
 
 
@@ -28,8 +29,15 @@ def differences_headline(found: Differences) -> str:
 
 def write_assumption_changes(page: Page, found: Differences) -> None:
     page.heading("What changed in the assumptions")
-    if not found.assumptions:
+    if limits := found.summary["limit_changed"]:
+        page.paragraph(f"The case's own threshold or epsilon differs in {count(limits, 'case')}.")
+    elif not found.assumptions:
         page.paragraph("Nothing: both runs state the same settings.")
+    is_same_question = all(change["name"] in _OF_THE_CASES for change in found.assumptions)
+    if is_same_question and found.old.settings.get("fingerprints") and found.summary["score_changed"]:
+        page.paragraph(
+            "The training data and the model are the same, so a changed score means that the case's own details differ."
+        )
     lines = []
     for change in found.assumptions:
         name, values = change["name"], (change["old"], change["new"])
