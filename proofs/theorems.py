@@ -54,7 +54,7 @@ def printed_box(instance: Instance) -> list[Range]:
     return printed.algorithm_3(instance.problem, *_parameters(instance))
 
 
-def _in_the_papers_setting() -> Iterator[Instance]:
+def in_the_papers_setting() -> Iterator[Instance]:
     source = random.Random(0)
     for _ in range(TRIALS):
         X = [[1, v] for v in source.sample(range(-3, 4), 4)]
@@ -78,13 +78,13 @@ def _tally(name: str, pairs: list[list[tuple[Range, Range]]]) -> str | None:
 
 
 def refute_printed_a1() -> str | None:
-    return _tally("Algorithm 2", [[(printed_range(job), true_range(job))] for job in _in_the_papers_setting()])
+    return _tally("Algorithm 2", [[(printed_range(job), true_range(job))] for job in in_the_papers_setting()])
 
 
 def refute_printed_a2() -> str | None:
     pairs = [
         list(zip(printed_box(job), brute_force.tightest_box(job.problem), strict=True))
-        for job in _in_the_papers_setting()
+        for job in in_the_papers_setting()
     ]
     return _tally("Algorithm 3", pairs)
 
@@ -111,15 +111,15 @@ def _values(answers: list[Answer]) -> list[Answer]:
 
 
 def refute_corrected_a1() -> str | None:
-    return engine_differs(*_in_the_papers_setting(), *map(random_instance, range(TRIALS)))
+    return engine_differs(*in_the_papers_setting(), *map(random_instance, range(TRIALS)))
 
 
 def refute_corrected_a2() -> str | None:
-    return engines_box_differs(*_in_the_papers_setting())
+    return engines_box_differs(*in_the_papers_setting())
 
 
 def refute_score_is_linear() -> str | None:
-    for job in _in_the_papers_setting():
+    for job in in_the_papers_setting():
         problem, point = job.problem, job.questions[0].point
         z = printed.influence(problem, point)
         for changes in brute_force.datasets(problem):
@@ -130,7 +130,7 @@ def refute_score_is_linear() -> str | None:
 
 
 def refute_box_test_is_sound() -> str | None:
-    for job in _in_the_papers_setting():
+    for job in in_the_papers_setting():
         (boxed,), (lower, upper) = brute_force.solve_with_box(job.problem, job.questions), true_range(job)
         if boxed.lower is None or boxed.upper is None or boxed.lower > lower or boxed.upper < upper:
             return f"{job}: the box gives {show((boxed.lower, boxed.upper))}, and brute force {show((lower, upper))}."

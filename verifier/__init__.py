@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from verifier.api.together import Together as Together
     from verifier.api.verified import with_verified as with_verified
     from verifier.certificate.writer import write_certificate as write_certificate
+    from verifier.judging.judgement import Judgement as Judgement
+    from verifier.judging.judgement import judge as judge
     from verifier.planning.curve import Curve as Curve
     from verifier.planning.curve import curve as curve
     from verifier.planning.recheck import Recheck as Recheck
@@ -78,6 +80,8 @@ _HOMES = {
     "remedy": "planning.remedies",
     "Simulation": "planning.simulation",
     "simulate": "planning.simulation",
+    "judge": "judging.judgement",
+    "Judgement": "judging.judgement",
     "with_verified": "api.verified",
     "write_report": "report.html.entry",
     "plot": "report.plots",

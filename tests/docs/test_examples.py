@@ -50,3 +50,9 @@ def test_the_page_on_units_runs():
     frame = names["model"].certify(names["new"], names["errors"], threshold=names["asking"]).to_frame()
     assert frame["threshold"].tolist() == names["asking"]
     assert frame["score"].tolist() == pytest.approx([96_760, 156_370, 252_710], rel=0.03)
+
+
+def test_the_page_on_judging_runs():
+    names = {}
+    exec(next(code for language, code in blocks("docs/how-to/judge.md") if language == "python"), names)
+    assert names["judgement"].witness(0)["row"].tolist() == [0]

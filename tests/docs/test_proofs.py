@@ -20,6 +20,7 @@ from verifier.core.ridge.labels.gain_errors import TopSumError
 ROOT = Path(__file__).parents[2]
 CORE = ROOT / "verifier/core"
 PAGES = {
+    "C": ROOT / "docs/proofs/claims.md",
     "J": ROOT / "docs/proofs/joint-bounds.md",
     "L": ROOT / "docs/proofs/error-bound.md",
     "B": ROOT / "docs/proofs/beyond-labels-bounds.md",

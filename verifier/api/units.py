@@ -124,6 +124,14 @@ def predictions(bounds: Bounds) -> Bounds:
     return replace(bounds, score=score, lower=lower, upper=upper, attained=attained)
 
 
+def ceilings_in_units(proved: Floats, reached: Floats) -> tuple[Floats, Floats]:
+    """The same for `core.claims.ceilings`, whose first column is about minus the score."""
+    outward = np.column_stack([-_exp_lower(-proved[:, 0]), _exp_upper(proved[:, 1])])
+    inward = np.column_stack([-_exp_upper(-reached[:, 0]), _exp_lower(reached[:, 1])])
+    is_reached = np.isfinite(reached) & np.isfinite(inward)
+    return np.where(np.isnan(outward), np.inf, outward), np.where(is_reached, inward, -np.inf)
+
+
 def _exp(scores: Floats) -> Ball:
     with np.errstate(all="ignore"):
         found = enclose_exp(Ball.exact(np.nan_to_num(scores).clip(-LARGEST_EXPONENT)))

@@ -21,6 +21,7 @@ from verifier.cli.demo import demo
 from verifier.cli.diff import diff
 from verifier.cli.fit import fit
 from verifier.cli.joint import parity, together
+from verifier.cli.judge import judge
 from verifier.cli.recheck import recheck
 from verifier.cli.suspects import suspects
 from verifier.cli.tune import tune
@@ -41,6 +42,7 @@ COMMANDS: list[Callable[..., None]] = [
     contrast,
     diff,
     check,
+    judge,
     audit,
     suspects,
 ]

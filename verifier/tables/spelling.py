@@ -121,10 +121,13 @@ class Spelling:
         return flags(pc.match_substring(self.digits, sign)) & ~self.stored
 
     def floats(self, mark: DecimalMark) -> NDArray[np.float64]:
-        """The nearest floats. Every cell must be valid under the mark. 5% is 0.05, with one rounding."""
+        """The nearest floats, with one rounding."""
+        return np.asarray(self.plain(mark).cast(pa.float64()).to_numpy(), dtype=np.float64)
+
+    def plain(self, mark: DecimalMark) -> pa.ChunkedArray:
+        """Each number as a program would write it. Every cell must be valid under the mark. 5% is 5e-2."""
         text = pc.replace_substring(self.digits, "," if mark == "point" else ".", "")
         text = pc.replace_substring(text, ",", ".")
         if (percent := self.units == "%").any():
             text = pc.if_else(percent, pc.binary_join_element_wise(text, "e-2", ""), text)
-        text = pc.if_else(self.stored, self.digits, text)
-        return np.asarray(text.cast(pa.float64()).to_numpy(), dtype=np.float64)
+        return pc.if_else(self.stored, self.digits, text)

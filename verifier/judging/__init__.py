@@ -1,0 +1,1 @@
+"""Another certifier's claims, each confirmed, refuted or left undecided."""
