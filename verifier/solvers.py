@@ -232,7 +232,7 @@ TABLE = (
         kinds={"labels"},
         several_classes=False,
         uses=_ONE_SCORE - {Use.OWN_LIMITS}
-        | {Use.CLUSTER, Use.PREPROCESSING, Use.JOINT, Use.CURVE, Use.TUNE, Use.RECHECK, Use.EXPIRY},
+        | {Use.CLUSTER, Use.PREPROCESSING, Use.JOINT, Use.CURVE, Use.TUNE, Use.RECHECK, Use.EXPIRY, Use.CERTIFICATE},
         is_exact=False,
         prepare=lambda fit, errors, method: LogisticSolver(fit, errors, method, WitnessSearch, RegionSearch()),
         respond=lambda solver, queries: LogisticResponse(solver, queries, approx_tangent),

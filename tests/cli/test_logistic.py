@@ -72,7 +72,7 @@ def test_unknown_decisions_with_one_cause_are_told_once():
     ]
 
 
-def test_the_report_is_in_probabilities_and_promises_no_certificate():
+def test_the_report_is_in_probabilities():
     run(f"certify {LOGISTIC} --ridge 2 --cutoff 20% --budget 3 --report page.html")
     page = read(Path("page.html"))
     assert f"{refitted().predict_proba(columns(NEW))[0, 1]:.2%}" in [cell.text for cell in page.all("td")]

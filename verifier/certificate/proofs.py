@@ -32,6 +32,8 @@ class Proved:
     evidence: Json
     proofs: Sequence[Json]
     """One for each claim. Claims that hold the very same object share it in the folder."""
+    unproved: Sequence[str] = ()
+    """In words, what the checker will mark as not vouched for, if the writer knows."""
 
     def fields(self) -> Json:
         distinct = {id(proof): proof for proof in self.proofs}

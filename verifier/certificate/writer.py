@@ -23,6 +23,7 @@ from verifier.certificate.checker.reading import Rejected, Table
 from verifier.certificate.checker.setting import Setting
 from verifier.certificate.errors import entries_of, require_same_rows
 from verifier.certificate.joint_proofs import JointProofs, require_joint_proofs
+from verifier.certificate.logistic_proofs import prove_logistic
 from verifier.certificate.originals import Originals
 from verifier.certificate.proofs import Proved, Request
 from verifier.certificate.ridge_proofs import prove_labels, prove_logarithms
@@ -38,6 +39,7 @@ from verifier.tables.text import quote
 
 # The first that does not return None proves the result.
 _KINDS_OF_PROOF: list[Callable[[Request], Proved | None]] = [
+    prove_logistic,
     prove_logarithms,
     prove_labels,
     prove_beyond_labels,
@@ -54,7 +56,8 @@ def write_certificate(
     """Write a folder with which anyone can confirm the result: `python check.py DIR` needs only Python.
 
     The folder holds the training data. It appears whole or not at all, and replaces only an earlier certificate.
-    Under errors beyond labels it proves verdicts but not ranges, and its checker marks any verdict that it cannot.
+    For logistic regression, and under errors beyond labels, it proves verdicts but not ranges, and its checker marks
+    any verdict that it cannot.
 
     Args:
         result: From a model's `certify`, `coefficients`, `contrast`, `gap`, `together` or `parity`, in any
@@ -79,7 +82,7 @@ def write(
 ) -> list[str]:
     """With `originals`, columns keep their names from the files, and eligibility is stated as conditions on them.
 
-    Returns the names of a joint result's figures that the checker does not vouch for.
+    Returns the names of the joint figures, or the counts of logistic claims, that the checker does not vouch for.
     """
     singly = result.singly if isinstance(result, JointResult) else result
     answer = answer_of(singly)
@@ -127,8 +130,9 @@ def write(
     with _fitting_the_format():
         if isinstance(result, JointResult):
             return JointProofs(result, request, decisions, originals).write(publish)
-        publish(_prove(request), {}, _read_whole if _may_pass_limits(answer) else lambda draft: None)
-    return []
+        proved = _prove(request)
+        publish(proved, {}, _read_whole if _may_pass_limits(answer) else lambda draft: None)
+    return list(proved.unproved)
 
 
 def require_guarantee(arithmetic: str) -> None:
@@ -219,6 +223,8 @@ def _limit(answer: Answer, decisions: Columns, originals: Originals | None) -> J
     if limits is not None:
         name = originals and originals.limit
         return {"column": decisions.add(name or rule.kind, number_cells(limits))}
+    if answer.fitted.log_odds and rule.cutoff is not None:
+        return {"cutoff": setting_text(rule.cutoff)}
     is_share = isinstance(rule, UnitRule) and rule.relative
     return {"share": setting_text(rule.value)} if is_share else setting_text(rule.value)
 

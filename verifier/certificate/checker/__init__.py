@@ -4,6 +4,17 @@
 `from .part import name`, and no two define the same name. A part for a kind of proof enters itself in `PROVERS`.
 """
 
-from . import additions, labels, logarithms, noise, parity, refits, rounded, together, verdicts
+from . import additions, labels, logarithms, logistic, noise, parity, refits, rounded, together, verdicts
 
-__all__ = ["additions", "labels", "logarithms", "noise", "parity", "refits", "rounded", "together", "verdicts"]
+__all__ = [
+    "additions",
+    "labels",
+    "logarithms",
+    "logistic",
+    "noise",
+    "parity",
+    "refits",
+    "rounded",
+    "together",
+    "verdicts",
+]

@@ -42,9 +42,11 @@ class Certificate(Setting):
         titles = [f"id {quote(claim.id)}{words}" for claim, (_, _, words) in zip(claims, self.subjects, strict=True)]
         named = [*zip(titles, findings, strict=True), *((self.scope, each) for each in self.prover.conclusions())]
         unproved = [title for title, finding in named if not finding.vouched and finding.verdict != "unknown"]
-        if require_all and unproved:
-            verdicts = "1 verdict is" if len(unproved) == 1 else f"{len(unproved)} verdicts are"
-            raise Rejected(f"--require-all was given, and {verdicts} not vouched for, first that of {unproved[0]}")
+        open_brackets = [title for title, finding in named if not finding.bracket_vouched]
+        for noun, lacking in ("verdict", unproved), ("bracket", open_brackets):
+            if require_all and lacking:
+                which = f"{how_many_are(len(lacking), noun)} not vouched for, first that of {lacking[0]}"
+                raise Rejected(f"--require-all was given, and {which}")
         caveats, report = self.prover.caveats(), []
         for title, part in (
             ("Assumptions", self.assumptions(claims)),
@@ -55,7 +57,8 @@ class Certificate(Setting):
             report += [f"{title}:", *(f"  {line}" for line in part)] if part else []
         if self.prover.outcome:
             return [*report, f"Certificate accepted{' in part' * bool(caveats or unproved)}: {self.prover.outcome}."]
-        return [*report, last_line(findings, in_part=bool(caveats or unproved))]
+        ending = f" {how_many_are(len(open_brackets), 'bracket')} NOT VOUCHED FOR." * bool(open_brackets)
+        return [*report, last_line(findings, self.scope, in_part=bool(caveats or unproved)) + ending]
 
     def place(self, index: int) -> str:
         name = typed(self.top["decisions"][index], dict, "each of decisions").get("id")
@@ -132,7 +135,11 @@ class Certificate(Setting):
         return lines
 
 
-def last_line(findings: list[Finding], in_part: bool) -> str:
+def how_many_are(number: int, noun: str) -> str:
+    return f"1 {noun} is" if number == 1 else f"{number} {noun}s are"
+
+
+def last_line(findings: list[Finding], scope: str, in_part: bool) -> str:
     proved = Counter(finding.verdict for finding in findings if finding.vouched)
     called = Counter(finding.verdict for finding in findings if not finding.vouched)
     claims, unknown = f"{len(findings)} claim{'s' * (len(findings) != 1)}", proved["unknown"] + called["unknown"]
@@ -140,7 +147,7 @@ def last_line(findings: list[Finding], in_part: bool) -> str:
         counts = f"{proved['robust']} robust, {proved['fragile']} fragile, {unknown} unknown"
         return f"Certificate accepted: {claims}: {counts}."
     vouched = f"{proved['robust']} robust, " * bool(proved["robust"]) + f"{proved['fragile']} fragile"
-    if proved["robust"] and not called["robust"] + called["fragile"]:
+    if (proved["robust"] or scope == "logistic") and not called["robust"] + called["fragile"]:
         return f"Certificate accepted in part: {claims}: {vouched}, {unknown} unknown. Every verdict is proved."
     others = f"{called['robust']} called robust" + f", {called['fragile']} called fragile" * bool(called["fragile"])
     return f"Certificate accepted in part: {claims}: {vouched}; {others} and {unknown} unknown are NOT VOUCHED FOR."

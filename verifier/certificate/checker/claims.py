@@ -16,6 +16,7 @@ class Finding(NamedTuple):
     verdict: str
     words: str
     vouched: bool = True
+    bracket_vouched: bool = True  # False if an end of the bracket is marked in the words
 
     def __str__(self) -> str:
         called = self.verdict if self.vouched else f"called {self.verdict}, which is NOT VOUCHED FOR"

@@ -113,8 +113,8 @@ class LogarithmProver(LabelProver):
                 return Finding("unknown", f"{words}; no decision is claimed")
             decision, margins = self.margins(subject, influence)
             start = claim.confirm_decision(decision)
-            verdict, rest, vouched = self.rule_on(claim, proof, subject, influence, margins)
-            return Finding(verdict, f"{start}{words}{rest}", vouched)
+            finding = self.rule_on(claim, proof, subject, influence, margins)
+            return finding._replace(words=f"{start}{words}{finding.words}")
 
         return judged
 

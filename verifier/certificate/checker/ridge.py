@@ -184,7 +184,7 @@ class RidgeProver(Prover):
         def judged(claim: Claim) -> Finding:
             start = claim.confirm_decision(decision)
             claim.compare("score", score, influence.radius, self.setting.tolerance)
-            verdict, words, vouched = self.rule_on(claim, proof, subject, influence, margins)
-            return Finding(verdict, f"{start}score {about(score)}{words}", vouched)
+            finding = self.rule_on(claim, proof, subject, influence, margins)
+            return finding._replace(words=f"{start}score {about(score)}{finding.words}")
 
         return judged

@@ -26,7 +26,7 @@ class Setting:
             need(entries and self.kinds.count("labels") <= 1, "there must be an entry, and at most one for labels")
             self.errors = [KINDS[entry["kind"]](entry, self.model) for entry in entries]
         with at("question"):
-            self.question = Question(top["question"], self.model, decisions, self.version)
+            self.question = PROVERS[self.scope].QUESTION_TYPE(top["question"], self.model, decisions, self.version)
         with at("tolerance"):
             self.tolerance = number(top["tolerance"])
             need(self.tolerance >= 0, "it must be at least 0")
@@ -39,6 +39,7 @@ class Prover:
     """
 
     FAMILY: ClassVar[str] = "ridge"
+    QUESTION_TYPE: ClassVar[type[Question]] = Question
     SINCE_VERSION: ClassVar[int] = 2
     REQUIRED: ClassVar[tuple[str, ...]] = ("score", "lower", "upper")
     OPTIONAL: ClassVar[tuple[str, ...]] = ()
