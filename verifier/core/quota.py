@@ -44,9 +44,14 @@ class Quota:
                     queue.append(((*rows, row), place + 1))
                     yield queue[-1][0]
 
-    def approx_sum(self, gains: Floats) -> Floats:
-        """The largest allowed sum along the last axis, of gains that are not negative. They are overwritten."""
+    def approx_sum(self, gains: Floats, most: int | None = None) -> Floats:
+        """The largest allowed sum along the last axis, of gains that are not negative. They are overwritten.
+
+        With `most`, only over the sets that have at most so many rows.
+        """
         self._apply_caps(gains)
+        if most is not None and most < self.budget:
+            return approx_top_sum(gains, most)
         if self._unlimited:
             return np.asarray(gains.sum(axis=-1))
         return approx_top_sum(gains, self.budget)

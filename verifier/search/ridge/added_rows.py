@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from verifier.core.arithmetic.numbers import Floats
+from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.ridge.beyond_labels.domain import Domain
 from verifier.core.ridge.beyond_labels.proposals import MOST_BATCHES, Batch
 from verifier.core.ridge.beyond_labels.refits import approx_factors
@@ -16,10 +16,18 @@ _BALANCES = np.array([0.2, 0.6, 1.0, 1.7, 5.0])
 _STOPS = 50  # between two corners
 
 
-def choose_batches(domains: Sequence[Domain], equations: Floats, vectors: Floats) -> tuple[Batch, ...]:
-    """For each system [A b] and its vector: fill the budgets batch by batch, then choose each batch again."""
-    fits = _Fits(equations, vectors)
-    sizes = [(domain, copies) for domain in domains for copies in _batch_sizes(domain.allowed.budget)]
+def choose_batches(
+    domains: Sequence[Domain], equations: Floats, vectors: Floats, totals: Indices | None = None
+) -> tuple[Batch, ...]:
+    """For each system [A b] and its vector: fill the budgets batch by batch, then choose each batch again.
+
+    With `totals`, each system gets at most so many rows, and earlier domains are served first.
+    """
+    fits, sizes = _Fits(equations, vectors), []
+    for domain in domains:
+        rows = np.full(len(vectors), domain.allowed.budget).clip(None, totals)
+        sizes += [(domain, copies) for copies in _batch_sizes(rows)]
+        totals = None if totals is None else totals - rows
     batches: dict[int, Batch] = {}
     for _ in range(_SWEEPS):
         for place, (domain, copies) in enumerate(sizes):
@@ -30,9 +38,9 @@ def choose_batches(domains: Sequence[Domain], equations: Floats, vectors: Floats
     return tuple(batches.values())
 
 
-def _batch_sizes(budget: int) -> list[int]:
-    count = min(budget, MOST_BATCHES)
-    return [budget // count + (place < budget % count) for place in range(count)]
+def _batch_sizes(rows: Indices) -> list[Indices]:
+    count = min(int(rows.max()), MOST_BATCHES)
+    return [rows // count + (place < rows % count) for place in range(count)]
 
 
 class _Fits:
@@ -54,7 +62,7 @@ class _Fits:
             function[:, :-1] -= damped * (function * rows).sum(axis=1, keepdims=True)
         self._inverses -= damped[:, :, None] * solved[:, None, :]
 
-    def best_batch(self, domain: Domain, copies: int, earlier: Batch | None) -> Batch:
+    def best_batch(self, domain: Domain, copies: Indices, earlier: Batch | None) -> Batch:
         """The product z·r is largest where some z + μr is extreme: at such a corner, or between two."""
         functions = np.stack([self._effect, self._residual], axis=1)
         ends = [domain.best_corners(sign * functions)[..., domain.columns] for sign in (1, -1)]
@@ -64,11 +72,11 @@ class _Fits:
         for corners in (domain.best_corners(mixed), domain.best_corners(-mixed)):
             candidates += [corners, _between(domain, functions, corners)] if domain.is_continuous.any() else [corners]
         points = np.concatenate(candidates, axis=1)
-        rows, weight = points[..., domain.columns], copies * domain.weight
+        rows, weight = points[..., domain.columns], copies[:, None] * domain.weight
         leverages = ((rows[..., :-1] @ self._inverses) * rows[..., :-1]).sum(axis=2)
         gains = (rows @ functions.transpose(0, 2, 1)).prod(axis=2) / (1 + weight * leverages)
         best = np.arange(len(gains)), gains.argmax(axis=1)
-        return Batch(domain, np.where(gains[best] > 0, float(copies), 0.0), points[best])
+        return Batch(domain, np.where(gains[best] > 0, copies, 0.0), points[best])
 
 
 def _between(domain: Domain, functions: Floats, corners: Floats) -> Floats:

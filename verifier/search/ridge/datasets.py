@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from verifier.core.arithmetic.numbers import Floats, Indices, Mask
 from verifier.core.ridge.beyond_labels.leverage import blocks
 from verifier.core.ridge.beyond_labels.proposals import Attained, Proposal, Refitter
 from verifier.search.ridge.added_rows import choose_batches
+from verifier.search.ridge.fewest_rows import FewestRows
 
 _MOST_ROUNDS = 5
 _LEAST_PROGRESS = 0.003  # as a share of the rise so far
@@ -68,6 +70,15 @@ class GreedySearch:
             factor = approx_inverse_factor(equations[:, :-1])[0]
             inverse = factor @ factor.T
             self._climb(attained, vectors @ inverse, np.tile(inverse @ equations[:, -1], (len(vectors), 1)))
+
+    def fewest(
+        self, vectors: Floats, distances: Floats, too_few: Indices, most: Indices, *, thorough: bool
+    ) -> Proposal:
+        return self._fewest_rows.propose(vectors, distances, too_few, most, thorough=thorough)
+
+    @cached_property
+    def _fewest_rows(self) -> FewestRows:
+        return FewestRows(self._refitter)
 
     def _climb(self, attained: Attained, solutions: Floats, coefficients: Floats) -> None:
         """Chooses for these fits, then for those that follow. After an overshoot, the step is halved."""

@@ -17,11 +17,11 @@ class AdditionBound:
         self.push_upper = float(times(0.25, self._squares_upper(Ball.exact(self._residual[None]))[0]))
         """Bounds Σ W·s·(ℓ − s) over the added rows (B13)."""
 
-    def rise_upper(self, directions: Floats, misses_upper: Floats, multipliers: Floats) -> Floats:
+    def rise_upper(self, directions: Floats, misses_upper: Floats, multipliers: Floats, most: int | None = None) -> Floats:
         """Any positive multipliers μ are sound. `misses_upper` bounds the norm of x − A·p under A⁻¹ (B14)."""
         functions = Ball.exact(_extended(directions)) + Ball.exact(multipliers[:, None]) * Ball.exact(self._residual)
         linear = plus(misses_upper, times(multipliers, self._pull))
-        total = plus(self._squares_upper(functions), over(times(linear, linear), self._room))
+        total = plus(self._squares_upper(functions, most), over(times(linear, linear), self._room))
         return bound_or_infinity(over(total, 4 * multipliers))  # infinite unless μ is positive
 
     def approx_multipliers(self, directions: Floats) -> Floats:
@@ -29,13 +29,14 @@ class AdditionBound:
         balance = self._squares_upper(Ball.exact(_extended(directions))) / (4 * self.push_upper)
         return np.asarray(np.sqrt(np.nan_to_num(balance).clip(1e-100, 1e100)))
 
-    def _squares_upper(self, functions: Ball) -> Floats:
-        """Bounds Σ W·f(v, y)² over the added rows, for each linear function f (B15)."""
+    def _squares_upper(self, functions: Ball, most: int | None = None) -> Floats:
+        """Bounds Σ W·f(v, y)² over the added rows, at `most` so many if given, for each linear function f (B15)."""
         terms = []
         for domain in self._fit.table.additions:
             extreme = domain.extreme_upper(functions.mid, functions.radius)
             weight = magnitude_upper(np.array(domain.weight))
-            terms.append(times(float(domain.allowed.budget), weight, extreme, extreme))
+            rows = domain.allowed.budget if most is None else min(domain.allowed.budget, most)
+            terms.append(times(float(rows), weight, extreme, extreme))
         return np.asarray(plus(*terms))
 
 

@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import count, product
 from typing import Any
 
@@ -25,6 +26,7 @@ from verifier.core.ridge.beyond_labels.table import UncertainTable
 
 MOST_FITS = 5_000
 _MOST_WORK = 2_000_000  # fits × columns³
+_FEW_FREE_NUMBERS = 4
 _MOST_SPLITS, _EARLY_SPLITS = 400, 40
 _NEAR_ENOUGH, _NEAR_ENOUGH_LATER = Fraction(1, 10**9), Fraction(1, 10**4)  # of the rise
 _GRID = (Fraction(0), Fraction(1, 2), Fraction(1))
@@ -77,20 +79,29 @@ class _Box:
 
 
 class Enumeration:
+    """No case is fitted until a score is asked about."""
+
     def __init__(self, table: UncertainTable, cases: Sequence[Case]) -> None:
-        self._table, self._penalised = table, table.fit.ridge > 0
-        self._regular: list[Changes] = []
-        self._singular: list[tuple[Changes, Refit]] = []
-        self._boxes = [self._whole_box(case) for case in cases if case.free_numbers]
-        solutions = []
-        for changes in (case.lowest for case in cases if not case.free_numbers):
-            refit = refit_exactly(table, changes)
+        self._table, self._cases, self._penalised = table, cases, table.fit.ridge > 0
+        self.is_quick = max(case.free_numbers for case in cases) <= _FEW_FREE_NUMBERS
+        """Whether each score takes only milliseconds."""
+
+    @cached_property
+    def _boxes(self) -> list[_Box]:
+        return [self._whole_box(case) for case in self._cases if case.free_numbers]
+
+    @cached_property
+    def _points(self) -> tuple[list[Changes], fmpq_mat | None, list[tuple[Changes, Refit]]]:
+        """Of the cases that are single datasets: those with one fit, their coefficients, and the others."""
+        regular, solutions, singular = [], [], []
+        for changes in (case.lowest for case in self._cases if not case.free_numbers):
+            refit = refit_exactly(self._table, changes)
             if refit.coefficients:
-                self._regular.append(changes)
+                regular.append(changes)
                 solutions.append(refit.coefficients)
             else:
-                self._singular.append((changes, refit))
-        self._solutions = fmpq_mat(solutions) if solutions else None
+                singular.append((changes, refit))
+        return regular, fmpq_mat(solutions) if solutions else None, singular
 
     @classmethod
     def of(cls, table: UncertainTable) -> Enumeration | None:
@@ -113,8 +124,13 @@ class Enumeration:
             values = np.stack([first, 2 * middle - (first + last) / 2, last], axis)
         return _Box(case, ((Fraction(0), Fraction(1)),) * free, values)
 
-    def highest(self, vector: Sequence[fmpq], given: Fraction, matters: Callable[[Fraction], bool]) -> Extreme:  # B23
-        """`given` is the vector's score on the training data, and `matters` says if another changes the decision."""
+    def highest(
+        self, vector: Sequence[fmpq], given: Fraction, matters: Callable[[Fraction], bool], *, roughly: bool = False
+    ) -> Extreme:  # B23
+        """`given` is the vector's score on the training data, and `matters` says if another changes the decision.
+
+        If only asked `roughly`, it stops once that is known of the highest.
+        """
         best = self._highest_point(vector, given)
         column = np.array(vector, dtype=object)
         boxes = [
@@ -139,18 +155,19 @@ class Enumeration:
             allowed_gap = (_NEAR_ENOUGH if early else _NEAR_ENOUGH_LATER) * (reached - given)
             # With a penalty, enough halving makes the bound finite. Without one it may never.
             enough = not (early or self._penalised) if bound is None else bound - reached <= allowed_gap
-            if not axes or (decided and enough):
+            if not axes or (decided and (enough or roughly)):
                 break
             boxes = list(box.halves(axes))
         return Extreme(reached, changes, None if best.bound is None else bound)
 
     def _highest_point(self, vector: Sequence[fmpq], given: Fraction) -> Extreme:
         """Over the cases that are single datasets (B22)."""
-        scored = [(refit.score(vector), changes) for changes, refit in self._singular]
+        regular, solutions, singular = self._points
+        scored = [(refit.score(vector), changes) for changes, refit in singular]
         candidates = [(given, Changes()), *((score, changes) for score, changes in scored if score is not None)]
-        if self._solutions is not None:
-            scores = (self._solutions * fmpq_mat(len(vector), 1, list(vector))).entries()
+        if solutions is not None:
+            scores = (solutions * fmpq_mat(len(vector), 1, list(vector))).entries()
             place = max(range(len(scores)), key=scores.__getitem__)
-            candidates.append((fraction_of(scores[place]), self._regular[place]))
+            candidates.append((fraction_of(scores[place]), regular[place]))
         reached, changes = max(candidates, key=lambda candidate: candidate[0])
         return Extreme(reached, changes, None if any(score is None for score, _ in scored) else reached)

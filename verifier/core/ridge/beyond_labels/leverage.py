@@ -67,14 +67,14 @@ class GradientShifts:
         self.squares_upper = quota.sum_upper(times(self.sizes, np.maximum(-low.lower(), high.upper()).clip(0)))
         """Bounds Σ Wᵢcᵢ²."""
 
-    def rise_upper(self, directions: Floats) -> Floats:
-        """Bounds the sum's product with each direction (B4)."""
+    def rise_upper(self, directions: Floats, most: int | None = None) -> Floats:
+        """Bounds the sum's product with each direction, over the sets of at `most` so many rows if given (B4)."""
         fit, computed = self._fit, np.empty(len(directions))
         for block in blocks(len(directions), len(self.low)):
             effects = directions[block] @ fit.transposed
             falls = effects * self.low
             effects *= self.high
-            computed[block] = self._quota.approx_sum(np.maximum(effects, falls, out=effects))
+            computed[block] = self._quota.approx_sum(np.maximum(effects, falls, out=effects), most)
         largest = dot_upper(magnitude_upper(directions), fit.sizes_upper)
         return computed_upper(computed, times(largest, self.total_upper), fit.table.width + self._quota.terms + 4)
 

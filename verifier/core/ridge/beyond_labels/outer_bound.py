@@ -52,33 +52,33 @@ class OuterBound:
         if self.holds:
             self._tighten()
 
-    def score_upper(self, vectors: Ball, reached: Refits) -> Floats:
-        """Bounds x·θ′ for each vector x, over every allowed dataset (B3)."""
+    def score_upper(self, vectors: Ball, reached: Refits, most: int | None = None) -> Floats:
+        """Bounds x·θ′ for each vector x, over every allowed dataset (B3), or those with at `most` so many errors."""
         if not self.holds:
             return np.full(len(vectors.mid), np.inf)
         given = vectors @ Ball.exact(self._fit.coefficients)
-        return bound_or_infinity(plus(given.upper(), self.rise_upper(vectors, reached)))
+        return bound_or_infinity(plus(given.upper(), self.rise_upper(vectors, reached, most)))
 
-    def rise_upper(self, vectors: Ball, reached: Refits | None = None) -> Floats:
+    def rise_upper(self, vectors: Ball, reached: Refits | None = None, most: int | None = None) -> Floats:
         """Bounds x·δ for each vector x. The fits that the search `reached` only guide the choice of bound (B1, B3)."""
         fit = self._fit
         solved = fit.inverse.solve(vectors)
         directions = solved.approx
         terms = [self._misfit_upper(directions)]
-        terms += [gradient.rise_upper(directions) for gradient in self._labels + self._removals]
+        terms += [gradient.rise_upper(directions, most) for gradient in self._labels + self._removals]  # B25
         if self._noise:
             terms.append(self._noise.rise_upper(directions))
         if (additions := self._additions) is None:
             return bound_or_infinity(plus(*terms, times(solved.error_upper, self._drift)))
         if reached is not None and fit.table.only_adds:
-            guided = [self._guided_upper(additions, vectors, directions, reached, blend) for blend in _BLENDS]
+            guided = [self._guided_upper(additions, vectors, directions, reached, blend, most) for blend in _BLENDS]
             return np.asarray(np.min(guided, axis=0))
-        bound = partial(additions.rise_upper, directions, solved.error_upper)
+        bound = partial(additions.rise_upper, directions, solved.error_upper, most=most)
         added = bound(self._choose_multipliers(bound, additions.approx_multipliers(directions)))
         return bound_or_infinity(plus(*terms, added))
 
     def _guided_upper(
-        self, additions: AdditionBound, vectors: Ball, solutions: Floats, reached: Refits, blend: float
+        self, additions: AdditionBound, vectors: Ball, solutions: Floats, reached: Refits, blend: float, most: int | None
     ) -> Floats:  # B14
         """With p = w′ − μδ′ from one dataset, the bound is tight if that dataset's rows are the domain's extremes."""
         fit, moved = self._fit, reached.approx_coefficients - self._fit.coefficients
@@ -86,7 +86,7 @@ class OuterBound:
         def bound(multipliers: Floats) -> Floats:
             directions = solutions + blend * (reached.approx_solutions - multipliers[:, None] * moved - solutions)
             misses = fit.inverse_norm_upper(vectors - Ball.exact(directions) @ fit.inverse.matrix)
-            added = additions.rise_upper(directions, misses, multipliers)
+            added = additions.rise_upper(directions, misses, multipliers, most)
             return bound_or_infinity(plus(added, self._misfit_upper(directions)))
 
         return bound(self._choose_multipliers(bound, additions.approx_multipliers(solutions)))

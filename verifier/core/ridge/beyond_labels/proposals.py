@@ -53,10 +53,24 @@ class Proposal:
     removed: Mask
     batches: tuple[Batch, ...] = ()
 
+    @classmethod
+    def of_rows(cls, removed: Mask, batches: tuple[Batch, ...] = ()) -> Proposal:
+        """For errors that only remove and add rows."""
+        unmoved = np.zeros((len(removed), 0, removed.shape[1]), dtype=bool)
+        return cls(np.arange(len(removed)), unmoved, unmoved, removed, batches)
+
 
 class Search(Protocol):
     def improve(self, attained: Attained) -> None:
         """Offer datasets that may raise the scores. The same vectors must always get the same offers."""
+
+    def fewest(
+        self, vectors: Floats, distances: Floats, too_few: Indices, most: Indices, *, thorough: bool
+    ) -> Proposal:
+        """For each vector, from over `too_few` to `most` rows to remove or add that raise its score by its distance.
+
+        Where none are found, the dataset has no change.
+        """
 
     def multipliers(self, bound: Callable[[Floats], Floats], guess: Floats) -> Floats:
         """Positive numbers, near `guess`, that make each entry of a convex bound small."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from verifier.core.arithmetic.ball import Ball, above, gamma, norm_upper
 from verifier.core.arithmetic.inverse import approx_inverse_factor
-from verifier.core.arithmetic.numbers import Floats
+from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.arithmetic.one_sided import times
 
 # Reading two cells, two shifts and a weight; the products; joining the kinds of change; and, for each of the two
@@ -23,6 +23,9 @@ class Refits:
     approx_coefficients: Floats
     approx_solutions: Floats
     """w′ with A′w′ ≈ x."""
+
+    def __getitem__(self, index: Indices) -> "Refits":
+        return Refits(self.scores[index], self.approx_coefficients[index], self.approx_solutions[index])
 
 
 def change_radius(norms_upper: Floats, rows: int) -> Floats:

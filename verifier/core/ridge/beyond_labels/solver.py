@@ -4,49 +4,37 @@ On the side FALL everything is about minus the score, so that either side asks h
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from verifier.core.arithmetic.ball import Ball
 from verifier.core.arithmetic.exact import float_lower, float_upper
-from verifier.core.arithmetic.numbers import Floats, Mask, take
+from verifier.core.arithmetic.numbers import Floats, Mask
 from verifier.core.arithmetic.one_sided import bound_or_infinity, plus
 from verifier.core.bounds import NEVER, Bounds, ExactBounds, Obstacle
 from verifier.core.changes import Changes
 from verifier.core.errors import Allowed
 from verifier.core.queries import Queries
+from verifier.core.ridge.beyond_labels.brackets import Brackets, SmallerBudgets
 from verifier.core.ridge.beyond_labels.enumeration import Enumeration
-from verifier.core.ridge.beyond_labels.exact_refit import rationals, refit_exactly
+from verifier.core.ridge.beyond_labels.evidence import ChangedRows, Evidence
+from verifier.core.ridge.beyond_labels.exact_question import SIGNS, ExactQuestion
 from verifier.core.ridge.beyond_labels.float_fit import FloatFit
 from verifier.core.ridge.beyond_labels.outer_bound import OuterBound
 from verifier.core.ridge.beyond_labels.proposals import Attained, Refitter, Search
 from verifier.core.ridge.beyond_labels.table import UncertainTable
 from verifier.core.ridge.fit import RidgeFit
-from verifier.core.rules import FALL, RISE, Margin, Rule
+from verifier.core.rules import FALL, RISE, Rule
 from verifier.core.solver import End, Method, Solver
 from verifier.parallel import Advance, for_each_block, serial_blas
 
-SIGNS = {FALL: -1, RISE: 1}
-
-MOST_ENUMERATED_IN_FULL = 200
-"""Of more distinct decisions than this, only those without a verdict are worked out exactly."""
+MOST_ENUMERATED_IN_FULL, _MOST_ROWS_IN_FULL = 200, 100
+"""Of more distinct decisions or training rows than this, only decisions without a verdict are worked out exactly."""
 
 _CELLS_A_BLOCK = 1 << 20
-
-
-@dataclass
-class _Evidence:
-    """Keeping every dataset would take too much memory, so the search of a query's block of vectors is repeated."""
-
-    block: Floats | None = None
-    place: int = 0
-    confirmed_exactly: dict[int, Changes] = field(default_factory=dict)
-    """By side, the datasets that only exact arithmetic has confirmed."""
-    reached: list[float] = field(default_factory=lambda: [-np.inf, -np.inf])
-    crossing_side: int | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +56,8 @@ class BeyondLabelsSolver(Solver):
     ) -> None:
         super().__init__(fit, errors, method)
         self.table, self._new_search = UncertainTable(fit, errors), new_search
+        self._only_rows = not self.table.cell_errors
+        self.passes = 1 + (method.arithmetic == "auto") + Brackets.PASSES * self._only_rows
         self._latest: tuple[Floats, Attained] | None = None
 
     def blank(self, count: int) -> Bounds:
@@ -77,13 +67,15 @@ class BeyondLabelsSolver(Solver):
         bounds = self._as_given(queries, rule)
         decided, scored = bounds.fewest_lower > 0, ~np.isnan(bounds.score)
         bounds.lower[:], bounds.upper[:] = -np.inf, np.inf
-        bounds.evidence[:, 0] = [_Evidence() for _ in range(len(bounds))]
+        bounds.evidence[:, 0] = [Evidence() for _ in range(len(bounds))]
         if not self.table.keeps_null_space():
             bounds.obstacle[:] = Obstacle.COLLINEAR
         else:
             may_cross = self._in_floats(queries, rule, bounds, advance)
-            if self.method.arithmetic == "auto":
-                self._in_fractions(queries, rule, bounds, may_cross)
+            if exactly := self.method.arithmetic == "auto":
+                self._in_fractions(queries, rule, bounds, may_cross, advance)
+            if self._only_rows and (budgets := self._smaller_budgets) is not None:
+                Brackets(budgets, queries, rule, bounds, exactly=exactly).narrow(advance)
         bounds.attained[:] = np.reshape([evidence.reached for evidence in bounds.evidence[:, 0]], (-1, 2)) * [-1, 1] + 0
         # Both ends are rounded inwards, so they cross where the errors move nothing. The score then stands for both.
         crossed = bounds.attained[:, FALL] > bounds.attained[:, RISE]
@@ -93,11 +85,13 @@ class BeyondLabelsSolver(Solver):
         return bounds
 
     def witness(self, query: Queries, rule: Rule, known: Bounds, end: End | None) -> Changes | None:
-        evidence: _Evidence | None = known.evidence[0, 0]
+        evidence: Evidence | None = known.evidence[0, 0]
         if evidence is None or (end is None and known.fewest_upper[0] == NEVER):
             return None
+        if end is None and evidence.smallest is not None:
+            return self._changes(evidence.smallest)
         side = evidence.crossing_side if end is None else FALL if end == "lower" else RISE
-        return None if side is None else self._changes(evidence, side)
+        return None if side is None else self._furthest(evidence, side)
 
     def _as_given(self, queries: Queries, rule: Rule) -> Bounds:
         """The scores and decisions of the data as it is given."""
@@ -154,46 +148,58 @@ class BeyondLabelsSolver(Solver):
         counts = np.where(crossed, found.counts.reshape(-1, 2), NEVER)
         bounds.fewest_lower[safe.all(axis=1)], bounds.fewest_upper[:] = self.budget + 1, counts.min(axis=1)
         for place, reached in enumerate((-bound_or_infinity(-found.best.scores.lower())).reshape(-1, 2).tolist()):
-            bounds.evidence[place, 0] = _Evidence(block, place, {}, reached, int(counts[place].argmin()))
+            bounds.evidence[place, 0] = Evidence(block, place, {}, reached, int(counts[place].argmin()))
         return np.asarray(~decided | (margins.applies & (moved.upper().reshape(-1, 2) >= margin_lower)))
 
     @cached_property
     def _enumeration(self) -> Enumeration | None:
         return Enumeration.of(self.table)
 
-    def _in_fractions(self, queries: Queries, rule: Rule, bounds: Bounds, may_cross: Mask) -> None:
+    def _in_fractions(self, queries: Queries, rule: Rule, bounds: Bounds, may_cross: Mask, advance: Advance) -> None:
         """Enumerates a small instance. In any other, it only refits the datasets that floats could not judge (B21)."""
         undecided = (bounds.fewest_lower <= self.budget) & (bounds.fewest_upper == NEVER)
-        wanted = undecided | (len(bounds) <= MOST_ENUMERATED_IN_FULL)
-        enumeration = self._enumeration if wanted.any() else None
-        for line in np.flatnonzero(wanted if enumeration else undecided & may_cross.any(axis=1)).tolist():
-            answer, evidence = bounds[line : line + 1], bounds.evidence[line, 0]
-            score = self.table.exact_score(queries[[line]])
-            cells = take(self.table.vectors(queries[[line]]), 0).as_fractions()
-            margins, safe = {margin.side: margin for margin in rule.at(queries[[line]]).margins(score)}, True
+        is_tiny = len(bounds) <= MOST_ENUMERATED_IN_FULL and len(self.table) <= _MOST_ROWS_IN_FULL
+        enumeration = self._enumeration if is_tiny or undecided.any() else None
+        in_full = enumeration is not None and is_tiny and enumeration.is_quick
+        lines = np.flatnonzero(undecided | in_full if enumeration else undecided & may_cross.any(axis=1))
+        advance(len(bounds) - len(lines))
+        for line in lines.tolist():
+            answer, safe = bounds[line : line + 1], True
             for side, sign in SIGNS.items():
-                vector, proved = rationals(sign * cells), (answer.lower, answer.upper)[side]
-                matters = partial(_changes_decision, margins.get(side), sign * score)
+                question = ExactQuestion(self.table, queries[[line]], rule, side)
+                matters, proved = question.is_changed_by, (answer.lower, answer.upper)[side]
                 highest = Fraction(sign * proved[0]) if np.isfinite(proved[0]) else None
                 if enumeration is not None:
-                    extreme = enumeration.highest(vector, sign * score, matters)
+                    extreme = enumeration.highest(question.vector, question.given, matters)
                     _record_reached(answer, side, extreme.reached, extreme.changes, crosses=matters(extreme.reached))
                     answer.obstacle[0] = Obstacle.MAY_BE_UNDETERMINED if extreme.bound is None else Obstacle.GAP
                     if extreme.bound is not None:
                         proved[0] = 0.0 + sign * min(sign * proved[0], float_upper(extreme.bound))
                         highest = extreme.bound if highest is None else min(highest, extreme.bound)
-                elif side in margins and may_cross[line, side]:
-                    changes = self._changes(evidence, side)
-                    if (reached := refit_exactly(self.table, changes).score(vector)) is not None:
+                elif question.margin is not None and may_cross[line, side]:
+                    changes = self._furthest(bounds.evidence[line, 0], side)
+                    if (reached := question.score_after(changes)) is not None:
                         _record_reached(answer, side, reached, changes, crosses=matters(reached))
-                safe &= side not in margins or (highest is not None and not matters(highest))
+                safe &= question.margin is None or (highest is not None and not matters(highest))
             if safe:
                 answer.fewest_lower[0] = self.budget + 1
+            advance(1)
 
-    def _changes(self, evidence: _Evidence, side: int) -> Changes:
+    @cached_property
+    def _smaller_budgets(self) -> SmallerBudgets | None:
+        floats = self._floats
+        return floats and SmallerBudgets(self.errors, floats.refitter, floats.search, floats.outer)
+
+    def _changes(self, kept: Changes | ChangedRows) -> Changes:
+        if isinstance(kept, Changes):
+            return kept
+        assert self._floats is not None, "only floats propose rows"
+        return kept.changes(self._floats.refitter)
+
+    def _furthest(self, evidence: Evidence, side: int) -> Changes:
         """The dataset that attains one end."""
-        if side in evidence.confirmed_exactly or evidence.block is None or self._floats is None:
-            return evidence.confirmed_exactly.get(side, Changes())
+        if side in evidence.kept or evidence.block is None or self._floats is None:
+            return self._changes(evidence.kept.get(side, Changes()))
         latest = self._latest
         if latest is None or latest[0] is not evidence.block:
             with np.errstate(all="ignore"), serial_blas():
@@ -206,14 +212,10 @@ class BeyondLabelsSolver(Solver):
 
 def _record_reached(answer: Bounds, side: int, score: Fraction, changes: Changes, *, crosses: bool) -> None:
     """Adopts a dataset whose score is exact, if it scores higher or changes the decision. A witness is never lost."""
-    evidence: _Evidence = answer.evidence[0, 0]
+    evidence: Evidence = answer.evidence[0, 0]
     crossed_here = answer.fewest_upper[0] < NEVER and evidence.crossing_side == side
     is_higher = float_lower(score) >= evidence.reached[side]
     if (is_higher and crosses) if crossed_here else (is_higher or crosses):
-        evidence.reached[side], evidence.confirmed_exactly[side] = float_lower(score), replace(changes, may_round=False)
+        evidence.reached[side], evidence.kept[side] = float_lower(score), replace(changes, may_round=False)
         if crosses and (crossed_here or changes.size() < answer.fewest_upper[0]):
             answer.fewest_upper[0], evidence.crossing_side = changes.size(), side
-
-
-def _changes_decision(margin: Margin | None, given: Fraction, score: Fraction) -> bool:
-    return margin is not None and margin.crossed_by(score - given)
