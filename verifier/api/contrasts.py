@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -68,6 +68,16 @@ class Gap:
         ):
             raise InputError("The groups' means differ by more, or less, than a float64 can hold. Rescale the columns.")
         return Numbers(values, np.array([fractions], dtype=object))
+
+
+def coefficient_places(only: object, names: Sequence[str]) -> list[int]:
+    """Of one name or of several, in the order given; of all, if that is None."""
+    if only is None:
+        return list(range(len(names)))
+    wanted = list(only) if isinstance(only, Iterable) and not isinstance(only, str) else [only]
+    if not wanted or not all(isinstance(name, str) for name in wanted):
+        raise InputError(f"only is {quote(only)}. Give one or more of {listing(names)}.")
+    return list(dict.fromkeys(_place(name, names) for name in wanted))
 
 
 def _place(name: str, names: Sequence[str]) -> int:

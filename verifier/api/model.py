@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from verifier.api import saved
 from verifier.api.answer import ask
-from verifier.api.contrasts import Contrast, Gap
+from verifier.api.contrasts import Contrast, Gap, coefficient_places
 from verifier.api.errors import Errors
 from verifier.api.fitted import Fitted, coded
 from verifier.api.joint import decision_code, require_joint
@@ -330,13 +330,19 @@ class Model:
         self,
         errors: Errors,
         *,
+        only: str | Sequence[str] | None = None,
         arithmetic: Arithmetic = "auto",
         precision: int | None = None,
         progress: Progress | None = None,
     ) -> Result:
-        """Each coefficient's exact range, and the fewest errors that change its sign. Reaching zero is a change."""
-        vectors, method = Numbers(np.eye(len(self.coefficient_names))), checked_method("exact", arithmetic, precision)
-        return self._signs("coefficients", vectors, self.coefficient_names, errors, method, progress)
+        """Each coefficient's exact range, and the fewest errors that change its sign. Reaching zero is a change.
+
+        `only` has one or more of `coefficient_names`. No work is then done for the others.
+        """
+        names, method = self.coefficient_names, checked_method("exact", arithmetic, precision)
+        places = coefficient_places(only, names)
+        vectors = Numbers(np.equal.outer(places, np.arange(len(names))).astype(np.float64))
+        return self._signs("coefficients", vectors, [names[place] for place in places], errors, method, progress)
 
     def contrast(
         self,

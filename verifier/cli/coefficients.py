@@ -15,18 +15,20 @@ Only = Annotated[
 def coefficients(options: CertifyOptions, only: Only = None, report: Report = None) -> None:
     """Find how far wrong labels could move each coefficient.
 
-    Gives each coefficient's exact range, and the fewest wrong labels that would change its sign.
+    Gives each coefficient's exact range, and the fewest wrong labels that would change its sign. With
+    --spurious-rows, it finds how many rows must be removed before the sign changes.
 
     \b
       verifier coefficients wages.csv --label wage --delta 2 --budget 5%
+      verifier coefficients trial.csv --label profit --task regression --ridge 0 --spurious-rows 5% --only treated
     """
     with certifying(options, report=report) as (training, output):
-        from verifier.api.result import Result, answer_of
         from verifier.cli.training import find_ids
         from verifier.report.findings import Findings
 
         with working("Certifying") as progress:
-            wanted = find_ids(list(training.model.coefficient_names), only, "the model").tolist() if only else None
-            result = training.model.coefficients(training.errors, progress=progress, **vars(options.arithmetic))
-            output.results.add(Findings.of(result, training.provenance(), explain=wanted))
-        output.finish(Result(answer_of(result).take(wanted)) if wanted else result)
+            model, names = training.model, list(training.model.coefficient_names)
+            wanted = [names[place] for place in find_ids(names, only, "the model")] if only else None
+            result = model.coefficients(training.errors, only=wanted, progress=progress, **vars(options.arithmetic))
+            output.results.add(Findings.of(result, training.provenance(), explain=range(len(result)) if only else None))
+        output.finish(result)

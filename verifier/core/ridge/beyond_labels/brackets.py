@@ -48,8 +48,7 @@ class SmallerBudgets:
         self._errors, self.refitter, self.search, self.table = errors, refitter, search, refitter.fit.table
         removable = sum(model.quota.budget for model in self.table.removals)
         self.most = removable + sum(domain.allowed.budget for domain in self.table.additions)
-        """No allowed dataset has more errors, although the `whole` budget may be larger."""
-        self.whole = sum(allowed.budget for allowed in errors)
+        """No allowed dataset has more errors."""
         self._rungs: dict[int, OuterBound | None] = {self.most: outer}
 
     def bound(self, budget: int) -> OuterBound | None:
@@ -72,7 +71,10 @@ class SmallerBudgets:
 
 
 class Brackets:
-    """Narrows those of the decisions that are not robust, in `bounds`."""
+    """Narrows those of the decisions that are not robust, in `bounds`.
+
+    Only budgets below the whole are proved here, so that a robust verdict always rests on the range that is shown.
+    """
 
     PASSES = 3
 
@@ -105,9 +107,9 @@ class Brackets:
         is_close = is_studied or len(table) ** 2 * most <= _SMALL_TABLE
         self._search(advance, thorough=False)
         tick, rung = partial(advance, 0), most
-        while rung and len(self._open(rung)):
+        while len(self._open(last := min(rung, most - 1))):
             if (outer := self._budgets.rung(rung)) is not None and outer.holds:
-                self._bisect(partial(self._prove, outer), rung, tick, digits=None if is_close else _DIGITS)
+                self._bisect(partial(self._prove, outer), last, tick, digits=None if is_close else _DIGITS)
             rung = 0 if is_close or table.only_adds else rung // _RUNG
         if is_close and not table.only_adds:
             self._bisect(self._prove_afresh, most - 1, tick)
@@ -167,23 +169,22 @@ class Brackets:
     def _raise_lower_ends(self) -> None:  # B25
         """A decision is safe at a budget if all its targets are."""
         lower = self._bounds.fewest_lower
-        lower[self._lines] = self._budgets.most + 1
+        lower[self._lines] = self._budgets.most
         np.minimum.at(lower, self._lines, self._safe + 1)
-        lower[self._lines[lower[self._lines] > self._budgets.most]] = self._budgets.whole + 1
 
     def _enumerate(self, tick: Callable[[], None]) -> None:  # B22
         """The budgets that are small enough, in rising order."""
-        budget = 0
-        while len(targets := self._open(self._budgets.most)):
+        budget, last = 0, self._budgets.most - 1
+        while len(targets := self._open(last)):
             budget = max(budget, int(self._safe[targets].min())) + 1
             targets = targets[self._bounds.fewest_upper[self._lines[targets]] > budget]
-            enumeration = self._budgets.enumeration(budget) if len(targets) and budget <= self._budgets.most else None
+            enumeration = self._budgets.enumeration(budget) if len(targets) and budget <= last else None
             if enumeration is None:
                 break
             for target in targets[self._safe[targets] < budget].tolist():
                 question = self._question(target)
                 if question.margin is None:
-                    self._safe[target] = self._budgets.most
+                    self._safe[target] = last
                     continue
                 found = enumeration.highest(question.vector, question.given, question.is_changed_by, roughly=True)
                 if question.is_changed_by(found.reached):
