@@ -17,7 +17,9 @@ class AdditionBound:
         self.push_upper = float(times(0.25, self._squares_upper(Ball.exact(self._residual[None]))[0]))
         """Bounds Σ W·s·(ℓ − s) over the added rows (B13)."""
 
-    def rise_upper(self, directions: Floats, misses_upper: Floats, multipliers: Floats, most: int | None = None) -> Floats:
+    def rise_upper(
+        self, directions: Floats, misses_upper: Floats, multipliers: Floats, most: int | None = None
+    ) -> Floats:
         """Any positive multipliers μ are sound. `misses_upper` bounds the norm of x − A·p under A⁻¹ (B14)."""
         functions = Ball.exact(_extended(directions)) + Ball.exact(multipliers[:, None]) * Ball.exact(self._residual)
         linear = plus(misses_upper, times(multipliers, self._pull))

@@ -78,7 +78,13 @@ class OuterBound:
         return bound_or_infinity(plus(*terms, added))
 
     def _guided_upper(
-        self, additions: AdditionBound, vectors: Ball, solutions: Floats, reached: Refits, blend: float, most: int | None
+        self,
+        additions: AdditionBound,
+        vectors: Ball,
+        solutions: Floats,
+        reached: Refits,
+        blend: float,
+        most: int | None,
     ) -> Floats:  # B14
         """With p = w′ − μδ′ from one dataset, the bound is tight if that dataset's rows are the domain's extremes."""
         fit, moved = self._fit, reached.approx_coefficients - self._fit.coefficients
