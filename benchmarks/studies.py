@@ -70,7 +70,7 @@ def measure(study: Study, data: Path) -> dict[str, object]:
         features, labels, task="regression", ridge=0, categorical=study.categorical, intercept=study.intercept
     )
     result = model.coefficients(verifier.SpuriousRows(study.budget), only=[study.coefficient])
-    (record,), witness, seconds = result.to_frame().itertuples(), result.witness(0), time.process_time() - start
+    record, witness, seconds = result.to_frame().iloc[0], result.witness(0), time.process_time() - start
     lower, upper = record.fewest_errors_lower, None if witness is None else len(witness)
     after = np.nan if witness is None else study.refit(table.drop(index=witness["row"]))
     least, most = study.reference

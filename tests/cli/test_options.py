@@ -175,12 +175,14 @@ def test_errors_beyond_labels_show_the_bounds_beside_what_was_reached():
 
 
 def test_an_open_bracket_is_shown_as_the_records_have_it():
-    Path("errors.toml").write_text("version = 1\n[[spurious]]\nbudget = 3\n")
-    command = f"{AMOUNTS} --epsilon 0.1 --errors errors.toml"
+    Path("errors.toml").write_text("version = 1\n[[spurious]]\nbudget = 6\n")
+    command = f"{AMOUNTS} --epsilon 0.8 --errors errors.toml"
     records = [row for row in document(command)["decisions"] if row["fewest_errors_status"] == "unknown"]
-    assert records
-    for row in records[:3]:
+    by_verdict = {row["verdict"]: row for row in records}
+    assert {"robust", "fragile"} <= by_verdict.keys()
+    for row in by_verdict.values():
         lower, upper = row["fewest_errors_lower"], row["fewest_errors_upper"]
         bracket = f"{lower} to {upper}" if upper else f"at least {lower}"
         assert f"{row['verdict']} {bracket}" in words(f"{command} --top 100")
-        assert f"It takes {bracket} errors" in words(f"{command} --only {row['id']}")
+        sentence = f"At least {lower} rows must go" if upper else f"It takes {bracket} spurious rows"
+        assert sentence in words(f"{command} --only {row['id']}")

@@ -30,15 +30,14 @@ def certifying(
     """
     with working(STARTING):
         from verifier.cli.chunk_results import SPOOL_BYTES, ChunkResults
-        from verifier.cli.error_spec import ErrorSpec
-        from verifier.cli.errors_file import read_errors_file
+        from verifier.cli.errors_file import stated_errors
         from verifier.cli.training import Training
         from verifier.cli.verdict_output import VerdictOutput, require_writable
         from verifier.solvers import Use
-    out, flags, path = options.out, options.training.errors, options.budget.errors_file
+    out = options.out
     if out.anonymous and out.certificate is None and report is None:
         raise InputError("--anonymous applies to a certificate or a report. Add --certificate, or drop it.")
-    spec = read_errors_file(path, flags) if path else ErrorSpec.of_flags(options.budget.budget or "", flags)
+    spec = stated_errors(options.budget, options.training)
     inputs = [*options.training.inputs, *reads, spec.path, spec.suspects]
     with out.open(inputs, {"--report": (report, ".html")}) as stream, SpooledTemporaryFile(SPOOL_BYTES) as spool:
         results = ChunkResults(out.chosen_format, out.top, spool)

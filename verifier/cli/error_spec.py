@@ -57,6 +57,8 @@ class Section:
             raise InputError(f"{both} go together. Give both, or neither.")
 
     def name_of(self, key: str) -> str:
+        if key == "budget" and self.kind != "labels" and not self.title:
+            return f"--{self.kind}-rows"
         return key if self.title else f"--{key.replace('_', '-')}"
 
     def scope(self, table: Table) -> ErrorScope:
@@ -140,7 +142,11 @@ class ErrorSpec:
     def amounts_remedy(self) -> str:
         """How to say that the labels are amounts."""
         delta = f", and a delta under [[labels]] in {self.path}" if self.labels else ""
-        return f"add --task regression{delta}" if self.path else "add --delta"
+        return "add --delta" if self.takes_delta_flag else f"add --task regression{delta}"
+
+    @property
+    def takes_delta_flag(self) -> bool:
+        return self.path is None and self.labels is not None
 
     def task(self, given: Task | None, rule: RuleOptions | None) -> Task:
         """A delta for the labels implies amounts, and so does `--epsilon`. Refuses a rule that does not fit."""

@@ -1,11 +1,11 @@
-"""`--errors FILE.toml`: error models in a file that users keep. docs/how-to/beyond-labels.md has the format."""
+"""`--errors FILE.toml`, or the flags that are short for it. docs/how-to/beyond-labels.md has the format."""
 
 import tomllib
 from pathlib import Path
 from typing import Any
 
 from verifier.cli.error_spec import ErrorSpec, Section, within
-from verifier.cli.options import ErrorOptions
+from verifier.cli.options import BudgetOptions, ErrorOptions, TrainingOptions
 from verifier.exceptions import InputError
 from verifier.tables.text import listing, quote, suggestion
 
@@ -22,12 +22,32 @@ _TEXTS = ("direction", "delta_by", "budget_by", "suspects")
 _TABLES = {"group_budgets": '{ north = "1%" }', "fixed": '{ race = "Black" }', "domain": "{ age = [18, 90] }"}
 
 
+def stated_errors(budget: BudgetOptions, training: TrainingOptions) -> ErrorSpec:
+    """With no budget at all, they are label errors at a budget of 0."""
+    flags = training.errors
+    if budget.errors_file is not None:
+        return read_errors_file(budget.errors_file, flags)
+    if not (of_rows := budget.of_rows):
+        return ErrorSpec.of_flags("0" if budget.budget is None else budget.budget, flags)
+    where = flags.where if "spurious" in of_rows else None
+    if unused := _first_unused(flags, ErrorOptions(where=where, verified=flags.verified)):
+        remedy = "To say what the missing rows are like" if unused == "--where" else "To allow wrong labels too"
+        raise InputError(f"{unused} does not go with --{next(iter(of_rows))}-rows. {remedy}, give --errors a file.")
+    if "missing" in of_rows and training.columns.weight is not None:
+        raise InputError("With --weight, missing rows need a weight too. Give it under [[missing]], with --errors.")
+    wheres = {"spurious": where or (), "missing": ()}
+    return ErrorSpec([Section(kind, budget=most, where=wheres[kind]) for kind, most in of_rows.items()])
+
+
+def _first_unused(flags: ErrorOptions, used: ErrorOptions) -> str | None:
+    names = (name for name, value in vars(flags).items() if (value or None) != (getattr(used, name) or None))
+    return next((f"--{name.replace('_', '-')}" for name in names), None)
+
+
 def read_errors_file(path: Path, flags: ErrorOptions) -> ErrorSpec:
     """Refuses any of the `flags` that the file stands in for."""
-    defaults = vars(ErrorOptions(verified=flags.verified))
-    for name, value in vars(flags).items():
-        if (value or None) != (defaults[name] or None):
-            raise InputError(f"--{name.replace('_', '-')} does not go with --errors. Put it in {path}.")
+    if unused := _first_unused(flags, ErrorOptions(verified=flags.verified)):
+        raise InputError(f"{unused} does not go with --errors. Put it in {path}.")
     document = _load(path)
     version = document.pop("version", None)
     if type(version) is not int or version != VERSION:

@@ -11,8 +11,7 @@ from verifier.api.model import fitted_of
 from verifier.certificate.joint_proofs import require_joint_proofs
 from verifier.cli.command import FAILED, stop
 from verifier.cli.console import show_notes, working
-from verifier.cli.error_spec import ErrorSpec
-from verifier.cli.errors_file import read_errors_file
+from verifier.cli.errors_file import stated_errors
 from verifier.cli.joint_options import JointOptions
 from verifier.cli.options import DecisionsOptions, FailOn, Format
 from verifier.cli.training import Decisions, Training
@@ -89,8 +88,7 @@ class JointRun:
 @contextmanager
 def joint_run(options: JointOptions, cases: DecisionsOptions, by: str | None = None) -> Iterator[JointRun]:
     """Refuses a bad destination, reads both files, and applies `--fail-on` once the output is in place."""
-    flags, path = options.training.errors, options.budget.errors_file
-    spec = read_errors_file(path, flags) if path else ErrorSpec.of_flags(options.budget.budget or "", flags)
+    spec = stated_errors(options.budget, options.training)
     if options.anonymous and options.report is None and options.certificate is None:
         raise InputError("--anonymous applies to a certificate or a report. Add --certificate or --report, or drop it.")
     inputs = [*options.training.inputs, cases.decisions, spec.path, spec.suspects]

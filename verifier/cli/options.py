@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TextIO
 
 import typer
 
@@ -184,17 +184,37 @@ Budget = Annotated[str, _BUDGET]
 
 @dataclass(frozen=True, kw_only=True)
 class BudgetOptions:
+    _is_required: ClassVar[bool] = True
     budget: Annotated[str | None, _BUDGET] = None
     errors_file: Annotated[
         Path | None,
         option("--errors", "FILE.toml", ERRORS, "In place of --budget: wrong labels, features, missing or extra rows."),
     ] = None
+    spurious_rows: Annotated[
+        str | None, option("--spurious-rows", "25|1%|all", ERRORS, "In place of --budget: the most rows to remove.")
+    ] = None
+    missing_rows: Annotated[
+        str | None, option("--missing-rows", "25|1%", ERRORS, "In place of --budget: the most rows to add.")
+    ] = None
 
     def __post_init__(self) -> None:
-        if self.budget is None and self.errors_file is None:
+        flags = ["--budget"] * (self.budget is not None) + [f"--{kind}-rows" for kind in self.of_rows]
+        if flags and self.errors_file is not None:
+            raise InputError(f"{flags[0]} does not go with --errors. Put it in {self.errors_file}.")
+        if self.budget is not None and self.of_rows:
+            raise InputError(f"--budget does not go with {flags[1]}. To allow both, give a file with --errors.")
+        if self._is_required and not self.is_given:
             raise InputError("Say how many labels may be wrong, such as --budget 1%, or give a file with --errors.")
-        if self.budget is not None and self.errors_file is not None:
-            raise InputError(f"--budget does not go with --errors. Put it in {self.errors_file}.")
+
+    @property
+    def of_rows(self) -> dict[str, str]:
+        """The budgets of spurious and missing rows that were given, by kind."""
+        budgets = {"spurious": self.spurious_rows, "missing": self.missing_rows}
+        return {kind: budget for kind, budget in budgets.items() if budget is not None}
+
+    @property
+    def is_given(self) -> bool:
+        return self.budget is not None or self.errors_file is not None or bool(self.of_rows)
 
 
 @dataclass(frozen=True, kw_only=True)

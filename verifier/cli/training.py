@@ -151,7 +151,7 @@ class Training:
                 problem = f"{quote(self.table.cell(place, self.label))} has no logarithm"
                 raise self.table.error(place, self.label, f"{problem}. Give amounts above 0, or leave out --log-label.")
             return amounts
-        if self.spec.path is not None and self.label not in self.categorical:
+        if not self.spec.takes_delta_flag and self.label not in self.categorical:
             self._refuse_amounts_as_classes()
         labels = class_labels(self.table, self.label, declared=self.label in self.categorical)
         classes = to_classes(labels, positive=self.columns.positive, what=self.table.title(self.label))
@@ -172,7 +172,7 @@ class Training:
         return labels
 
     def _refuse_amounts_as_classes(self) -> None:
-        """The reader's own refusal advises `--delta`, which does not go with a file of errors."""
+        """The reader's own refusal advises `--delta`, which is only for the flags' label errors."""
         table, label = self.table, self.label
         if len(table.distinct(label)[1]) > 2 and table.holds_numbers(label):
             values = set(table.numbers(label).tolist())

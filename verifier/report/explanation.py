@@ -123,6 +123,8 @@ def _fewest(findings: Findings, row: Any) -> list[str]:
     if row.fewest_errors_status != "exact" and wording.is_logistic(settings):
         known = wording.safe_and_overturned(row.fewest_errors_lower, row.fewest_errors_upper, change)
         return [known] if known else []
+    if row.fewest_errors_status != "exact" and row.verdict == "fragile" and wording.counts_rows(settings):
+        return [wording.needed_and_enough(settings, row.fewest_errors_lower, row.fewest_errors_upper)]
     if row.fewest_errors_status != "exact":
         known = wording.bracket(row.fewest_errors_lower, row.fewest_errors_upper, row.fewest_errors_status)
         return [f"It takes {known} {noun}s to make it {change}."] if known else []

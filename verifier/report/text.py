@@ -21,7 +21,7 @@ _LEGEND = (
     "No allowed dataset goes beyond lower and upper, and concrete ones give the two reached values. The true limits "
     "lie in between."
 )
-_BRACKET_LEGEND = 'Fewest errors of "5 to 9" means that it is safe up to 4 wrong labels, and that 9 overturn it.'
+_BRACKET_LEGEND = 'Fewest errors of "5 to 9" means that it is safe up to 4 {}s, and that 9 overturn it.'
 
 
 def write_findings_text(page: Page, findings: Findings, top: int) -> None:
@@ -74,9 +74,13 @@ def most_fragile(findings: Findings, top: int) -> pd.DataFrame:
             room = np.abs(score - (frame["threshold"].to_numpy() if "threshold" in frame else threshold_of(settings)))
         else:
             room = -np.maximum(frame["upper"].to_numpy() - score, score - frame["lower"].to_numpy())
-    counts = ["fewest_errors_lower", "fewest_errors_upper"] if wording.is_logistic(settings) else ["fewest_errors"]
+    counts = ["fewest_errors_lower", "fewest_errors_upper"] if _has_close_brackets(settings) else ["fewest_errors"]
     fewest = [frame[name].to_numpy(dtype=float, na_value=np.inf) for name in counts]
     return frame.iloc[np.lexsort((room, *fewest, rank))[:top]]
+
+
+def _has_close_brackets(settings: wording.Settings) -> bool:
+    return wording.is_logistic(settings) or wording.counts_rows(settings)
 
 
 def _list(page: Page, findings: Findings, frame: pd.DataFrame) -> None:
@@ -107,8 +111,8 @@ def _list(page: Page, findings: Findings, frame: pd.DataFrame) -> None:
         legend = [_LEGEND]
         if findings.has_probabilities:
             legend.insert(0, f"Probabilities are of {quote(settings['positive'])}.")
-        if wording.is_logistic(settings) and any(" to " in cell for cell in cells[-1]):
-            legend.append(_BRACKET_LEGEND)
+        if _has_close_brackets(settings) and any(" to " in cell for cell in cells[-1]):
+            legend.append(_BRACKET_LEGEND.format(wording.error_noun(settings)))
         page.paragraph(" ".join(legend), indent=2, style="dim")
 
 

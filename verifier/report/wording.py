@@ -19,6 +19,8 @@ from verifier.tables.text import count, listing, quote
 Settings = dict[str, Any]
 
 _FEATURES_NAMED = 20
+_NOUNS = {"labels": "wrong label", "spurious": "spurious row", "missing": "missing row"}
+_NEEDED = {"spurious": "go", "missing": "be added"}
 _FINGERPRINT_DIGITS = 16
 
 
@@ -37,7 +39,24 @@ def is_logistic(settings: Settings) -> bool:
 
 def error_noun(settings: Settings) -> str:
     """What the fewest errors count."""
-    return "wrong label" if only_labels(settings) else "error"
+    return _NOUNS.get(_only_kind(settings), "error")
+
+
+def _only_kind(settings: Settings) -> str:
+    """Empty if there are several kinds of error."""
+    kinds = {errors["kind"] for errors in error_models(settings)}
+    return kinds.pop() if len(kinds) == 1 else ""
+
+
+def counts_rows(settings: Settings) -> bool:
+    """Whether the errors are all spurious rows, or all missing rows."""
+    return _only_kind(settings) in _NEEDED
+
+
+def needed_and_enough(settings: Settings, lower: int, upper: int) -> str:
+    """An open bracket on the fewest spurious or missing rows, as a sentence."""
+    needed = f"At least {count(lower, 'row')} must {_NEEDED[_only_kind(settings)]}"
+    return f"{needed} to make it {change(settings)}; {upper:,} suffice."
 
 
 def bracket(lower: Any, upper: Any, status: str) -> str:
