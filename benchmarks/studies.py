@@ -72,7 +72,7 @@ def measure(study: Study, data: Path) -> dict[str, object]:
     result = model.coefficients(verifier.SpuriousRows(study.budget), only=[study.coefficient])
     record, witness, seconds = result.to_frame().iloc[0], result.witness(0), time.process_time() - start
     lower, upper = record.fewest_errors_lower, None if witness is None else len(witness)
-    after = np.nan if witness is None else study.refit(table.drop(index=witness["row"]))
+    after = np.nan if witness is None else study.refit(table.drop(index=witness["row"].tolist()))
     least, most = study.reference
     missed = {
         "lower end": lower < max(least or 1, study.released_lower),

@@ -175,8 +175,8 @@ def test_errors_beyond_labels_show_the_bounds_beside_what_was_reached():
 
 
 def test_an_open_bracket_is_shown_as_the_records_have_it():
-    Path("errors.toml").write_text("version = 1\n[[spurious]]\nbudget = 6\n")
-    command = f"{AMOUNTS} --epsilon 0.8 --errors errors.toml"
+    Path("errors.toml").write_text("version = 1\n[[spurious]]\nbudget = 8\n")
+    command = f"{AMOUNTS} --epsilon 0.7 --errors errors.toml"
     records = [row for row in document(command)["decisions"] if row["fewest_errors_status"] == "unknown"]
     by_verdict = {row["verdict"]: row for row in records}
     assert {"robust", "fragile"} <= by_verdict.keys()

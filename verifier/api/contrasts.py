@@ -77,7 +77,7 @@ def coefficient_places(only: object, names: Sequence[str]) -> list[int]:
     wanted = list(only) if isinstance(only, Iterable) and not isinstance(only, str) else [only]
     if not wanted or not all(isinstance(name, str) for name in wanted):
         raise InputError(f"only is {quote(only)}. Give one or more of {listing(names)}.")
-    return list(dict.fromkeys(_place(name, names) for name in wanted))
+    return list(dict.fromkeys(_place(str(name), names) for name in wanted))
 
 
 def _place(name: str, names: Sequence[str]) -> int:

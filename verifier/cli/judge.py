@@ -65,8 +65,7 @@ def judge(
     """
     with working(STARTING):
         from verifier.api.cautions import cautions_in
-        from verifier.cli.error_spec import ErrorSpec
-        from verifier.cli.errors_file import read_errors_file
+        from verifier.cli.errors_file import stated_errors
         from verifier.cli.training import Training
         from verifier.judging.judgement import checked_tolerance, judge_claims
         from verifier.solvers import Use
@@ -75,8 +74,8 @@ def judge(
         raise InputError("Give TRAIN DECISIONS CLAIMS or, for claims about coefficients, TRAIN CLAIMS --coefficients.")
     if coefficients and (limits := [name for name, value in vars(rule).items() if value is not None]):
         raise InputError(f"--{limits[0]} does not go with --coefficients, where a change is one of sign. Leave it out.")
-    room, path = checked_tolerance(tolerance), budget.errors_file
-    spec = read_errors_file(path, given.errors) if path else ErrorSpec.of_flags(budget.budget or "", given.errors)
+    room = checked_tolerance(tolerance)
+    spec = stated_errors(budget, given)
     inputs = [*given.inputs, decisions, claims, spec.path, spec.suspects]
     with out.open(inputs, {"--witnesses": (witnesses, ".csv")}) as stream:
         with working("Reading"):

@@ -25,7 +25,7 @@ def choose_batches(
     """
     fits, sizes = _Fits(equations, vectors), []
     for domain in domains:
-        rows = np.full(len(vectors), domain.allowed.budget).clip(None, totals)
+        rows = np.full(len(vectors), domain.allowed.budget) if totals is None else totals.clip(0, domain.allowed.budget)
         sizes += [(domain, copies) for copies in _batch_sizes(rows)]
         totals = None if totals is None else totals - rows
     batches: dict[int, Batch] = {}

@@ -70,11 +70,11 @@ class Removal:
 
     @cached_property
     def effects(self) -> Floats:
-        return self.table.rows @ (self.inverse @ self.vector)
+        return np.asarray(self.table.rows @ (self.inverse @ self.vector))
 
     @cached_property
     def residuals(self) -> Floats:
-        return self.table.residuals - self.table.rows @ self.shift
+        return np.asarray(self.table.residuals - self.table.rows @ self.shift)
 
     @property
     def leverages(self) -> Floats:

@@ -187,8 +187,9 @@ class BeyondLabelsSolver(Solver):
 
     @cached_property
     def _smaller_budgets(self) -> SmallerBudgets | None:
-        floats = self._floats
-        return floats and SmallerBudgets(self.errors, floats.refitter, floats.search, floats.outer)
+        if (floats := self._floats) is None:
+            return None
+        return SmallerBudgets(self.errors, floats.refitter, floats.search, floats.outer)
 
     def _changes(self, kept: Changes | ChangedRows) -> Changes:
         if isinstance(kept, Changes):
