@@ -56,3 +56,11 @@ def test_the_page_on_judging_runs():
     names = {}
     exec(next(code for language, code in blocks("docs/how-to/judge.md") if language == "python"), names)
     assert names["judgement"].witness(0)["row"].tolist() == [0]
+
+
+def test_the_page_on_kernels_runs():
+    names = {}
+    for language, code in blocks("docs/how-to/kernel-ridge.md"):
+        if language == "python":
+            exec(code, names)
+    assert names["adapted"].kernel == names["model"].kernel

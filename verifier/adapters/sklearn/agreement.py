@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from verifier.adapters.sklearn.scorers import Scorer
 from verifier.api.question import Question
 from verifier.api.units import approx_limits
-from verifier.core.arithmetic.ball import within_limit
-from verifier.core.arithmetic.exact import nearest_float
-from verifier.core.arithmetic.numbers import Floats, Numbers
+from verifier.core.arithmetic.numbers import Floats
 from verifier.core.bounds import Bounds
 from verifier.core.queries import Queries
-from verifier.core.ridge.fit import RidgeFit
 from verifier.core.rules import FALL, RISE
 from verifier.tables.categories import value_text
 from verifier.tables.text import quote
@@ -25,8 +22,6 @@ STRICT, LOOSE = 1e-6, 0.1
 
 _ERROR_ROOM = 5
 _NOISE = 1e-9
-_REFINEMENTS = 3
-_WELL_CONDITIONED = 1e-3
 
 
 @dataclass(frozen=True)
@@ -43,11 +38,8 @@ class Mismatch:
 
 @dataclass(frozen=True)
 class Agreement:
-    """Both fits have one column a score, and the intercept's row first if there is one."""
-
-    estimated: Floats
-    exact: Floats
-    """The exact fit, to about float64's precision. It judges the estimator and never decides a verdict."""
+    scorer: Scorer
+    several_classes: bool
     label_scale: float
     rounding: float
     """The machine epsilon of the estimator's own arithmetic."""
@@ -65,7 +57,7 @@ class Agreement:
 
     def differences(self, queries: Queries, determined: NDArray[np.bool_]) -> tuple[Floats, Floats]:
         """For each row, how far the two fits' scores are apart, and the default tolerance."""
-        theirs, ours = _scores(queries, self.estimated), _scores(queries, self.exact)
+        theirs, ours = self.scorer.estimated(queries), self.scorer.exact(queries)
         sizes = np.where(determined, np.nan_to_num(np.abs(theirs - ours).max(axis=1), nan=np.inf), 0)
         # A row far outside the data has a large score, and an error to match.
         return sizes, self.default_share * np.maximum(self.label_scale, np.abs(ours).max(axis=1))
@@ -77,7 +69,7 @@ class Agreement:
         with np.errstate(invalid="ignore"):
             if rule.kind == "epsilon":
                 room = value - np.maximum(bounds.upper - bounds.score, bounds.score - bounds.lower)
-            elif self.estimated.shape[1] > 1:  # the range is that of the winner's lead, in which two scores err
+            elif self.several_classes:  # the range is that of the winner's lead, in which two scores err
                 room = bounds.lower / 2
             else:
                 room = np.maximum(bounds.lower - value, value - bounds.upper)
@@ -98,7 +90,7 @@ class Agreement:
 
         `ties_positive` says that the estimator gives a tie to the model's positive class.
         """
-        scores, rule = _scores(question.queries, self.estimated), question.rule
+        scores, rule = self.scorer.estimated(question.queries), question.rule
         value, robust = approx_limits(rule, question.queries, scores[:, 0]), bounds.fewest_lower > budget
         if rule.kind == "epsilon":
             moved = np.abs(scores[:, 0] - bounds.score) > _NOISE * self.label_scale
@@ -114,8 +106,7 @@ class Agreement:
             positive = reaches if ties_positive else over
             theirs = over.astype(int) + reaches if rule.kind == "sign" else positive.astype(int)
         # The estimator may add up its terms in another order, and on another machine it will.
-        terms = _scores(question.queries, np.abs(self.estimated), magnitudes=True).max(axis=1)
-        close = margin < 2 * (len(self.estimated) + 2) * self.rounding * terms
+        close = margin < self.rounding * self.scorer.rounding(question.queries)
         if question.cutoff is not None and self.log_odds:  # it rounds the probability, too
             close |= margin < 4 * self.rounding / float(1 - question.cutoff)
         if ties_positive and rule.kind == "threshold":
@@ -127,34 +118,3 @@ class Agreement:
         for row in np.flatnonzero((bounds.decision >= 0) & (bounds.decision != theirs)).tolist():
             found[row] = f"the estimator decides {names[theirs[row]]}, but the exact fit {names[bounds.decision[row]]}"
         return found
-
-
-def approx_exact_fit(fit: RidgeFit, targets: Floats) -> Floats:
-    """The least-squares coefficients for each column of `targets`, which has a row for each training row."""
-    targets = targets[fit.training.merged.first]
-    coefficients = np.zeros((fit.width, targets.shape[1]))
-    enclosure = fit.enclosure
-    inverse = enclosure and enclosure.inverse
-    if enclosure and inverse and inverse.proved and inverse.defect_upper < _WELL_CONDITIONED and within_limit(targets):
-        rows, penalty = fit.rows.values, float(fit.ridge) * fit.penalty.penalised[:, None]
-        found = coefficients[fit.basis]
-        for _ in range(_REFINEMENTS):
-            gradient = rows.T @ (enclosure.weights[:, None] * (targets - rows @ found)) - penalty * found
-            found += inverse.approx_solve(gradient.T).T
-        coefficients[fit.basis] = found
-        return coefficients
-    exact = fit.exact
-    for column, target in enumerate(targets.T):
-        scaled = exact.moments(Numbers(np.ascontiguousarray(target)))
-        moments = [[moment / scale for moment, scale in zip(scaled.fractions(), exact.rows.denominators, strict=True)]]
-        vectors = Numbers(np.array([[nearest_float(moment) for moment in moments[0]]]), np.array(moments, dtype=object))
-        coefficients[fit.basis, column] = [nearest_float(entry) for entry in exact.unscaled(exact.solve(vectors)[0])]
-    return coefficients
-
-
-def _scores(queries: Queries, coefficients: Floats, *, magnitudes: bool = False) -> NDArray[Any]:
-    features = np.abs(queries.features.values) if magnitudes else queries.features.values
-    with np.errstate(all="ignore"):
-        if queries.constant is None:
-            return np.asarray(features @ coefficients)
-        return np.asarray(features @ coefficients[1:] + queries.constant[:, None] * coefficients[0])

@@ -12,13 +12,18 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.base import clone
 
-from verifier.adapters.sklearn import logistic
+from verifier.adapters.sklearn import kernel_ridge, logistic
 from verifier.adapters.sklearn.pipeline import PipelineParts
 from verifier.core.arithmetic.numbers import Floats
 
 _OTHER_DATA = (
     "X, y or sample_weight is not what the estimator was fitted on. Give exactly its training rows, labels and "
     "weights, before any preprocessing (a step with copy=False or copy_X=False overwrites them)"
+)
+_OTHER_CODING = (
+    "the KernelRidge was not fitted on these rows, with their classes as -1 and +1. Fit it on "
+    "LabelBinarizer(neg_label=-1).fit_transform(y). If it was fitted on 0 and 1, leave out task, and certify with "
+    "delta=(-y, 1 - y) and threshold=0.5"
 )
 
 _USUAL_TOL = 1e-4
@@ -41,6 +46,8 @@ class Training:
     unrepeated: str | None  # the step, if any, whose output in `matrix` is on trial
 
     def scores(self, fit: PipelineParts) -> Floats:
+        if fit.is_kernel:
+            return kernel_ridge.scores_and_rounding(fit.final, self.matrix)[0]
         coefficients = fit.coefficients
         constant = coefficients[0] * (fit.intercept_scaling or 1) if fit.final.fit_intercept else 0
         return np.asarray(self.matrix @ coefficients[-self.matrix.shape[1] :] + constant)
@@ -49,6 +56,9 @@ class Training:
         """The norm by which the fit misses its normal equations, or the size of a logistic fit's gradient."""
         if fit.is_logistic:
             return float(np.abs(self._gradient(fit)).max())
+        if fit.is_kernel:
+            misses = self.weights[:, None] * (self.targets - self.scores(fit))
+            return float(np.linalg.norm(misses - fit.alpha * kernel_ridge.dual_coefficients(fit.final)))
         pull = self.matrix.T @ (self.weights[:, None] * (self.targets - self.scores(fit)))
         return float(np.linalg.norm(pull - fit.alpha * fit.coefficients[-self.matrix.shape[1] :]))
 
@@ -61,6 +71,8 @@ class Training:
 
     def first_residual(self, fit: PipelineParts) -> float:
         """The same with all slopes at 0, where a solver starts."""
+        if fit.is_kernel:
+            return float(np.linalg.norm(self.weights[:, None] * self.targets))
         mean = np.average(self.targets, axis=0, weights=self.weights) if fit.final.fit_intercept else 0
         return float(np.linalg.norm(self.matrix.T @ (self.weights[:, None] * (self.targets - mean))))
 
@@ -87,10 +99,17 @@ class Diagnosis:
     converged: bool = False
     """Whether a logistic fit meets its own `tol` on these data, which then explains any difference in scores."""
     out_of_steps: bool = False
+    coded_by_user: bool = False
+    """Whether the estimator is a regressor, to which the user gave classes as numbers."""
 
     @classmethod
-    def of(cls, parts: PipelineParts, matrix: Any, rank: int) -> Diagnosis:
+    def of(cls, parts: PipelineParts, matrix: Any, rank: int | None) -> Diagnosis:
+        """A kernel's fit has no `rank`."""
         is_sparse = bool(sparse.issparse(matrix))
+        if rank is None:
+            return cls(
+                None, is_sparse, parts.final.X_fit_.dtype == np.float32, 0, False, coded_by_user=parts.classifies
+            )
         their_rank = getattr(parts.final, "rank_", rank) + bool(parts.final.fit_intercept)
         single = np.float32 in (matrix.dtype, parts.final.coef_.dtype)
         solver, singular = parts.solver(sparse=is_sparse), rank < len(parts.coefficients)
@@ -142,7 +161,7 @@ class Diagnosis:
         if self.unstable:
             return "at alpha=0 the ridge solvers fail on collinear columns. Use an alpha above 0, or LinearRegression"
         if self.other_data:
-            return _OTHER_DATA
+            return _OTHER_CODING if self.coded_by_user else _OTHER_DATA
         if self.lost_directions:
             return (
                 f"LinearRegression took {self.lost_directions:,} of the independent directions in the columns for "

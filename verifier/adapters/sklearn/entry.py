@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from importlib.util import find_spec
 
-from verifier.api.model import Model
+from verifier.api.model import Model, Task
 from verifier.exceptions import InputError
 from verifier.tables.settings import Setting
 
@@ -19,15 +19,16 @@ def from_sklearn(
     tolerance: Setting | None = None,
     hold_fixed: bool = False,
     ids: object = None,
+    task: Task | None = None,
 ) -> Model:
     """The exact fit behind a fitted scikit-learn estimator. Its `certify` takes raw rows, as `predict` does.
 
     A decision that the estimator makes differently from the exact fit is `unknown`, never `robust`.
 
     Args:
-        estimator: A `Ridge`, `RidgeClassifier`, `LinearRegression`, `LogisticRegression` or a CV form of one: alone,
-            at the end of a `Pipeline`, or inside a parameter search or a threshold classifier, whose threshold is then
-            the default of `certify`. It is copied, and left as it is.
+        estimator: A `Ridge`, `RidgeClassifier`, `LinearRegression`, `LogisticRegression` or a CV form of one, or a
+            `KernelRidge`: alone, at the end of a `Pipeline`, or inside a parameter search or a threshold classifier,
+            whose threshold is then the default of `certify`. It is copied, and left as it is.
         X: The raw rows that it was fitted on.
         y: The labels that it was fitted on.
         sample_weight: The weights that its last step was fitted with.
@@ -40,6 +41,8 @@ def from_sklearn(
         hold_fixed: Accept what was learned from the labels besides the coefficients, such as a tuned alpha, and
             hold it as it is. Every result and certificate then states that assumption.
         ids: What witnesses call the rows; by default a frame's index, or positions from 0.
+        task: "classification" for a `KernelRidge` that was fitted on the classes in `y` as -1 and +1, with one column
+            for each class in sorted order if there are more than two. Any other estimator settles the task itself.
 
     Raises:
         InputError: For an unsupported estimator, something learned from the labels, or scores that do not match.
@@ -49,4 +52,4 @@ def from_sklearn(
     from verifier.adapters.sklearn.model import adapt
 
     options = {"sample_weight": sample_weight, "positive": positive, "ids": ids}
-    return Model(adapt(estimator, X, y, tolerance=tolerance, hold_fixed=hold_fixed, **options))
+    return Model(adapt(estimator, X, y, tolerance=tolerance, hold_fixed=hold_fixed, task=task, **options))

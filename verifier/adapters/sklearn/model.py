@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils.class_weight import compute_sample_weight
 
-from verifier.adapters.sklearn import leaks, logistic, preprocessing
+from verifier.adapters.sklearn import kernel_ridge, leaks, logistic, preprocessing
 from verifier.adapters.sklearn.diagnosis import Training
 from verifier.adapters.sklearn.pipeline import PipelineParts
 from verifier.adapters.sklearn.review import EstimatorCheck
@@ -24,12 +24,13 @@ from verifier.api.per_row import Rows
 from verifier.core.arithmetic.exact import nearest_float
 from verifier.core.arithmetic.numbers import Floats
 from verifier.core.feature import Feature
+from verifier.core.kernel_ridge.fit import KernelFit
 from verifier.core.logistic.fit import LogisticFit
 from verifier.core.queries import Queries
 from verifier.core.ridge.fit import RidgeFit
 from verifier.core.training import TrainingSet
 from verifier.exceptions import InputError
-from verifier.solvers import FAMILIES
+from verifier.solvers import fit_of
 from verifier.tables.categories import value_text
 from verifier.tables.classes import Classes, to_classes
 from verifier.tables.encoding import Encoded, Encoding
@@ -59,19 +60,26 @@ def adapt(
     tolerance: Setting | None,
     hold_fixed: bool,
     ids: object,
+    task: str | None,
 ) -> Fitted:
     if not isinstance(hold_fixed, bool | np.bool_):
         raise InputError(f"hold_fixed is {quote(hold_fixed)}. Give True or False.")
     limit = None if tolerance is None else nearest_float(to_fraction(tolerance, "The tolerance"))
     if limit is not None and limit < 0:
         raise InputError(f"The tolerance is {limit:g}. Give 0 or more.")
-    parts = deepcopy(PipelineParts.of(estimator))  # the caller may go on to refit theirs
+    parts = deepcopy(PipelineParts.of(estimator, y, task))  # the caller may go on to refit theirs
+    kernel = kernel_ridge.kernel_of(parts.final) if parts.is_kernel else None
     learned = list(leaks.in_estimator(parts))
     _refuse_leaks(learned, hold_fixed)
 
     made = preprocessing.training_columns(parts, X, y)
     rows = Rows.of(X, made.matrices[0].shape[0])
     rows.check(y, "y")
+    if kernel and rows.count != len(parts.final.dual_coef_):
+        raise InputError(
+            f"X has {rows.count:,} rows, but the {parts.name} was fitted on {len(parts.final.dual_coef_):,}. "
+            "Give exactly the rows that it was fitted on."
+        )
     own_limit = parts.limit
     if positive is None and own_limit is not None and own_limit.label != parts.final.classes_[1]:
         positive = own_limit.label
@@ -85,26 +93,30 @@ def adapt(
         learned += leaks.in_weights(given, classes.index)
     _refuse_leaks(learned, hold_fixed)
     if classes is None and positive is not None:
-        raise InputError(f"A positive class ({quote(positive)}) is for classes, not amounts. Leave it out.")
+        remedy = "Leave it out, or add task='classification'" if kernel else "Leave it out"
+        raise InputError(f"A positive class ({quote(positive)}) is for classes, not amounts. {remedy}.")
 
     labels = coded(classes or rows.numbers(y, "y"))
     weights = checked_weights(_with_class_weights(parts, given, classes), rows)
-    opposite = classes.names[1] if classes and classes.values[0] != parts.final.classes_[0] else None
+    opposite = classes.names[1] if classes and classes.values[0] != _their_classes(parts)[0] else None
     targets = labels.codes.values[:, None]
     if classes and len(classes.values) > 2:  # one score for each class
         targets = np.where(classes.index[:, None] == np.arange(len(classes.values)), 1.0, -1.0)
-    typed = parts.final.classes_[_places(parts, classes)] if classes else targets[:, 0]
     theirs = targets if opposite is None else -targets
+    typed = theirs if kernel else parts.final.classes_[_places(parts, classes)] if classes else targets[:, 0]
     usual, *others = (Training(m, typed, given, theirs, weights.values, made.unrepeated) for m in made.matrices)
     # The first, unless the coefficients solve the other's normal equations far better.
     data = next((other for other in others if 10 * other.residual(parts) < usual.residual(parts)), usual)
     scaling = parts.intercept_scaling
     constant = [] if scaling is None else [INTERCEPT if scaling == 1 else f"{INTERCEPT} / {scaling:g}"]
     numbers = Encoding([Feature(name, None) for name in (*constant, *made.names)], by_name=False)
-    cells, intercept = numbers.encode(_design(parts, data.matrix)).numbers, parts.final.fit_intercept and not constant
+    cells = numbers.encode(_design(parts, data.matrix)).numbers
+    intercept = not kernel and parts.final.fit_intercept and not constant
     training = TrainingSet(numbers.features, cells, weights, labels, intercept=bool(intercept), standardize=False)
-    fit = FAMILIES["logistic" if parts.is_logistic else "ridge"](training, parts.penalty)
-    assert isinstance(fit, RidgeFit | LogisticFit), "these two families have these two fits"
+    fit = fit_of(
+        "kernel-ridge" if kernel else "logistic" if parts.is_logistic else "ridge", training, parts.penalty, kernel
+    )
+    assert isinstance(fit, RidgeFit | LogisticFit | KernelFit), "these families have these fits"
     facts = Estimator(
         parts.name,
         steps=tuple(title for title, _ in parts.steps),
@@ -120,7 +132,7 @@ def adapt(
     queries = Queries.of_rows(cells, intercept=training.intercept)
     check = EstimatorCheck(fit, queries, parts, data, facts, limit, ties_positive=ties_positive)
     encoder, notes = PipelineEncoder(parts, numbers), classes.notes if classes else ()
-    return Fitted(fit, classes, encoder, rows, rows.ids(ids), notes, Assumptions(estimator=facts), check)
+    return Fitted(fit, classes, encoder, rows, rows.ids(ids), notes, Assumptions(estimator=facts, kernel=kernel), check)
 
 
 def _design(parts: PipelineParts, matrix: Any) -> Any:
@@ -142,7 +154,7 @@ def _refuse_leaks(learned: Sequence[str], hold_fixed: bool) -> None:
 
 def _classes(parts: PipelineParts, y: object, positive: object) -> Classes:
     """The estimator's own classes in its own order, which settles ties, unless `positive` names the first of two."""
-    theirs, found = parts.final.classes_.tolist(), to_classes(y, positive=positive)
+    theirs, found = _their_classes(parts), to_classes(y, positive=positive)
     given = set(to_vector(y, "y").tolist())
     if given != set(theirs):
         raise InputError(
@@ -160,9 +172,13 @@ def _classes(parts: PipelineParts, y: object, positive: object) -> Classes:
     return Classes(tuple(theirs), tuple(map(value_text, theirs)), place[found.index], False, ())
 
 
+def _their_classes(parts: PipelineParts) -> list[Any]:
+    return [] if parts.classes is None else list(parts.classes.tolist())
+
+
 def _places(parts: PipelineParts, classes: Classes) -> NDArray[np.intp]:
     """Each row's class, as a position in the estimator's `classes_`."""
-    theirs = parts.final.classes_.tolist()
+    theirs = _their_classes(parts)
     return np.array([theirs.index(value) for value in classes.values], dtype=np.intp)[classes.index]
 
 
@@ -174,7 +190,7 @@ def _given_weights(sample_weight: Any, rows: Rows) -> Floats | None:
 
 
 def _with_class_weights(parts: PipelineParts, given: Floats | None, classes: Classes | None) -> Floats | None:
-    if classes is None or not parts.final.class_weight:
+    if classes is None or not getattr(parts.final, "class_weight", None):
         return given
     final, places = parts.final, _places(parts, classes)
     if parts.is_logistic:

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from verifier.adapters.sklearn import logistic, thresholds
+from verifier.adapters.sklearn import kernel_ridge, logistic, thresholds
 from verifier.core.arithmetic.numbers import Floats
 from verifier.exceptions import InputError
 from verifier.tables.settings import to_fraction
+from verifier.tables.text import quote
 
 _SEARCHES = ("GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV")
 _CLASSIFIERS = ("RidgeClassifier", "RidgeClassifierCV", *logistic.NAMES)
-_SUPPORTED = ("Ridge", "RidgeCV", *_CLASSIFIERS, "LinearRegression")
+_SUPPORTED = ("Ridge", "RidgeCV", *_CLASSIFIERS, "LinearRegression", kernel_ridge.NAME)
 
 
 def kind(estimator: object) -> str | None:
@@ -38,9 +40,12 @@ class PipelineParts:
     """The parameter searches that were unwrapped on the way."""
     wrapper: Any = None
     """What puts a threshold on the scores. Of several, it is the outermost that decides."""
+    classes: NDArray[Any] | None = None
+    """In the order of the estimator's scores; None for amounts."""
 
     @classmethod
-    def of(cls, estimator: Any) -> PipelineParts:
+    def of(cls, estimator: Any, y: object, task: str | None) -> PipelineParts:
+        """Only a `KernelRidge` leaves the `task` open, and it takes its classes from `y`."""
         steps, searches, wrapper = [], [], None
         while (name := kind(estimator)) not in _SUPPORTED:
             if name == "Pipeline" and estimator.steps:
@@ -58,6 +63,14 @@ class PipelineParts:
             else:
                 raise _unsupported(estimator)
         found = cls(tuple(steps), estimator, tuple(searches), wrapper)
+        if not hasattr(estimator, "dual_coef_" if found.is_kernel else "coef_"):
+            raise InputError(f"The {name} has not been fitted. Call .fit(X, y) first, and give the same X and y here.")
+        if name in _CLASSIFIERS:
+            found = replace(found, classes=estimator.classes_)
+        elif found.is_kernel and task == "classification":
+            found = replace(found, classes=kernel_ridge.classes_of(estimator, y))
+        if task not in (None, own := "classification" if found.classifies else "regression"):
+            raise InputError(f"The task is {quote(task)}, but that of this {name} is {own}. Leave it out.")
         found._check()
         return found
 
@@ -67,7 +80,11 @@ class PipelineParts:
 
     @property
     def classifies(self) -> bool:
-        return self.name in _CLASSIFIERS
+        return self.classes is not None
+
+    @property
+    def is_kernel(self) -> bool:
+        return self.name == kernel_ridge.NAME
 
     @property
     def is_logistic(self) -> bool:
@@ -122,11 +139,11 @@ class PipelineParts:
 
     def _check(self) -> None:
         final, name = self.final, self.name
-        if not hasattr(final, "coef_"):
-            raise InputError(f"The {name} has not been fitted. Call .fit(X, y) first, and give the same X and y here.")
         if self.is_logistic:
             logistic.check(final)
             return
+        if self.wrapper is not None and self.is_kernel:
+            raise InputError(f"A {type(self.wrapper).__name__} is for a classifier. Give the {name} without it.")
         if self.wrapper is not None and len(getattr(final, "classes_", ())) != 2:
             raise InputError(f"A {type(self.wrapper).__name__} is for two classes. Give the {name} without it.")
         if getattr(final, "positive", False):
@@ -134,10 +151,14 @@ class PipelineParts:
                 f"{name}(positive=True) keeps its coefficients from going below 0, so its scores are not linear in "
                 "the labels and nothing can be proved about them. Fit it with positive=False."
             )
-        scores = len(np.atleast_2d(final.coef_))
-        if final._label_binarizer.y_type_.startswith("multilabel") if self.classifies else scores > 1:
-            raise InputError(f"The {name} was fitted on {scores:,} columns of y. Fit and certify one at a time.")
-        if self.classifies and len(final.classes_) < 2:
+        scores = len(np.atleast_2d(kernel_ridge.dual_coefficients(final).T if self.is_kernel else final.coef_))
+        is_multilabel = name in _CLASSIFIERS and final._label_binarizer.y_type_.startswith("multilabel")
+        if is_multilabel or (scores > 1 and not self.classifies):
+            of_classes = " If they stand for classes, give those as y, with task='classification'." * self.is_kernel
+            raise InputError(
+                f"The {name} was fitted on {scores:,} columns of y. Fit and certify one at a time.{of_classes}"
+            )
+        if self.classes is not None and len(self.classes) < 2:
             raise InputError(f"The {name} was fitted on only one class. Fit it on rows of both.")
         if (self._alphas != self._alphas[0]).any():
             raise InputError(f"The {name} has a different alpha for each class. Fit it with one alpha for all.")
@@ -159,7 +180,7 @@ def _unsupported(estimator: object) -> InputError:
             "log(y), and give delta and epsilon on that scale."
         )
     return InputError(
-        f"{name} is not supported. The guarantee is for ridge and logistic regression: give a fitted "
+        f"{name} is not supported. The guarantee is for ridge, logistic and kernel ridge regression: give a fitted "
         f"{', '.join(_SUPPORTED[:-1])} or {_SUPPORTED[-1]}, alone or at the end of a Pipeline. "
         "A verdict on one of those says nothing about another kind of model."
     )

@@ -7,13 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from verifier.adapters.sklearn.agreement import LOOSE, STRICT, Agreement, Mismatch, approx_exact_fit
+from verifier.adapters.sklearn.agreement import LOOSE, STRICT, Agreement, Mismatch
 from verifier.adapters.sklearn.diagnosis import Diagnosis, Training
 from verifier.adapters.sklearn.pipeline import PipelineParts
+from verifier.adapters.sklearn.scorers import scorer_of
 from verifier.api.assumptions import Estimator
 from verifier.api.question import Question
 from verifier.core.arithmetic.numbers import Floats, Mask
 from verifier.core.bounds import NEVER, Bounds
+from verifier.core.kernel_ridge.fit import KernelFit
 from verifier.core.logistic.fit import LogisticFit
 from verifier.core.queries import Queries
 from verifier.core.ridge.fit import RidgeFit
@@ -24,7 +26,7 @@ from verifier.tables.text import quote
 class EstimatorCheck:
     def __init__(
         self,
-        fit: RidgeFit | LogisticFit,
+        fit: RidgeFit | LogisticFit | KernelFit,
         rows: Queries,
         parts: PipelineParts,
         data: Training,
@@ -35,14 +37,13 @@ class EstimatorCheck:
     ) -> None:
         """Refuses an estimator whose scores on the training `rows` are not those of the exact fit, within `limit`."""
         sign, targets = 1 if facts.opposite_class is None else -1, data.targets
-        self._facts, self._diagnosis = facts, Diagnosis.of(parts, data.matrix, len(fit.basis))
+        rank = None if isinstance(fit, KernelFit) else len(fit.basis)
+        self._facts, self._diagnosis = facts, Diagnosis.of(parts, data.matrix, rank)
         self._ties_positive = ties_positive
         scale = 1.0 if parts.classifies else float(targets.std() + STRICT * np.abs(targets).max()) or 1.0
         self._agreement = Agreement(
-            estimated=sign * parts.coefficients,
-            exact=approx_exact_fit(fit, sign * targets)
-            if isinstance(fit, RidgeFit)
-            else fit.approx_coefficients[:, None],
+            scorer=scorer_of(fit, parts, targets, sign),
+            several_classes=targets.shape[1] > 1,
             label_scale=scale,
             rounding=float(np.finfo(np.float32 if self._diagnosis.single_precision else np.float64).eps),
             tolerance=limit,
