@@ -86,6 +86,8 @@ def _stated(
 
 
 def _require_plain_units(training: Training, rule: dict[str, Any]) -> None:
+    if training.model.absorb is not None:
+        raise InputError("The baselines take no absorbed column. Use --categorical and --ridge 0 for the same model.")
     if training.model.log_label or "%" in f"{training.options.errors.delta}{rule.get('epsilon')}":
         raise InputError("The baselines take no logarithm and no percentage in --delta or --epsilon. Give amounts.")
 

@@ -21,6 +21,9 @@ from verifier.core.logistic.solver import LogisticSolver
 from verifier.core.queries import Queries
 from verifier.core.ridge.beyond_labels.solver import BeyondLabelsSolver
 from verifier.core.ridge.fit import RidgeFit
+from verifier.core.ridge.fixed_effects.fit import AbsorbedFit, GroupedTraining
+from verifier.core.ridge.fixed_effects.label_solver import AbsorbedLabelSolver
+from verifier.core.ridge.fixed_effects.removal_solver import AbsorbedRemovalSolver
 from verifier.core.ridge.labels.rivals import RivalsSolver
 from verifier.core.ridge.labels.solver import LabelSolver
 from verifier.core.solver import Fit, Method, Solver
@@ -32,6 +35,7 @@ from verifier.search.logistic.regions import RegionSearch
 from verifier.search.logistic.separation import separating_columns
 from verifier.search.logistic.witnesses import WitnessSearch
 from verifier.search.ridge.datasets import GreedySearch
+from verifier.search.ridge.group_removals import GroupSearch
 from verifier.search.ridge.unproved import UnprovedSolver
 from verifier.search.ridge.winners import guess_winners
 from verifier.tables.text import quote
@@ -39,6 +43,7 @@ from verifier.tables.text import quote
 MOST_PRECISE_COLUMNS = 300
 
 _ONE_CLASS = "Fit one class against the rest: give a label column of two values or, in Python, y == 'A'."
+_AS_CATEGORY = "Make the column a category, with --categorical (categorical=) in place of --absorb (absorb=)."
 _LABELS_ALONE = "It is for label errors alone: give one LabelErrors, or --budget in place of --errors."
 
 
@@ -46,6 +51,7 @@ class Use(Enum):
     """A question or an option that only some solvers serve: what to call it, and the remedy where it is refused."""
 
     SIGNS = "A coefficient, a contrast or a gap", f"Each class has coefficients of its own. {_ONE_CLASS}"
+    GAP = "A gap", "Leave it out."
     THRESHOLD = "A threshold", "It needs two classes, or amounts. Leave it out."
     OWN_LIMITS = "A threshold for each decision", "Give one for all, or ask once for each value."
     DIRECTION = "The direction promote or demote", "It needs two classes, or amounts. Use both."
@@ -83,6 +89,7 @@ class Entry:
     respond: Callable[[Any, Queries], Response] | None = None
     """For `Use.JOINT`: from its solver, how the scores of some queries respond to wrong labels."""
     log_label: bool = False
+    absorbs: bool = False
     remedies: Mapping[Use, str] = field(default_factory=dict)
     """Where a use's own remedy would not fit."""
 
@@ -156,20 +163,43 @@ def _kernel_solver(fit: KernelFit, method: Method) -> type[KernelSolver]:
     return KernelSolver
 
 
+def _absorbed_fit(family: str, training: GroupedTraining, ridge: Fraction) -> AbsorbedFit:
+    if family != "ridge":
+        raise InputError(f"An absorbed column does not go with a {family} model. {_AS_CATEGORY}")
+    if (classes := training.labels.classes) > 2:
+        raise InputError(
+            f"An absorbed column needs two classes or amounts, and the labels have {classes:,} classes. For amounts, "
+            f'use --task regression (task="regression"). {_ONE_CLASS}'
+        )
+    return AbsorbedFit(training, ridge)
+
+
+def _absorbed_label_solver(fit: AbsorbedFit, errors: Sequence[AllowedLabels], method: Method) -> AbsorbedLabelSolver:
+    if method.arithmetic == "rational" and not fit.has_exact:
+        raise InputError(
+            "The absorbed groups have so many different total weights that their fractions are too long for rational "
+            "arithmetic. Round the weights, or use auto arithmetic."
+        )
+    return AbsorbedLabelSolver(fit, errors, method)
+
+
 FAMILIES: dict[str, Callable[..., Fit]] = {"ridge": RidgeFit, "logistic": _logistic_fit, "kernel-ridge": _kernel_fit}
 
 
 def fit_of(family: str, training: TrainingSet, ridge: Fraction, kernel: Kernel | None = None) -> Fit:
     """The `kernel` is for kernel ridge alone, whose training set has no intercept."""
+    if isinstance(training, GroupedTraining):
+        return _absorbed_fit(family, training, ridge)
     return FAMILIES[family](training, ridge, *filter(None, [kernel]))
 
 
-_ONE_SCORE = {Use.SIGNS, Use.THRESHOLD, Use.OWN_LIMITS, Use.DIRECTION, Use.BEST_CASE, Use.UPPER_WITNESS}
+_ONE_SCORE = {Use.SIGNS, Use.GAP, Use.THRESHOLD, Use.OWN_LIMITS, Use.DIRECTION, Use.BEST_CASE, Use.UPPER_WITNESS}
 _OF_ANY_KERNEL = {Use.PREPROCESSING, Use.CURVE, Use.TUNE, Use.EXPIRY}
 _KERNEL_REMEDIES = {
     Use.SIGNS: "It has no coefficient for a column. Ask about decisions, or use the ridge model.",
     **dict.fromkeys([Use.JOINT, Use.RECHECK, Use.SIMULATE], "Leave it out, or use the ridge model."),
 }
+_ABSORBED_REMEDIES = dict.fromkeys([Use.GAP, Use.CERTIFICATE, Use.JOINT, Use.RECHECK, Use.SIMULATE], _AS_CATEGORY)
 
 TABLE = (
     Entry(
@@ -242,7 +272,7 @@ TABLE = (
         family="kernel-ridge",
         kinds={"labels"},
         several_classes=False,
-        uses=_OF_ANY_KERNEL | _ONE_SCORE - {Use.SIGNS} | {Use.RATIONAL},
+        uses=_OF_ANY_KERNEL | _ONE_SCORE - {Use.SIGNS, Use.GAP} | {Use.RATIONAL},
         is_exact=True,
         prepare=lambda fit, errors, method: _kernel_solver(fit, method)(fit, errors, method),
         remedies=_KERNEL_REMEDIES,
@@ -264,11 +294,59 @@ TABLE = (
         family="kernel-ridge",
         kinds={"labels"},
         several_classes=False,
-        uses=_OF_ANY_KERNEL | _ONE_SCORE - {Use.SIGNS},
+        uses=_OF_ANY_KERNEL | _ONE_SCORE - {Use.SIGNS, Use.GAP},
         is_exact=True,
         prepare=lambda fit, errors, method: KernelSolver(fit, errors, Method(arithmetic="interval")),
         log_label=True,
         remedies=_KERNEL_REMEDIES,
+    ),
+    Entry(
+        title="an absorbed column",
+        family="ridge",
+        kinds={"labels"},
+        several_classes=False,
+        uses=_ONE_SCORE - {Use.GAP} | {Use.RATIONAL, Use.CURVE, Use.TUNE, Use.EXPIRY},
+        is_exact=True,
+        prepare=_absorbed_label_solver,
+        absorbs=True,
+        remedies=_ABSORBED_REMEDIES,
+    ),
+    Entry(
+        title="an absorbed column and spurious rows",
+        family="ridge",
+        kinds={"spurious"},
+        several_classes=False,
+        uses=_ONE_SCORE - {Use.GAP},
+        is_exact=False,
+        prepare=lambda fit, errors, method: AbsorbedRemovalSolver(fit, errors, method, GroupSearch),
+        absorbs=True,
+        remedies=dict.fromkeys([Use.GAP, Use.CERTIFICATE], _AS_CATEGORY),
+    ),
+    Entry(
+        title="an absorbed column and a logarithm",
+        family="ridge",
+        kinds={"labels"},
+        several_classes=False,
+        uses=_ONE_SCORE - {Use.GAP} | {Use.CURVE, Use.TUNE, Use.EXPIRY},
+        is_exact=True,
+        prepare=lambda fit, errors, method: AbsorbedLabelSolver(fit, errors, Method(arithmetic="interval")),
+        log_label=True,
+        absorbs=True,
+        remedies=_ABSORBED_REMEDIES,
+    ),
+    Entry(
+        title="an absorbed column, spurious rows and a logarithm",
+        family="ridge",
+        kinds={"spurious"},
+        several_classes=False,
+        uses=_ONE_SCORE - {Use.GAP},
+        is_exact=False,
+        prepare=lambda fit, errors, method: AbsorbedRemovalSolver(
+            fit, errors, Method(arithmetic="interval"), GroupSearch
+        ),
+        log_label=True,
+        absorbs=True,
+        remedies={Use.GAP: _AS_CATEGORY},
     ),
 )
 
@@ -278,8 +356,12 @@ def entry_for(fit: Fit, kinds: Collection[str] = ("labels",)) -> Entry:
     classes, is_log = fit.training.labels.classes, fit.training.labels.are_logarithms
     for entry in TABLE:
         takes_fit = (entry.family, entry.several_classes, entry.log_label) == (fit.family, classes > 2, is_log)
-        if takes_fit and set(kinds) <= set(entry.kinds):
+        if takes_fit and entry.absorbs == isinstance(fit, AbsorbedFit) and set(kinds) <= set(entry.kinds):
             return entry
+    if isinstance(fit, AbsorbedFit):
+        raise InputError(
+            f"An absorbed column is certified under label errors alone, or spurious rows alone. {_AS_CATEGORY}"
+        )
     if is_log and fit.family == "ridge":
         raise InputError("Missing rows do not go with the logarithm of a label. Leave one of them out.")
     if fit.family != "ridge":

@@ -22,6 +22,15 @@ def ridge_scores(x, targets):
     return np.array([level + slope * (int(point) - mean) for point in POINTS[:, 0]])
 
 
+def absorbed_scores(x, targets):
+    """The same with an intercept for the even x and one for the odd."""
+    rows = np.array([x, targets], dtype=object).T * Fraction(1)
+    means = [rows[np.array(x) % 2 == odd].mean(axis=0) for odd in (0, 1)]
+    centred = rows - [means[v % 2] for v in x]
+    slope = centred[:, 0] @ centred[:, 1] / (centred[:, 0] @ centred[:, 0] + 1)
+    return np.array([means[v % 2][1] + slope * (v - means[v % 2][0]) for v in POINTS[:, 0].astype(int).tolist()])
+
+
 def logistic_scores(x, targets):
     """The same for the logistic loss, by Newton's method in floats."""
     rows, ones, theta = np.column_stack([np.ones(len(x)), x]), np.array(targets) > 0, np.zeros(2)
@@ -53,13 +62,18 @@ class Case:
         random = np.random.default_rng(seed)
         self.classes, self.removes = 2 + entry.several_classes, "spurious" in entry.kinds
         self.x = random.integers(-5, 6, ROWS).tolist()
+        if entry.absorbs:
+            self.x = [v - v % 2 + row % 2 for row, v in enumerate(self.x)]
         self.y = (np.argsort(np.argsort(self.x + random.normal(0, 1.5, ROWS))) * self.classes // ROWS).tolist()
         self.scores, options = FAMILIES[entry.family]
-        self.labels, self.rule = self.y, {}
+        self.labels, self.rule, table, self.points = self.y, {}, np.array(self.x), POINTS
+        if entry.absorbs:
+            self.scores, options = absorbed_scores, {"absorb": "x1"}
+            table, self.points = (np.column_stack([each, each % 2]) for each in (table, POINTS))
         if entry.log_label:  # the classes become the amounts 1 and 4, whose logarithms are ln 2·(1 ± 1)
             options, self.labels = options | {"task": "regression", "log_label": True}, [4**y for y in self.y]
             self.rule = {"threshold": 2.001}
-        self.model = verifier.fit(np.array(self.x), self.labels, **options)
+        self.model = verifier.fit(table, self.labels, **options)
         self.errors = (verifier.SpuriousRows if self.removes else verifier.LabelErrors)(BUDGET)
         if entry.log_label and not self.removes:
             self.errors = verifier.LabelErrors(BUDGET, delta=(-3 * np.array(self.y), 3 - 3 * np.array(self.y)))
@@ -96,7 +110,7 @@ def entry(request):
 @pytest.mark.parametrize("seed", range(4))
 def test_ranges_brackets_verdicts_and_witnesses(entry, seed):
     case = Case(entry, seed)
-    result, given = case.model.certify(POINTS, case.errors, **case.rule), case.refit({})[0]
+    result, given = case.model.certify(case.points, case.errors, **case.rule), case.refit({})[0]
     refits = [(size, *case.refit(edits)) for size, edits in case.datasets()]
     frame = result.to_frame()
     assert frame["decision"].tolist() == (np.where(given, "above", "at or below") if case.rule else given).tolist()
@@ -124,7 +138,7 @@ def test_ranges_brackets_verdicts_and_witnesses(entry, seed):
 
 def test_a_prepared_solver_answers_any_number_of_queries(entry):
     case = Case(entry, 0)
-    answer = answer_of(case.model.certify(POINTS, case.errors, **case.rule))
+    answer = answer_of(case.model.certify(case.points, case.errors, **case.rule))
     for rows in ([12, 0, 0], [5], []):
         queries = answer.question.queries[np.array(rows, dtype=int)]
         again, before = (
@@ -139,11 +153,12 @@ def test_a_prepared_solver_answers_any_number_of_queries(entry):
 
 
 def certifying(**options):
-    return lambda case: case.model.certify(POINTS, case.errors, **case.rule | options)
+    return lambda case: case.model.certify(case.points, case.errors, **case.rule | options)
 
 
 CALLS = {
     Use.SIGNS: lambda case: case.model.coefficients(case.errors),
+    Use.GAP: lambda case: case.model.gap(case.points, POINTS[:, 0] > 0, POINTS[:, 0] < 0, case.errors),
     Use.THRESHOLD: certifying(threshold=0.1),
     Use.OWN_LIMITS: certifying(threshold=np.linspace(0.1, 0.9, len(POINTS))),
     Use.BEST_CASE: lambda case: verifier.remedy(certifying()(case), "best-case", prefer="higher" if case.rule else 1),
@@ -152,10 +167,12 @@ CALLS = {
     Use.FLOAT: certifying(arithmetic="float"),
     Use.RATIONAL: certifying(arithmetic="rational"),
     Use.PRECISION: certifying(arithmetic="interval", precision=80),
-    Use.JOINT: lambda case: case.model.together(POINTS, case.errors, **case.rule),
-    Use.CURVE: lambda case: verifier.curve(case.model, POINTS, case.errors, **case.rule),
-    Use.TUNE: lambda case: verifier.tune(case.model, POINTS, [1] * len(POINTS), case.errors, ridges=[1], **case.rule),
-    Use.RECHECK: lambda case: verifier.recheck(case.model, POINTS, case.errors, 1, **case.rule),
+    Use.JOINT: lambda case: case.model.together(case.points, case.errors, **case.rule),
+    Use.CURVE: lambda case: verifier.curve(case.model, case.points, case.errors, **case.rule),
+    Use.TUNE: lambda case: verifier.tune(
+        case.model, case.points, [1] * len(POINTS), case.errors, ridges=[1], **case.rule
+    ),
+    Use.RECHECK: lambda case: verifier.recheck(case.model, case.points, case.errors, 1, **case.rule),
     Use.SIMULATE: lambda case: verifier.simulate(certifying()(case), samples=10),
 }
 
@@ -166,7 +183,8 @@ def test_a_use_is_served_or_refused_as_the_table_says(entry, use):
     if use in entry.uses:
         assert CALLS[use](case) is not None
     else:
-        with pytest.raises(verifier.InputError, match=f"{use.value[0]} does not go with {entry.title}"):
+        refused = Use.SIGNS if use is Use.GAP and Use.SIGNS not in entry.uses else use
+        with pytest.raises(verifier.InputError, match=f"{refused.value[0]} does not go with {entry.title}"):
             CALLS[use](case)
 
 

@@ -26,6 +26,7 @@ PAGES = {
     "B": ROOT / "docs/proofs/beyond-labels-bounds.md",
     "U": ROOT / "docs/proofs/units.md",
     "F": ROOT / "docs/proofs/logistic-fit.md",
+    "E": ROOT / "docs/proofs/fixed-effects.md",
     "K": ROOT / "docs/proofs/kernel-ridge.md",
     "G": ROOT / "docs/proofs/logistic-bound.md",
 }

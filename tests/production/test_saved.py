@@ -60,7 +60,7 @@ def test_every_family_is_saved(family):
 
 def test_nothing_that_a_model_holds_is_new_to_the_format():
     """A further field needs a place in the file, and in the fingerprints if it bears on a verdict."""
-    saved = {"fit", "classes", "encoder", "rows", "ids", "notes", "assumptions", "kept"}
+    saved = {"fit", "classes", "encoder", "rows", "ids", "notes", "assumptions", "kept", "unlogged"}
     assert {field.name for field in fields(Fitted)} == saved | {"agreement", "prepared"}
     assert {field.name for field in fields(Assumptions)} == {
         "tuned_ridge",
@@ -68,6 +68,8 @@ def test_nothing_that_a_model_holds_is_new_to_the_format():
         "estimator",
         "fill",
         "is_detached",
+        "kernel",
+        "absorbed",
     }
 
 

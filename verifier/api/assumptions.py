@@ -57,6 +57,8 @@ class Assumptions:
     is_detached: bool = False
     """Whether the model was loaded from a file, which does not hold its `estimator`."""
     kernel: Kernel | None = None
+    absorbed: str | None = None
+    """The feature whose levels have fixed effects."""
 
     @property
     def has_constant_column(self) -> bool:
@@ -80,6 +82,8 @@ class Assumptions:
     def settings(self) -> dict[str, Any]:
         """As plain JSON values."""
         found: dict[str, Any] = {"kernel": kernel_settings(self.kernel)} if self.kernel else {}
+        if self.absorbed is not None:
+            found["absorbed"] = self.absorbed
         if verified := self.verified:
             found |= {"verified_rows": int(verified.mask.sum()), "corrected_rows": verified.corrected}
         if sentences := self.sentences():

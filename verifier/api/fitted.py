@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -16,10 +17,13 @@ from verifier.api.per_row import Rows
 from verifier.api.prepared import PreparedSolvers
 from verifier.api.question import Question
 from verifier.api.units import log_labels
-from verifier.core.arithmetic.numbers import Floats, Numbers, take
+from verifier.core.arithmetic.numbers import Floats, Indices, Numbers, take
 from verifier.core.bounds import Bounds
+from verifier.core.feature import Feature
 from verifier.core.kernel_ridge.fit import KernelFit
 from verifier.core.kernel_ridge.kernel import Kernel
+from verifier.core.queries import Queries
+from verifier.core.ridge.fixed_effects.fit import GroupedQueries, GroupedTraining
 from verifier.core.solver import Fit
 from verifier.core.training import Labels, TrainingSet
 from verifier.solvers import fit_of
@@ -66,9 +70,15 @@ class Fitted:
         cells = take(training.design, np.s_[:, int(training.intercept) :])
         named = (labels.names, labels.index) if isinstance(labels, Classes) else labels
         how = self.fit.family, self.fit.ridge, training.intercept, training.standardize, fill and dict(fill.medians)
+        levels = [training.level_of] if isinstance(training, GroupedTraining) else []
         return {
-            "data": digest(training.features, cells, training.weights, training.merged.set_of, named),
-            "model": digest(self.coefficient_names, how, *["logarithm"] * self.log_label, *filter(None, [self.kernel])),
+            "data": digest(training.features, cells, training.weights, training.merged.set_of, named, *levels),
+            "model": digest(
+                self.coefficient_names,
+                how,
+                *["logarithm"] * self.log_label,
+                *filter(None, [self.kernel, self.assumptions.absorbed]),
+            ),
         }
 
     @property
@@ -109,6 +119,11 @@ class Fitted:
     def encode(self, X: object) -> Encoded:
         return self.encoder.encode(X, what="The decisions table")
 
+    def queries(self, encoded: Encoded) -> Queries:
+        if encoded.absorbed is not None:
+            return GroupedQueries(encoded.numbers, None, levels=encoded.absorbed)
+        return Queries.of_rows(encoded.numbers, intercept=self.fit.training.intercept)
+
     def assuming(self, **assumptions: Any) -> Fitted:
         return replace(self, assumptions=replace(self.assumptions, **assumptions))
 
@@ -131,7 +146,24 @@ class Fitted:
 def _relabelled(training: TrainingSet, labels: Labels) -> TrainingSet:
     rows, options = training.merged.set_of, {"intercept": training.intercept, "standardize": training.standardize}
     cells = take(training.design, np.s_[rows, int(training.intercept) :])
-    return TrainingSet(training.features, cells, take(training.weights, rows), labels, **options)
+    absorbed = training.level_of if isinstance(training, GroupedTraining) else None
+    return training_set(training.features, cells, take(training.weights, rows), labels, absorbed, **options)
+
+
+def training_set(
+    features: Sequence[Feature],
+    cells: Numbers,
+    weights: Numbers,
+    labels: Labels,
+    absorbed: Indices | None,
+    *,
+    intercept: bool,
+    standardize: bool,
+) -> TrainingSet:
+    """`absorbed` has each row's level of the absorbed feature, whose intercepts stand in for the common one."""
+    if absorbed is None:
+        return TrainingSet(features, cells, weights, labels, intercept=intercept, standardize=standardize)
+    return GroupedTraining(features, cells, weights, labels, absorbed, standardize=standardize)
 
 
 def coded(labels: Classes | Numbers) -> Labels:

@@ -15,7 +15,7 @@ from verifier.api import saved
 from verifier.api.answer import ask
 from verifier.api.contrasts import Contrast, Gap, coefficient_places
 from verifier.api.errors import Errors
-from verifier.api.fitted import Fitted, coded
+from verifier.api.fitted import Fitted, coded, training_set
 from verifier.api.joint import decision_code, require_joint
 from verifier.api.kernels import checked_kernel, kernel_settings, refuse_settings
 from verifier.api.own_table import own_table
@@ -28,9 +28,9 @@ from verifier.api.units import log_labels, plain_limit, rule_in_units
 from verifier.core.arithmetic.numbers import Numbers
 from verifier.core.kernel_ridge.kernel import KernelName
 from verifier.core.queries import Queries
+from verifier.core.ridge.fixed_effects.feature import AbsorbedFeature
 from verifier.core.rules import Rule
 from verifier.core.solver import Arithmetic, Method, MethodName
-from verifier.core.training import TrainingSet
 from verifier.exceptions import InputError
 from verifier.parallel import Progress, copied
 from verifier.solvers import FAMILIES, Use, fit_of
@@ -66,6 +66,7 @@ def fit(
     gamma: Setting | None = None,
     degree: int | None = None,
     coef0: Setting | None = None,
+    absorb: str | None = None,
 ) -> Model:
     """Fit ridge, logistic or kernel ridge regression, with the defaults of scikit-learn's estimators for them.
 
@@ -89,6 +90,8 @@ def fit(
         gamma: The kernel's scale; by default 1 over the number of columns, each category counting as one.
         degree: Of the polynomial kernel (gamma·x·t + coef0)^degree; 3 by default.
         coef0: Its constant, 0 or more; 1 by default.
+        absorb: For the ridge model, a column of X whose values get fixed effects: an intercept each, which is not
+            penalised and takes no column. They stand in for the common intercept.
 
     Raises:
         InputError: With the place, the value and the remedy.
@@ -106,13 +109,19 @@ def fit(
         raise InputError(f"The ridge penalty is {setting_text(penalty)}. Give 0 or more; 0 is {unpenalised}.")
     if empty_cells not in ("error", "fill"):
         raise InputError(f"empty_cells is {quote(empty_cells)}. Choose error or fill.")
-    encoding, encoded = Encoding.learn(X, categorical=categorical, fills=empty_cells == "fill")
+    if absorb is not None and not isinstance(absorb, str):
+        raise InputError(
+            f"absorb is {quote(absorb)}. Name one column, such as 'firm' or, in an array, 'x0'. For further fixed "
+            "effects, use categorical=."
+        )
+    encoding, encoded = Encoding.learn(X, categorical=categorical, absorb=absorb, fills=empty_cells == "fill")
+    absorbed = next((each.name for each in encoding.features if isinstance(each, AbsorbedFeature)), None)
     used = None
     if model == "kernel-ridge":
         used, intercept = checked_kernel(kernel, gamma, degree, coef0, encoded.numbers.values.shape[1]), False
     else:
         refuse_settings("the model kernel-ridge", kernel=kernel, gamma=gamma, degree=degree, coef0=coef0)
-    if not encoding.names and not intercept:
+    if not encoding.features and not intercept:
         raise InputError("The model has no columns and no intercept. Give a feature, or keep the intercept.")
     rows = Rows.of(X, len(encoded.numbers.values))
     rows.check(y, "y")
@@ -127,12 +136,12 @@ def fit(
     options = {"intercept": bool(intercept), "standardize": bool(standardize)}
     unlogged = labels.codes if log_label else None
     labels = log_labels(unlogged) if unlogged else labels
-    training = TrainingSet(encoding.features, encoded.numbers, weights, labels, **options)
+    training = training_set(encoding.features, encoded.numbers, weights, labels, encoded.absorbed, **options)
     notes = encoding.notes + (classes.notes if classes else ())
     fitted = Fitted(
         fit_of(model, training, penalty, used), classes, encoding, rows, rows.ids(ids), notes, unlogged=unlogged
     )
-    return Model(fitted.assuming(kernel=used, fill=encoding.fill))
+    return Model(fitted.assuming(kernel=used, fill=encoding.fill, absorbed=absorbed))
 
 
 def load(path: str | os.PathLike[str], *, preprocess: saved.Preprocess | None = None) -> Model:
@@ -183,7 +192,8 @@ class Model:
         task: "classification" or "regression".
         classes: The labels in order, the positive one last if there are two; None for amounts.
         ridge: The penalty, as a Fraction.
-        intercept: Whether an intercept is fitted.
+        intercept: Whether one intercept is fitted for all rows.
+        absorb: The column whose values have an intercept each, or None.
         standardize: Whether number columns are penalised at unit variance.
         log_label: Whether the logarithm of the labels is fitted.
         coefficient_names: "(intercept)" if there is one, then names such as "age" and "race=Black".
@@ -198,6 +208,7 @@ class Model:
         self.ridge, self.intercept, self.standardize = fitted.fit.ridge, training.intercept, training.standardize
         self.coefficient_names, self.notes = fitted.coefficient_names, fitted.notes
         self.kernel = fitted.kernel and kernel_settings(fitted.kernel)
+        self.absorb = fitted.assumptions.absorbed
 
     def __repr__(self) -> str:
         shape = f"{self._fitted.rows.count:,} rows, {len(self.coefficient_names):,} "
@@ -257,7 +268,7 @@ class Model:
         encoded = fitted.encode(X)
         # Witnesses and certificates are made later, and the caller may have reused the array by then.
         own = replace(encoded.numbers, values=copied(encoded.numbers.values))
-        queries = Queries.of_rows(own, intercept=self.intercept)
+        queries = fitted.queries(replace(encoded, numbers=own))
         rows, limit = Rows.of(X, len(queries), "decisions"), threshold if epsilon is None else epsilon
         rule, queries = rule_in_units(rule, limit, queries, rows, logarithmic=fitted.log_label)
         question = Question("decisions", queries, rows.ids(ids), rule, values, encoded.unseen, cutoff=chance)
@@ -400,7 +411,8 @@ class Model:
         unseen = difference.rows.unseen if isinstance(difference, Gap) else {}
         reason, signs = {0: min(unseen.values())} if unseen else {}, ("negative", "zero", "positive")
         question = Question(subject, queries, pd.Index(names), Rule("sign"), signs, reason, difference)
-        return Result(ask(self._fitted, question, errors, method, Use.SIGNS, progress=progress))
+        uses = [Use.SIGNS] + [Use.GAP] * (subject == "gap")
+        return Result(ask(self._fitted, question, errors, method, *uses, progress=progress))
 
 
 def fitted_of(model: object) -> Fitted:

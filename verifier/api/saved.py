@@ -21,14 +21,16 @@ import pandas as pd
 from flint import fmpq
 
 from verifier.api.assumptions import Assumptions, Estimator, Verified
-from verifier.api.fitted import Encoder, Fitted, coded
+from verifier.api.fitted import Encoder, Fitted, coded, training_set
 from verifier.api.kernels import checked_kernel, kernel_settings
 from verifier.api.per_row import Rows, id_texts
 from verifier.api.units import log_labels
 from verifier.core.arithmetic.exact import nearest_float
-from verifier.core.arithmetic.numbers import Numbers, take
+from verifier.core.arithmetic.numbers import Indices, Numbers, take
 from verifier.core.feature import Feature
 from verifier.core.kernel_ridge.kernel import Kernel
+from verifier.core.ridge.fixed_effects.feature import AbsorbedFeature
+from verifier.core.ridge.fixed_effects.fit import GroupedTraining
 from verifier.core.training import TrainingSet
 from verifier.exceptions import InputError
 from verifier.solvers import FAMILIES, fit_of
@@ -106,6 +108,7 @@ def save(fitted: Fitted, path: Path) -> None:
         "standardize": training.standardize,
         **({"log_label": True} if fitted.log_label else {}),
         **({"kernel": kernel_settings(fitted.kernel)} if fitted.kernel else {}),
+        **({} if assumptions.absorbed is None else {"absorbed": assumptions.absorbed}),
         "rows": len(training),
         "by_name": encoder.by_name if isinstance(encoder, Encoding) else not numbered,
         "features": [
@@ -133,6 +136,8 @@ def feature_columns(training: TrainingSet) -> Iterator[tuple[Feature, Any]]:
         start, rows = training.first_column[feature.name], training.merged.set_of
         if feature.levels is None:
             yield feature, take(training.design, np.s_[rows, start])
+        elif isinstance(training, GroupedTraining) and feature is training.absorbed:
+            yield feature, training.level_of
         else:
             yield feature, training.design.values[:, start : start + len(feature.levels)].argmax(axis=1)[rows]
 
@@ -174,10 +179,17 @@ def _verified_document(verified: Verified, arrays: Arrays) -> dict[str, Any]:
 def read(path: Path, preprocess: Preprocess | None = None) -> Fitted:
     with container.opened(path) as top:
         has_log, has_kernel = "log_label" in top.of(dict), "kernel" in top.of(dict)
+        absorbed = top["absorbed"].of(str) if "absorbed" in top.of(dict) else None
         top.fields(
             *("notice", "written_by", "family", "ridge", "intercept", "standardize", "rows", "by_name", "features"),
             *("classes", "labels", "weights", "ids", "index", "notes", "tuned_ridge", "verified", "estimator"),
-            *("fill", "kept", *["log_label"] * has_log, *["kernel"] * has_kernel),
+            *(
+                "fill",
+                "kept",
+                *["log_label"] * has_log,
+                *["kernel"] * has_kernel,
+                *["absorbed"] * (absorbed is not None),
+            ),
         )
         family, rows, ridge = top["family"].of(str), top["rows"].of(int), _fraction(top["ridge"].of(str))
         if family not in FAMILIES:
@@ -188,12 +200,17 @@ def read(path: Path, preprocess: Preprocess | None = None) -> Fitted:
         need(family != "logistic" or (isinstance(labels, Classes) and len(labels.values) == 2), "it needs two classes")
         unlogged = labels if has_log and top["log_label"].of(bool) and isinstance(labels, Numbers) else None
         need(unlogged is None or (unlogged.comparable > 0).all(), "a label has no logarithm")
-        features, cells = _design(top["features"], rows)
+        features, cells, level_of = _design(top["features"], rows, absorbed)
         options = {"intercept": top["intercept"].of(bool), "standardize": top["standardize"].of(bool)}
         need(features or options["intercept"], "it has no columns")
         need(has_kernel == (family == "kernel-ridge"), "its kernel does not fit its family")
         need(not (has_kernel and options["intercept"]), "it has a kernel and an intercept")
+        has_own_intercepts = (
+            level_of is not None and family == "ridge" and not (options["intercept"] or top["estimator"])
+        )
+        need(absorbed is None or has_own_intercepts, "its absorbed feature does not fit its model")
         assumptions = Assumptions(
+            absorbed=absorbed,
             kernel=_kernel(top["kernel"], cells.values.shape[1]) if has_kernel else None,
             tuned_ridge=_fraction(top["tuned_ridge"].of(str)) if top["tuned_ridge"] else None,
             verified=_verified(top["verified"], top["classes"], labels) if top["verified"] else None,
@@ -207,7 +224,8 @@ def read(path: Path, preprocess: Preprocess | None = None) -> Fitted:
         kept = KeptTable.read(top["kept"], path) if top["kept"] else None
         encoder = _encoder(features, assumptions, preprocess, by_name=top["by_name"].of(bool))
         notes = top["notes"].texts()
-    training = TrainingSet(features, cells, weights, log_labels(unlogged) if unlogged else coded(labels), **options)
+    codes = log_labels(unlogged) if unlogged else coded(labels)
+    training = training_set(features, cells, weights, codes, level_of, **options)
     fit = fit_of(family, training, ridge, assumptions.kernel)
     classes = labels if isinstance(labels, Classes) else None
     return Fitted(fit, classes, encoder, Rows(rows, index), ids, notes, assumptions, kept=kept, unlogged=unlogged)
@@ -259,24 +277,30 @@ def _numbers(stored: Stored, rows: int) -> Numbers:
     return Numbers(values, exact)
 
 
-def _design(stored: Stored, rows: int) -> tuple[list[Feature], Numbers]:
+def _design(stored: Stored, rows: int, absorbed: str | None) -> tuple[list[Feature], Numbers, Indices | None]:
+    """The last is each row's level of the `absorbed` feature."""
     listed = [each.fields("name", "levels", "cells") for each in stored.each(MAX_WIDTH)]
     features = [Feature(each["name"].of(str), each["levels"].texts() if each["levels"] else None) for each in listed]
     need(len({feature.name for feature in features}) == len(features), "two features have one name")
-    for levels in (feature.levels for feature in features if feature.levels is not None):
-        need(0 < len(levels) <= MAX_LEVELS, "a feature has too many levels, or none")
+    features = [AbsorbedFeature(each.name, each.levels) if each.name == absorbed else each for each in features]
+    for name, levels in ((feature.name, feature.levels) for feature in features if feature.levels is not None):
+        need(0 < len(levels) <= (rows if name == absorbed else MAX_LEVELS), "a feature has too many levels, or none")
         need(len(set(map(value_key, levels))) == len(levels), "a level is listed twice")
-    widths = [len(feature.levels or [None]) for feature in features]
+    need(all(each.levels for each in features if each.name == absorbed), "its absorbed feature has no levels")
+    widths = [len(feature.columns) for feature in features]
     need(sum(widths) <= MAX_WIDTH and rows * sum(widths) <= MAX_CELLS, "it is larger than a model may be")
     columns = [
         _numbers(each["cells"], rows) if feature.levels is None else each["cells"].places(rows, len(feature.levels))
         for each, feature in zip(listed, features, strict=True)
     ]
     values, starts = np.zeros((rows, sum(widths))), np.cumsum([0, *widths]).tolist()
-    exact = {}
-    for start, column in zip(starts, columns, strict=False):
+    exact, level_of = {}, None
+    for start, column, feature in zip(starts, columns, features, strict=False):
         if not isinstance(column, Numbers):
-            values[np.arange(rows), start + column] = 1
+            if feature.name == absorbed:
+                level_of = column.astype(np.int64)
+            else:
+                values[np.arange(rows), start + column] = 1
             continue
         values[:, start] = column.values
         if column.fractions is not None:
@@ -285,7 +309,7 @@ def _design(stored: Stored, rows: int) -> tuple[list[Feature], Numbers]:
     for start, column_fractions in exact.items():
         assert fractions is not None
         fractions[:, start] = column_fractions
-    return features, Numbers(values, fractions)
+    return features, Numbers(values, fractions), level_of
 
 
 def _labels(stored: Stored, classes: Stored, rows: int) -> Classes | Numbers:

@@ -14,6 +14,7 @@ from verifier.api.units import in_units, limit_text
 from verifier.core.arithmetic.numbers import Mask, Numbers, take
 from verifier.core.errors import Allowed, AllowedAdditions, AllowedLabels, AllowedShifts, Span
 from verifier.core.ridge.fit import RidgeFit
+from verifier.solvers import Use
 from verifier.tables.classes import Classes
 from verifier.tables.settings import setting_text, to_fraction
 from verifier.tables.text import count, listing
@@ -69,7 +70,7 @@ def notes_on(answer: Answer) -> list[str]:
     if answer.disputed:
         disputed = count(len(answer.disputed), "verdict")
         notes.append(f"Unknown because the estimator and the exact fit part ways: {disputed}.")
-    return notes if answer.only_labels else [*notes, PARTIAL_CERTIFICATE]
+    return notes if answer.only_labels or Use.CERTIFICATE not in answer.entry.uses else [*notes, PARTIAL_CERTIFICATE]
 
 
 def _stated_deltas(stated: ErrorModel, fitted: Fitted) -> Any:

@@ -54,6 +54,8 @@ def _level(training: Training, text: str, flag: str) -> tuple[str, str]:
             f"{flag}: {quote(column)} is not among the model's features, so it has no effect of its own. "
             "Add it to them, or compare the groups' scores with `verifier gap`."
         )
+    if column == training.absorbed:
+        raise InputError(f"{flag}: {quote(column)} is absorbed, so it has no coefficients. Use --categorical for it.")
     if training.X[column].dtype != "category":
         raise InputError(
             f"{flag}: {quote(column)} holds numbers. Make them categories with --categorical {quote(column)}, "

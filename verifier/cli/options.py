@@ -168,9 +168,12 @@ class ModelOptions:
     ] = None
     degree: Annotated[int | None, option("--degree", "N", MODEL, "Of the polynomial kernel: 3 by default.")] = None
     coef0: Annotated[str | None, option("--coef0", "NUMBER", MODEL, "That kernel's constant: 1 by default.")] = None
+    absorb: Annotated[
+        str | None, option("--absorb", "COL", MODEL, "Fixed effects: an unpenalised intercept for each value.")
+    ] = None
 
     def for_fit(self) -> dict[str, Any]:
-        """As arguments of `fit`. The task is not among them, since the errors may imply it."""
+        """As arguments of `fit`. The task and the absorbed column are left out, since they depend on the files."""
         others: dict[str, Any] = {"ridge": 1 if self.ridge is None else self.ridge, "standardize": self.standardize}
         others["log_label"] = self.log_label
         others |= {"kernel": self.kernel and self.kernel.value, "gamma": self.gamma}

@@ -115,7 +115,11 @@ class Training:
             suspect = suspect_rows(spec.suspects, table, self.label, self.id)[self.table.positions - 1]
             self.scopes = [replace(each, listed=suspect) if each.kind == "labels" else each for each in self.scopes]
         fills = self.files.fills_cells
-        self.X = saved.X if saved else training_frame(self.table, self.features, self.categorical, allow_empty=fills)
+        self.X = (
+            saved.X
+            if saved
+            else training_frame(self.table, self.features, self.categorical, absorbed=self.absorbed, allow_empty=fills)
+        )
         self.errors = [
             each.error_model(self.table, scope) for each, scope in zip(spec.sections, self.scopes, strict=True)
         ]
@@ -124,7 +128,13 @@ class Training:
         columns = self.columns
         if columns.label is None:
             raise InputError("Name the training table's label with --label, or give a saved model in its place.")
-        expect = [columns.label, columns.id, columns.weight, *split_list(columns.features or ())]
+        expect = [
+            columns.label,
+            columns.id,
+            columns.weight,
+            self.options.model.absorb,
+            *split_list(columns.features or ()),
+        ]
         table = read_table(self.options.train, self.files.for_reading(), expect=expect)
         self.label = table.find(columns.label, "--label")
         # The decisions must have the id column. Training rows can do without, since they have row numbers.
@@ -132,15 +142,33 @@ class Training:
         self.weight = None if columns.weight is None else table.find(columns.weight, "--weight")
         reserved = [name for name in (self.label, self.id, self.weight) if name]
         self.features = choose_features(table, reserved, columns.features or (), columns.drop or ())
+        self.absorbed = self._absorbed_in(table)
+        if self.absorbed is not None and self.absorbed not in self.features:
+            self.features.append(self.absorbed)
         if self.label in self.features:
             raise InputError(f"--features includes the label {quote(self.label)}. Leave it out of the list.")
         self.categorical = column_list(table, columns.categorical or (), "--categorical")
         return table
 
+    def _absorbed_in(self, table: Table) -> str | None:
+        if (given := self.options.model.absorb) is None:
+            return None
+        if len(named := column_list(table, [given], "--absorb")) != 1:
+            raise InputError(
+                f"--absorb is {quote(given)}. Name one column: that with the most values. For further fixed effects, "
+                "use --categorical."
+            )
+        roles = dict.fromkeys(column_list(table, self.columns.drop or (), "--drop"), "--drop")
+        roles |= {name: flag for name, flag in ((self.label, "--label"), (self.weight, "--weight")) if name}
+        if (name := named[0]) in roles:
+            raise InputError(f"--absorb and {roles[name]} both name {quote(name)}. Leave it out of one of them.")
+        return name
+
     def _columns_of_saved(self, saved: SavedModel) -> Table:
         kept = saved.kept
         self.label, self.id, self.weight = kept.label, kept.id, kept.weight
         self.features, self.categorical = list(saved.X.columns), list(kept.categorical)
+        self.absorbed = saved.fitted.assumptions.absorbed
         return kept.table
 
     def _labels(self) -> NDArray[Any]:
@@ -202,7 +230,14 @@ class Training:
         if self.saved:
             model = Model(replace(self.saved.fitted, ids=pd.Index(self.ids)))
         else:
-            model = fit(self.X, self.y, sample_weight=self.weights, **given, **self.options.model.for_fit())
+            model = fit(
+                self.X,
+                self.y,
+                sample_weight=self.weights,
+                absorb=self.absorbed,
+                **given,
+                **self.options.model.for_fit(),
+            )
         verified = self.options.errors.verified
         return with_verified_files(model, verified, self.table, self.id, self.left_out) if verified else model
 

@@ -274,8 +274,11 @@ def _model(settings: Settings, provenance: Provenance) -> str:
         values = "".join(f"{name} {kernel[name]}, " for name in ("gamma", "degree", "coef0") if kernel[name])
         kind = f"Kernel ridge regression ({kernel['name']} kernel, {values}penalty {settings['ridge']})"
     as_column = any(name.startswith(INTERCEPT) for name in provenance.features) and "estimator" in settings
+    intercept = "an intercept" if settings["intercept"] else f"{'a penalised' if as_column else 'no'} intercept"
+    if "absorbed" in settings:
+        intercept = f"an unpenalised intercept for each {quote(settings['absorbed'])}"
     extras = [
-        "with an intercept" if settings["intercept"] else f"with {'a penalised' if as_column else 'no'} intercept",
+        f"with {intercept}",
         *(["standardised"] if settings["standardize"] else []),
         *([f"weighted by {quote(provenance.weight)}"] if provenance.weight else []),
     ]

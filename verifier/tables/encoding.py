@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from verifier.core.arithmetic.numbers import Numbers
+from verifier.core.arithmetic.numbers import Indices, Numbers
 from verifier.core.feature import Feature
+from verifier.core.ridge.fixed_effects.feature import AbsorbedFeature
 from verifier.exceptions import InputError
 from verifier.tables.categories import distinct, merge, mostly_numbers, plain_number, value_key, value_text
 from verifier.tables.fill import Fill
@@ -36,6 +37,8 @@ class Encoded:
 
     numbers: Numbers
     unseen: dict[int, str]
+    absorbed: Indices | None = None
+    """Each row's level of the absorbed feature, if there is one; −1 for a level that was never seen."""
 
 
 class Encoding:
@@ -48,7 +51,7 @@ class Encoding:
         self.notes = tuple(notes)
         self.names = tuple(name for feature in self.features for name in feature.columns)
         self.is_number: NDArray[np.bool_] = np.array(
-            [feature.levels is None for feature in self.features for _ in feature.levels or [None]], dtype=bool
+            [feature.levels is None for feature in self.features for _ in feature.columns], dtype=bool
         )
         self.by_name, self.fill = by_name, fill
         self._given = list(fill.blanks) if fill else [feature.name for feature in features]
@@ -56,7 +59,13 @@ class Encoding:
 
     @classmethod
     def learn(
-        cls, data: object, *, categorical: Sequence[str] = (), fills: bool = False, what: str = "X"
+        cls,
+        data: object,
+        *,
+        categorical: Sequence[str] = (),
+        absorb: str | None = None,
+        fills: bool = False,
+        what: str = "X",
     ) -> tuple["Encoding", Encoded]:
         """The encoding of a training table, and the table in it. `categorical` names number columns to make one-hot."""
         grid = _as_grid(data, what, width=None)
@@ -69,11 +78,12 @@ class Encoding:
         wanted = [categorical] if isinstance(categorical, str) else categorical
         columns = {name: _column(grid, position) for position, name in enumerate(names)}
         declared = {names[find_column(names, str(name), what)] for name in wanted}
-        declared |= {name for name, column in columns.items() if _has_category_type(column)}
+        absorbed = None if absorb is None else names[find_column(names, absorb, what)]
+        declared |= {name for name, column in columns.items() if _has_category_type(column) or name == absorbed}
         fill = Fill.learn(columns, declared, what) if fills else None
         features, notes = [], []
         for name, column in (fill.apply(list(columns.values()), what) if fill else columns).items():
-            feature, merged = _learn_feature(column, name, name in declared, what)
+            feature, merged = _learn_feature(column, name, name in declared, what, is_absorbed=name == absorbed)
             features.append(feature)
             notes += merged
         encoding = cls(features, notes, by_name=isinstance(grid, pd.DataFrame), fill=fill)
@@ -85,13 +95,13 @@ class Encoding:
         positions = self._positions(grid, what)
         width = len(self.names)
         _check_size(len(grid), width, what)
-        if isinstance(grid, np.ndarray) and self.is_number.all() and not self.fill:
+        if isinstance(grid, np.ndarray) and all(each.levels is None for each in self.features) and not self.fill:
             numbers = array_numbers(grid, lambda cell: row_place(what, self.names[cell % width])(cell // width))
             return Encoded(numbers, {})
         values = np.zeros((len(grid), width))
         exact: dict[int, NDArray[np.object_]] = {}
         unseen: dict[int, str] = {}
-        start = 0
+        start, absorbed = 0, None
         columns = _columns(grid, positions)
         columns = list(self.fill.apply(columns, what).values()) if self.fill else columns
         for feature, known, column in zip(self.features, self._places, columns, strict=True):
@@ -100,12 +110,14 @@ class Encoding:
                 values[:, start] = numbers.values
                 if numbers.fractions is not None:
                     exact[start] = numbers.fractions
+            elif isinstance(feature, AbsorbedFeature):
+                absorbed = _level_positions(column, feature, known, what, unseen)
             else:
                 levels = _level_positions(column, feature, known, what, unseen)
                 rows = np.flatnonzero(levels >= 0)
                 values[rows, start + levels[rows]] = 1.0
-            start += len(feature.levels or [None])
-        return Encoded(Numbers(values, _all_fractions(values, exact)), dict(sorted(unseen.items())))
+            start += 0 if isinstance(feature, AbsorbedFeature) else len(feature.levels or [None])
+        return Encoded(Numbers(values, _all_fractions(values, exact)), dict(sorted(unseen.items())), absorbed)
 
     def _positions(self, grid: _Grid, what: str) -> list[int]:
         if self.by_name and isinstance(grid, pd.DataFrame):
@@ -200,7 +212,9 @@ def _has_category_type(column: _Column) -> bool:
     return is_dictionary or isinstance(column.dtype, pd.CategoricalDtype)
 
 
-def _learn_feature(column: _Column, name: str, declared: bool, what: str) -> tuple[Feature, list[str]]:
+def _learn_feature(
+    column: _Column, name: str, declared: bool, what: str, *, is_absorbed: bool
+) -> tuple[Feature, list[str]]:
     if not declared and column.dtype.kind in "biufc":
         return Feature(name, None), []
     title = f"{what}, column {quote(name)}"
@@ -210,15 +224,16 @@ def _learn_feature(column: _Column, name: str, declared: bool, what: str) -> tup
             return Feature(name, None), []
         _require_words(codes, values, name, what)
     found = merge(codes, values, title)
-    if len(found.names) > MAX_LEVELS:
+    if len(found.names) > MAX_LEVELS and not is_absorbed:
         raise InputError(
             f"{title} has {len(found.names):,} different values, each of which would become a model column, and the "
-            f"limit is {MAX_LEVELS:,}. Leave it out if it holds ids or free text, or join rare categories."
+            f"limit is {MAX_LEVELS:,}. Leave it out if it holds ids or free text, or join rare categories. "
+            f"For fixed effects, pass absorb={name!r}."
         )
     notes = list(found.notes)
     if len(found.names) == len(codes) >= ROWS_TO_SPOT_IDS:
         notes.append(f"{title} has a different value in every row. If it holds ids, leave it out of the features.")
-    return Feature(name, found.names), notes
+    return (AbsorbedFeature if is_absorbed else Feature)(name, found.names), notes
 
 
 def _require_words(codes: NDArray[np.intp], values: list[Any], name: str, what: str) -> None:

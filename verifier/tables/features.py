@@ -58,7 +58,12 @@ def complete_rows(table: Table, names: Iterable[str], *, drop: bool) -> Table:
 
 
 def training_frame(
-    table: Table, names: Sequence[str], categorical: Sequence[str] = (), *, allow_empty: bool = False
+    table: Table,
+    names: Sequence[str],
+    categorical: Sequence[str] = (),
+    *,
+    absorbed: str | None = None,
+    allow_empty: bool = False,
 ) -> pd.DataFrame:
     """The features as float64 and categorical columns, by what each holds or is declared to be.
 
@@ -70,7 +75,9 @@ def training_frame(
         if allow_empty and table.missing(name).all():
             raise InputError(f"{table.title(name)} has no values to fill it from. Leave it out with --drop.")
         declared = name in categorical or table.column(name).kind == "category"
-        if not declared and table.holds_numbers(name) and table.column(name).kind is None:
+        if name == absorbed:
+            columns[name] = _categorical(table, name, allow_empty)
+        elif not declared and table.holds_numbers(name) and table.column(name).kind is None:
             remedy = f"If the values are categories, use --categorical {quote(name)}."
             columns[name] = table.numbers(name, allow_empty=allow_empty, remedy=remedy)
             width += 1
@@ -148,7 +155,7 @@ def _check_levels(table: Table, name: str, levels: list[str], *, declared: bool)
     if len(levels) > MAX_LEVELS:
         raise InputError(
             f"{table.title(name)} has {len(levels):,} different values, each of which would become a model column, "
-            f"and the limit is {MAX_LEVELS:,}. {remedy}"
+            f"and the limit is {MAX_LEVELS:,}. {remedy} For fixed effects, use --absorb {quote(name)}."
         )
     if not declared and len(levels) == len(table) >= ROWS_TO_SPOT_IDS:
         raise InputError(f"{table.title(name)} has a different value in every row, so it is no category. {remedy}")

@@ -10,8 +10,8 @@ from verifier.core.queries import Queries
 from verifier.core.ridge.labels import top_sums
 from verifier.core.ridge.labels.gain_errors import TopSumError
 from verifier.core.ridge.labels.greedy import EnclosedSums, EnclosingGreedy
+from verifier.core.ridge.labels.listed import select_listed
 from verifier.core.ridge.labels.moves import LabelMoves
-from verifier.core.ridge.labels.simd import WIDE
 from verifier.core.rules import Rule
 
 _GAIN_ROUNDINGS = 6  # the step, the weight and the mass as floats, the share, and two products
@@ -34,9 +34,8 @@ class KernelGreedy(EnclosingGreedy):
     def enclose_sums(self, queries: Queries, rule: Rule) -> EnclosedSums:  # K8
         solutions, scores = self.enclose_scores(queries)
         margins = rule.at(queries).enclose_margins(scores)
-        # The selection takes an infinite margin as "not asked", so one that is asked must stay finite.
-        asked = np.where(margins.applies, np.fmin(margins.by_side.mid, np.finfo(np.float64).max), np.inf)
-        selection, error = self._select(solutions.approx, asked), self.sum_error(solutions)
+        selection = select_listed(self._moves, solutions.approx, self._places, self._factors, margins)
+        error = self.sum_error(solutions)
         movements = error.enclose(selection[..., top_sums.BUDGET_SUM], min(self.budget, self._movable))
         return EnclosedSums(scores, margins, selection, error, movements)
 
@@ -49,15 +48,3 @@ class KernelGreedy(EnclosingGreedy):
         products = above(gamma(_GAIN_ROUNDINGS) * solutions.size_upper)
         spread = above(self._reach * (solutions.error_upper + products), 2)
         return TopSumError(spread[:, None], np.full((len(spread), 1), FLOOR))
-
-    def _select(self, solutions: Floats, margins: Floats) -> Floats:
-        """A gain is one product, so all are handed to the selection and none is held back by a floor."""
-        moves, count = self._moves, len(self._moves)
-        tails, work = np.zeros((2, 1, count + WIDE + 1)), np.empty((4, count + 2 * WIDE + 1))
-        tails[1, 0, :count] = np.arange(count) if len(moves.caps) else moves.counts
-        sizes, floors, output = np.array([count]), np.zeros((1, 2)), np.empty((len(solutions), 1, 2, 4))
-        budget, margins = min(self.budget, self._movable), np.ascontiguousarray(margins)[:, None]
-        for solution, own, found in zip(solutions, margins, output, strict=True):
-            np.multiply(solution[self._places], self._factors, out=tails[0, 0, :count])
-            top_sums.select(tails, sizes, moves.counts, moves.caps, budget, own, floors, work, found)
-        return output[:, 0]

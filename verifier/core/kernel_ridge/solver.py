@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from verifier.core.arithmetic.ball import FLOOR, above, gamma, within_limit
+from verifier.core.arithmetic.ball import above, within_limit
 from verifier.core.arithmetic.integers import ExactVector
 from verifier.core.arithmetic.numbers import Floats, Mask
 from verifier.core.bounds import Bounds
@@ -17,17 +17,17 @@ from verifier.core.kernel_ridge.fit import KernelFit
 from verifier.core.kernel_ridge.greedy import KernelGreedy
 from verifier.core.queries import Queries
 from verifier.core.ridge.labels.exact_greedy import Analysis
+from verifier.core.ridge.labels.listed import rank_listed
 from verifier.core.ridge.labels.moves import LabelMoves
 from verifier.core.ridge.labels.ranking import Ranking
 from verifier.core.ridge.labels.solver import PairSolver
 from verifier.core.ridge.labels.witness import Candidate, Pair, candidates
-from verifier.core.rules import FALL, RISE, Rule
+from verifier.core.rules import Rule
 from verifier.core.solver import End, Method
 from verifier.parallel import Advance, for_each_block
 
 _BLOCK = 256
 _SOLVED_TOGETHER = 4
-_GUIDE_ROUNDINGS = 5  # the step, the weight and z as floats, and their two products
 
 
 class KernelSolver(PairSolver):
@@ -108,11 +108,4 @@ class KernelSolver(PairSolver):
         return self.fit.points.exact_totals(self.targets)
 
     def _rank(self, influences: ExactVector, rounded: Floats) -> tuple[Ranking, Ranking]:  # K9
-        """For the z of each point, and its nearest floats. The ranking takes z as a design of one column."""
-        moves, of_row = self.moves, self.fit.points.of_row
-        approx, gap = np.zeros(len(moves)), np.inf  # with no guide, every move is near the cut
-        if within_limit(moves.steps.values) and within_limit(rounded):
-            approx = moves.steps.values * (self.fit.training.weights.values * rounded[of_row])[moves.rows]
-            gap = float(above(3 * (gamma(_GUIDE_ROUNDINGS + 3) * np.abs(approx).max(initial=0.0) + FLOOR), 3))
-        rows, unit = influences.numerators[of_row, None], ExactVector(np.ones(1, dtype=object), influences.denominator)
-        return Ranking(moves, rows, unit, FALL, approx, gap), Ranking(moves, rows, unit, RISE, approx, gap)
+        return rank_listed(self.moves, influences, rounded, self.fit.points.of_row)
