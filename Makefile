@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 LOWEST := .tools/lowest
-LOWEST_EXTRAS := sklearn demo dask baselines
+LOWEST_EXTRAS := sklearn statsmodels demo dask baselines
 UV := $(BIN)/uv
 
 .PHONY: demo test planted lowest proofs bench lint

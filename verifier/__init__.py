@@ -11,6 +11,7 @@ from verifier.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from verifier.adapters.sklearn.entry import from_sklearn as from_sklearn
+    from verifier.adapters.statsmodels.entry import from_statsmodels as from_statsmodels
     from verifier.api.errors import FeatureErrors as FeatureErrors
     from verifier.api.errors import LabelErrors as LabelErrors
     from verifier.api.errors import MissingRows as MissingRows
@@ -60,6 +61,7 @@ _HOMES = {
     "fit": "api.model",
     "load": "api.model",
     "from_sklearn": "adapters.sklearn.entry",
+    "from_statsmodels": "adapters.statsmodels.entry",
     "Panel": "temporal.panel",
     "completeness": "temporal.completeness",
     "reliability": "temporal.reliability",

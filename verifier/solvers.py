@@ -64,8 +64,8 @@ class Use(Enum):
     CLUSTER = "A cluster", "Leave out client= (--scheduler)."
     CERTIFICATE = "A certificate", "Leave it out. Anyone can confirm a fragile verdict by refitting on its witness."
     PREPROCESSING = (
-        "A pipeline with preprocessing",
-        "Changed rows would also change what its steps learned, which no verdict covers. Fit with verifier.fit.",
+        "A pipeline with preprocessing, or a formula with a term such as center(x),",
+        "Changed rows would also change what those learned, which no verdict covers. Fit with verifier.fit.",
     )
     JOINT = "A question of together or parity", "It needs label errors alone, and two classes or amounts."
     CURVE = "A curve", _LABELS_ALONE

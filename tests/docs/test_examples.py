@@ -64,3 +64,10 @@ def test_the_page_on_kernels_runs():
         if language == "python":
             exec(code, names)
     assert names["adapted"].kernel == names["model"].kernel
+
+
+def test_the_page_on_statsmodels_runs():
+    names = {}
+    exec(next(code for language, code in blocks("docs/how-to/statsmodels.md") if language == "python"), names)
+    verdicts = dict(zip(names["model"].coefficient_names, names["result"].verdicts, strict=True))
+    assert (verdicts["female"], verdicts["married"]) == ("robust", "fragile")

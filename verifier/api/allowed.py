@@ -125,8 +125,13 @@ def by_feature(fitted: Fitted, given: Mapping[Any, Any] | None) -> dict[Feature,
 
 
 def _deltas(fitted: Fitted, errors: FeatureErrors) -> dict[str, tuple[Numbers, Numbers]]:
-    deltas, training = {}, fitted.fit.training
+    deltas, training, formula = {}, fitted.fit.training, fitted.assumptions.formula
     for feature, delta in by_feature(fitted, errors.deltas).items():
+        if formula and feature.name in formula.tied:
+            raise InputError(
+                f"The formula ties {quote(feature.name)} to a variable or to other columns, so it cannot be off by an "
+                "amount of its own. Name a number that stands in the formula once, and as it is."
+            )
         if feature.levels is not None:
             raise InputError(
                 f"{quote(feature.name)} holds categories, which cannot be off by an amount. Name a number."
@@ -141,6 +146,11 @@ def _deltas(fitted: Fitted, errors: FeatureErrors) -> dict[str, tuple[Numbers, N
 
 
 def _domain(fitted: Fitted, errors: MissingRows) -> dict[str, Span | tuple[str, ...]]:
+    if (formula := fitted.assumptions.formula) and formula.tied:
+        raise InputError(
+            f"A missing row could not give each column a value of its own, since the formula ties "
+            f"{listing(formula.tied, 5)} to variables or to other columns. Use verifier.fit, which knows categories."
+        )
     fixed, ranged = by_feature(fitted, errors.fixed), by_feature(fitted, errors.domain)
     starts = fitted.fit.training.first_column
     domain: dict[str, Span | tuple[str, ...]] = {}

@@ -13,7 +13,7 @@ from verifier.core.kernel_ridge.kernel import Kernel
 from verifier.tables.classes import Classes
 from verifier.tables.fill import Fill
 from verifier.tables.settings import setting_text
-from verifier.tables.text import count, listing, quote
+from verifier.tables.text import count, listing, printable, quote
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,23 @@ class Verified:
 
 
 @dataclass(frozen=True)
+class Formula:
+    """What made an estimator's columns and labels from the user's variables."""
+
+    text: str
+    label: str | None
+    """Its left side, unless that is a variable as it stands."""
+    tied: tuple[str, ...]
+    """The columns that cannot take a value of their own: they are worked out from a variable, or others from them."""
+
+
+@dataclass(frozen=True)
 class Estimator:
     """The other library's model, whose exact fit is what gets certified."""
 
     name: str
     steps: tuple[str, ...]
+    """What may have learned from the training rows: a pipeline's preprocessing, or such terms of a formula."""
     held_fixed: tuple[str, ...]
     """What it learned from the labels besides its coefficients."""
     has_class_weights: bool
@@ -46,6 +58,7 @@ class Estimator:
     """The value of the constant column that stands for the intercept, if that is penalised."""
     weighs_classes: bool = False
     """Whether its class weights differ."""
+    formula: Formula | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +77,10 @@ class Assumptions:
     def has_constant_column(self) -> bool:
         """Whether the first feature is no column of the user's, but stands for a penalised intercept."""
         return self.estimator is not None and self.estimator.intercept_scaling is not None
+
+    @property
+    def formula(self) -> Formula | None:
+        return self.estimator.formula if self.estimator else None
 
     def sentences(self) -> list[str]:
         found = [HELD_FIXED] if self.kernel else []
@@ -94,6 +111,7 @@ class Assumptions:
                 "steps": list(estimator.steps),
                 "largest_difference": estimator.difference,
                 "held_fixed": list(estimator.held_fixed),
+                **({"formula": estimator.formula.text} if estimator.formula else {}),
             }
         return found
 
@@ -148,7 +166,12 @@ def _on_estimator(estimator: Estimator, is_detached: bool) -> Iterator[str]:
     else:
         differs = f"The estimator's own scores differ from it by up to {estimator.difference:.1e} on these rows."
         yield f"{guarantee}. {differs}" + (f" Likely cause: {estimator.cause}." if estimator.cause else "")
-    if estimator.steps:
+    if formula := estimator.formula:
+        learned = f" What {listing(estimator.steps)} took from the training rows is held fixed." * bool(estimator.steps)
+        yield f"The columns are those of the formula {printable(formula.text)}.{learned}"
+        if formula.label is not None:
+            yield f"The label is {quote(formula.label)}. Errors in it, scores and limits are all on that scale."
+    elif estimator.steps:
         steps = listing(estimator.steps)
         yield f"The features are the output of the pipeline's preprocessing ({steps}), as it was fitted."
     if estimator.opposite_class is not None:

@@ -184,7 +184,7 @@ def checked_weights(given: object, rows: Rows) -> Numbers:
 
 
 class Model:
-    """A model together with its training data. Made by `fit` or `from_sklearn`.
+    """A model together with its training data. Made by `fit`, `from_sklearn` or `from_statsmodels`.
 
     Attributes:
         family: "ridge", "logistic" or "kernel-ridge".

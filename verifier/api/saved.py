@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 from flint import fmpq
 
-from verifier.api.assumptions import Assumptions, Estimator, Verified
+from verifier.api.assumptions import Assumptions, Estimator, Formula, Verified
 from verifier.api.fitted import Encoder, Fitted, coded, training_set
 from verifier.api.kernels import checked_kernel, kernel_settings
 from verifier.api.per_row import Rows, id_texts
@@ -235,6 +235,9 @@ def _encoder(
     features: list[Feature], assumptions: Assumptions, preprocess: Preprocess | None, *, by_name: bool
 ) -> Encoder:
     estimator = assumptions.estimator
+    if assumptions.formula:  # its columns are named by their code, so a raw variable is never taken for one
+        columns = Encoding(features)
+        return columns if preprocess is None else Preprocessed((), preprocess, columns)
     steps, constant = (estimator.steps, estimator.intercept_scaling) if estimator else ((), None)
     given = Encoding(features[assumptions.has_constant_column :], by_name=by_name and not steps, fill=assumptions.fill)
     encoder: Encoder = given if constant is None else AfterConstant(constant, given)
@@ -343,11 +346,14 @@ def _verified(stored: Stored, classes: Stored, labels: Classes | Numbers) -> Ver
 
 def _estimator_document(estimator: Estimator) -> dict[str, Any]:
     facts = asdict(estimator) | {"difference": None, "cause": None}
+    if estimator.formula is None:
+        del facts["formula"]
     return {name: _fraction_text(fact) if isinstance(fact, Fraction) else fact for name, fact in facts.items()}
 
 
 def _estimator(stored: Stored) -> Estimator:
-    stored.fields(*(field.name for field in fields(Estimator)))
+    has_formula = "formula" in stored.of(dict)
+    stored.fields(*(field.name for field in fields(Estimator) if has_formula or field.name != "formula"))
     threshold, cutoff = (_fraction(stored[name].of(str)) if stored[name] else None for name in ("threshold", "cutoff"))
     need(cutoff is None or (threshold is None and 0 <= cutoff <= 1), "its cut-off is wrong")
     return Estimator(
@@ -361,7 +367,13 @@ def _estimator(stored: Stored) -> Estimator:
         cutoff=cutoff,
         intercept_scaling=stored["intercept_scaling"].maybe(float),
         weighs_classes=stored["weighs_classes"].of(bool),
+        formula=_formula(stored["formula"]) if has_formula else None,
     )
+
+
+def _formula(stored: Stored) -> Formula:
+    stored.fields("text", "label", "tied")
+    return Formula(stored["text"].of(str), stored["label"].maybe(str), stored["tied"].texts())
 
 
 def _fill(stored: Stored, features: list[Feature]) -> Fill:

@@ -65,12 +65,22 @@ def notes_on(answer: Answer) -> list[str]:
     if method.name == "box" and isinstance(fit, RidgeFit) and fit.singular:
         names = listing(np.delete(np.array(answer.fitted.coefficient_names, dtype=object), fit.basis))
         notes.append(f"The columns are collinear, so the box is for a basis of them. It leaves out {names}.")
+    if answer.question.subject in ("coefficients", "contrast") and _has_default_penalty(answer.fitted):
+        unpenalised = "maximum likelihood" if answer.fitted.log_odds else "least squares"
+        notes.append(
+            f"These estimates are not those of {unpenalised}: they have the default ridge penalty of 1, which can "
+            "change them greatly. To check an ordinary regression, give --ridge 0 (ridge=0)."
+        )
     if answer.fitted.log_label and answer.question.subject != "decisions":
         notes.append("The logarithm of the label is fitted, so these figures are on that scale: 0.05 is about 5%.")
     if answer.disputed:
         disputed = count(len(answer.disputed), "verdict")
         notes.append(f"Unknown because the estimator and the exact fit part ways: {disputed}.")
     return notes if answer.only_labels or Use.CERTIFICATE not in answer.entry.uses else [*notes, PARTIAL_CERTIFICATE]
+
+
+def _has_default_penalty(fitted: Fitted) -> bool:
+    return fitted.fit.ridge == 1 and fitted.assumptions.estimator is None and fitted.assumptions.tuned_ridge is None
 
 
 def _stated_deltas(stated: ErrorModel, fitted: Fitted) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -13,10 +12,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils.class_weight import compute_sample_weight
 
+from verifier.adapters.review import checked_flag, refuse_leaks
 from verifier.adapters.sklearn import kernel_ridge, leaks, logistic, preprocessing
 from verifier.adapters.sklearn.diagnosis import Training
 from verifier.adapters.sklearn.pipeline import PipelineParts
-from verifier.adapters.sklearn.review import EstimatorCheck
+from verifier.adapters.sklearn.review import check_of
 from verifier.api.assumptions import Assumptions, Estimator
 from verifier.api.fitted import INTERCEPT, Fitted, coded
 from verifier.api.model import checked_weights
@@ -62,15 +62,14 @@ def adapt(
     ids: object,
     task: str | None,
 ) -> Fitted:
-    if not isinstance(hold_fixed, bool | np.bool_):
-        raise InputError(f"hold_fixed is {quote(hold_fixed)}. Give True or False.")
+    hold_fixed = checked_flag(hold_fixed)
     limit = None if tolerance is None else nearest_float(to_fraction(tolerance, "The tolerance"))
     if limit is not None and limit < 0:
         raise InputError(f"The tolerance is {limit:g}. Give 0 or more.")
     parts = deepcopy(PipelineParts.of(estimator, y, task))  # the caller may go on to refit theirs
     kernel = kernel_ridge.kernel_of(parts.final) if parts.is_kernel else None
     learned = list(leaks.in_estimator(parts))
-    _refuse_leaks(learned, hold_fixed)
+    refuse_leaks(learned, hold_fixed)
 
     made = preprocessing.training_columns(parts, X, y)
     rows = Rows.of(X, made.matrices[0].shape[0])
@@ -91,7 +90,7 @@ def adapt(
     ]
     if classes and given is not None:
         learned += leaks.in_weights(given, classes.index)
-    _refuse_leaks(learned, hold_fixed)
+    refuse_leaks(learned, hold_fixed)
     if classes is None and positive is not None:
         remedy = "Leave it out, or add task='classification'" if kernel else "Leave it out"
         raise InputError(f"A positive class ({quote(positive)}) is for classes, not amounts. {remedy}.")
@@ -130,7 +129,7 @@ def adapt(
     )
     ties_positive = own_limit.label == classes.values[1] if own_limit and classes else opposite is not None
     queries = Queries.of_rows(cells, intercept=training.intercept)
-    check = EstimatorCheck(fit, queries, parts, data, facts, limit, ties_positive=ties_positive)
+    check = check_of(fit, queries, parts, data, facts, limit, ties_positive=ties_positive)
     encoder, notes = PipelineEncoder(parts, numbers), classes.notes if classes else ()
     return Fitted(fit, classes, encoder, rows, rows.ids(ids), notes, Assumptions(estimator=facts, kernel=kernel), check)
 
@@ -141,15 +140,6 @@ def _design(parts: PipelineParts, matrix: Any) -> Any:
         return matrix
     constant = np.full((matrix.shape[0], 1), parts.intercept_scaling)
     return sparse.hstack([constant, matrix], format="csr") if sparse.issparse(matrix) else np.hstack([constant, matrix])
-
-
-def _refuse_leaks(learned: Sequence[str], hold_fixed: bool) -> None:
-    if learned and not hold_fixed:
-        raise InputError(
-            f"Wrong labels could change more than the coefficients: {'; '.join(learned)}. The guarantee does not "
-            "cover that. Fit again without it, or pass hold_fixed=True to certify with it held as it is now; every "
-            "result will then state that assumption."
-        )
 
 
 def _classes(parts: PipelineParts, y: object, positive: object) -> Classes:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from verifier.adapters.sklearn.scorers import Scorer
 from verifier.api.question import Question
 from verifier.api.units import approx_limits
 from verifier.core.arithmetic.numbers import Floats
@@ -22,6 +22,22 @@ STRICT, LOOSE = 1e-6, 0.1
 
 _ERROR_ROOM = 5
 _NOISE = 1e-9
+
+
+class Scorer(Protocol):
+    """Scores have a line for each query, and a column for each of more than two classes or else just one."""
+
+    def estimated(self, queries: Queries) -> Floats: ...
+
+    def exact(self, queries: Queries) -> Floats: ...
+
+    def rounding(self, queries: Queries) -> Floats:
+        """For each query, how many machine epsilons another order of summation could move the estimator's scores."""
+
+
+def size_of_amounts(labels: Floats) -> float:
+    """What the tolerances are shares of. For classes it is 1."""
+    return float(labels.std() + STRICT * np.abs(labels).max()) or 1.0
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Fitted statsmodels results as a model that can be certified."""
