@@ -11,6 +11,7 @@ from verifier.core.arithmetic.numbers import Floats, Indices
 
 _MOST_KEPT = 1 << 24  # products of two entries
 _BLOCK_CELLS = 1 << 20
+_CACHED_CELLS = 1 << 15  # products that are not kept get used while the processor still holds them
 _COST_OF_READING = 12  # multiplications that BLAS does while one number comes from memory
 _INPUT_ROUNDINGS = 4  # two entries, and two products
 
@@ -53,7 +54,7 @@ class Grams:
         return np.where(usable, norms, np.inf)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_squares", "_kept")}
+        return {name: value for name, value in vars(self).items() if name not in ("_squares", "_kept", "_columns")}
 
     @cached_property
     def _squares(self) -> Floats:
@@ -70,23 +71,29 @@ class Grams:
     def _many(self, by_row: Floats) -> Floats:
         width = self.rows.shape[1]
         lower = np.zeros((width * (width + 1) // 2, by_row.shape[1]))
-        for place, rows, products in self._kept if self.products <= _MOST_KEPT else self._pieces():
+        for place, rows, products in self._kept if self.products <= _MOST_KEPT else self._pieces(_CACHED_CELLS):
             start = place * (place + 1) // 2
-            lower[start : start + place + 1] += products.T @ by_row[rows]
+            lower[start : start + place + 1] += products @ by_row[rows]
         places = np.argsort(self._order)
         later, earlier = np.maximum.outer(places, places), np.minimum.outer(places, places)
         return np.asarray(np.ascontiguousarray(lower.T).take(later * (later + 1) // 2 + earlier, axis=1))
 
     @cached_property
     def _kept(self) -> list[tuple[int, Indices | slice, Floats]]:
-        return list(self._pieces())
+        return list(self._pieces(_BLOCK_CELLS))
 
-    def _pieces(self) -> Iterator[tuple[int, Indices | slice, Floats]]:
+    @cached_property
+    def _columns(self) -> tuple[Floats, list[Indices]]:
+        """In order, one to a line, and the rows where each is not zero."""
+        ordered = np.ascontiguousarray(self.rows.T[self._order])
+        return ordered, [np.flatnonzero(column) for column in ordered]
+
+    def _pieces(self, cells: int) -> Iterator[tuple[int, Indices | slice, Floats]]:
         """A column's place in the order, some rows, and their products of that column with those up to it."""
-        ordered = self.rows.take(self._order, axis=1)
-        for place in range(ordered.shape[1]):
-            filled, step = np.flatnonzero(ordered[:, place]), max(256, _BLOCK_CELLS // (place + 1))
+        ordered, all_filled = self._columns
+        for place, filled in enumerate(all_filled):
+            step = max(256, cells // (place + 1))
             for start in range(0, len(filled), step):
                 part = filled[start : start + step]
                 rows = slice(part[0], part[-1] + 1) if part[-1] - part[0] < len(part) else part
-                yield place, rows, ordered[rows, : place + 1] * ordered[rows, place, None]
+                yield place, rows, ordered[: place + 1, rows] * ordered[place, rows]

@@ -91,10 +91,14 @@ class OuterBound:
         return self._attempts(self.cover(budget), vectors, margins)
 
     def _attempts(self, cover: Cover, vectors: Floats, margins: Floats) -> list[Attempts | None]:
-        found = [None if region is None else cover.attempts(region, vectors, margins) for region in cover.regions]
-        for attempts in found:
+        found: list[Attempts | None] = []
+        targets = margins
+        for region in cover.regions:
+            found.append(attempts := None if region is None else cover.attempts(region, vectors, targets))
             if attempts is not None:
                 self._search.tighten(attempts)
+                # A margin that is missed in one case is not worth hard work in the others.
+                targets = np.where(attempts.sums_upper[:, -1] < margins, targets, -np.inf)
         return found
 
     def sharpen(self, advance: Advance = lambda _: None) -> bool:
