@@ -24,6 +24,9 @@ from verifier.core.ridge.fit import RidgeFit
 from verifier.core.ridge.fixed_effects.fit import AbsorbedFit, GroupedTraining
 from verifier.core.ridge.fixed_effects.label_solver import AbsorbedLabelSolver
 from verifier.core.ridge.fixed_effects.removal_solver import AbsorbedRemovalSolver
+from verifier.core.ridge.labels.box import BoxSolver
+from verifier.core.ridge.labels.enclosed_witness import EnclosedWitnessSolver
+from verifier.core.ridge.labels.rival_greedy import RidgeRivalsSolver
 from verifier.core.ridge.labels.rivals import RivalsSolver
 from verifier.core.ridge.labels.solver import LabelSolver
 from verifier.core.solver import Fit, Method, Solver
@@ -107,7 +110,9 @@ def _label_solver(fit: RidgeFit, method: Method) -> type[LabelSolver]:
             f"The model has {len(fit.basis):,} columns, and the limit with a precision is {MOST_PRECISE_COLUMNS}. "
             "Drop the precision, or use auto arithmetic."
         )
-    return UnprovedSolver if method.arithmetic == "float" else LabelSolver
+    if method.arithmetic == "float":
+        return UnprovedSolver
+    return BoxSolver if method.name == "box" else EnclosedWitnessSolver
 
 
 def _logistic_fit(training: TrainingSet, ridge: Fraction) -> LogisticFit:
@@ -219,7 +224,7 @@ TABLE = (
         several_classes=True,
         uses=set(Use) - _ONE_SCORE - {Use.JOINT},
         is_exact=True,
-        prepare=lambda fit, errors, method: RivalsSolver(
+        prepare=lambda fit, errors, method: RidgeRivalsSolver(
             fit, errors, method, _label_solver(fit, method), guess_winners
         ),
     ),

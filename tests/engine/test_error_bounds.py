@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import verifier
 from baselines.linear import exact
+from verifier.api.result import answer_of
 from verifier.core.arithmetic.ball import Ball, norm_upper
 from verifier.core.arithmetic.exact import float_lower, float_upper
 from verifier.core.arithmetic.gram import enclose_gram, enclose_moments, enclose_variances
@@ -175,3 +177,17 @@ def test_a_solution_at_a_chosen_precision(fit):
     assert inverse.proved
     mid, radius = map(np.array, inverse.solve(decimals(fit.x[0]).tolist()))
     assert (abs(mid - fit.w) <= radius).all()
+
+
+@pytest.mark.parametrize("blur", [1, 1e-3, 1e-5])
+def test_the_closer_bound_through_the_rows(blur):
+    data, ridge = Fit(0, blur), Fraction(1, 10**16)
+    model = verifier.fit(data.X, data.y, sample_weight=data.weights, ridge=ridge, intercept=False, task="regression")
+    answer = answer_of(model.certify(data.x, verifier.LabelErrors(1, delta=1), epsilon=1))
+    usual, (solutions, scores) = (answer.solver.scores.enclosed.of(answer.question.queries, closely=c) for c in (0, 1))
+    A = data.A + ridge * np.eye(4, dtype=int)
+    w = solved(A, decimals(data.x[0]))
+    error = w - binary(solutions.approx[0])
+    assert 0 < error @ A @ error <= Fraction(solutions.error_upper[0]) ** 2
+    assert solutions.error_upper[0] <= usual[0].error_upper[0] / (1 if blur == 1 else 10)
+    assert_encloses(scores, w @ data.b)

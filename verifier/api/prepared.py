@@ -13,7 +13,7 @@ import numpy as np
 
 from verifier import solvers
 from verifier.core.errors import Allowed
-from verifier.core.ridge.labels.solver import LabelSolver
+from verifier.core.ridge.labels.enclosed_witness import EnclosedWitnessSolver
 from verifier.core.solver import Fit, Method, Solver
 
 MOST_KEPT = 4
@@ -39,7 +39,7 @@ class PreparedSolvers:
             found = next(matches, None)
             if found is None:
                 found = solvers.prepare(fit, errors, method)
-                if type(found) is not LabelSolver or method.precision is not None:
+                if not isinstance(found, EnclosedWitnessSolver) or method.precision is not None:
                     _turns[found] = threading.RLock()
             self._kept = [found, *(each for each in self._kept if each is not found)][:MOST_KEPT]
             return found

@@ -29,6 +29,11 @@ class Method:
     arithmetic: Arithmetic = "auto"
     precision: int | None = None
 
+    @property
+    def encloses(self) -> bool:
+        """Whether float64 enclosures go first."""
+        return self.arithmetic in ("auto", "interval") and self.precision is None
+
 
 class Fit(ABC):
     """A model of one family, fitted exactly to a training set with the penalty `ridge`."""

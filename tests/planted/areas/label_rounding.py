@@ -89,4 +89,25 @@ ERRORS = [
         "0",
         f"{TESTS}test_a_solution_at_a_chosen_precision",
     ),
+    Planted(
+        "No residual in the closer bound",
+        "core/ridge/scores.py",
+        "enclosure.inverse.lengths_upper(residual) + of_influences",
+        "0 * of_influences",
+        f"{TESTS}test_the_closer_bound_through_the_rows",
+    ),
+    Planted(
+        "The winner's rows count by half against a rival",
+        "core/ridge/labels/rival_greedy.py",
+        "share = 1.0 if (own_kinds[i] == -winner) | (own_kinds[i] == rival) else 0.5",
+        "share = 1.0 if own_kinds[i] == rival else 0.5",
+        "engine/test_between_floats_and_fractions.py::test_many_classes_need_no_solver_for_each_pair",
+    ),
+    Planted(
+        "A witness from floats ignores the group budgets",
+        "core/ridge/labels/enclosed_witness.py",
+        "_first(self._counts[groups == group], cap)",
+        "self._counts[groups == group]",
+        "engine/test_between_floats_and_fractions.py::test_witnesses_need_no_exact_solve",
+    ),
 ]

@@ -19,7 +19,7 @@ ERRORS = [
         "return self._selector.select(solutions, self.budget, np.where(margins.applies, asked, np.inf))",
         "arguments = solutions, self.budget, np.where(margins.applies, asked, np.inf)\n"
         "        found, moves = self._selector.select(*arguments), __import__('copy').copy(self._selector._moves)\n"
-        "        moves._factors = moves._factors * (moves.steps.values < 0)\n"
+        "        moves.factors = moves.factors * (moves.steps.values < 0)\n"
         "        found[:, 0] = Selector(moves).select(*arguments)[:, 0]\n"
         "        return found",
         f"{CASES}test_one_sided_errors_use_the_upper_end_where_z_is_negative",

@@ -45,11 +45,17 @@ class VerifiedInverse:
         """κ: a computed entry j of A·w is within κ·(s·|w|)·sⱼ of the true one."""
         slack = 1 - min(self.defect_upper, _LARGEST_DEFECT) - 2 * UNIT
         scaled_norm = norm_upper(above(self._scales @ np.abs(self.factor), size + 1))
-        self._amplification = above(scaled_norm * sqrt_upper(above(1 / slack)))
+        self._stretch = sqrt_upper(above(1 / slack))
+        self._amplification = above(scaled_norm * self._stretch)
         """Bounds √(vᵀA⁻¹v) for every v with |v| ≤ s, if `proved`."""
 
     def approx_solve(self, vectors: Floats) -> Floats:
         return np.asarray(vectors @ self.factor @ self.factor.T)
+
+    def lengths_upper(self, vectors: Ball) -> Floats:  # L6
+        """√(xᵀA⁻¹x) for each line x. Infinite where nothing is proved."""
+        lengths = above(norm_upper((vectors @ Ball.exact(self.factor)).magnitude_upper()) * self._stretch)
+        return np.where(self.proved & (lengths < np.inf), lengths, np.inf)
 
     def solve(self, vectors: Ball) -> Solutions:  # L7, L8
         approx = self.approx_solve(vectors.mid)

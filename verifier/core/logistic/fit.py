@@ -8,11 +8,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from verifier.core.arithmetic.ball import Ball, above, gamma, norm_upper, within_limit
+from verifier.core.arithmetic.ball import Ball, above, gamma, within_limit
 from verifier.core.arithmetic.elementary import enclose_sigmoid, enclose_slope
 from verifier.core.arithmetic.inverse import VerifiedInverse
 from verifier.core.arithmetic.numbers import Floats, Indices, Mask, Numbers
-from verifier.core.arithmetic.one_sided import bound_or_infinity, over, rest_lower, stretch_upper, times
+from verifier.core.arithmetic.one_sided import bound_or_infinity, over, rest_lower, times
 from verifier.core.logistic.grams import Grams
 from verifier.core.logistic.newton import approx_fits
 from verifier.core.queries import Queries
@@ -44,7 +44,7 @@ class EnclosedFit:
 
     def lengths_upper(self, vectors: Ball) -> Floats:  # F5
         """√(xᵀH⁻¹x) for each line x."""
-        return lengths_upper(self.inverse, vectors)
+        return self.inverse.lengths_upper(vectors)
 
     def enclose_scores(self, vectors: Ball) -> Ball:  # F5
         """x·θ at the true fit, for each line x."""
@@ -108,7 +108,7 @@ class LogisticFit(Fit):
         if not inverse.proved:
             return None
         lengths = self.row_lengths_upper(inverse)
-        drift = float(drift_upper(lengths_upper(inverse, gradient), lengths.max()))
+        drift = float(drift_upper(inverse.lengths_upper(gradient), lengths.max()))
         return EnclosedFit(coefficients, scores, slopes, gradient, inverse, lengths, drift) if drift < np.inf else None
 
     def inverse_for(self, slopes: Ball) -> VerifiedInverse:  # F5
@@ -120,13 +120,7 @@ class LogisticFit(Fit):
         """√(xᵢᵀA⁻¹xᵢ) for each merged row, given a proved inverse of A. It is 0 for a row without weight."""
         rows, step = self.rows.values, max(1, _BLOCK_CELLS // max(1, len(self.basis)))
         blocks = (Ball.rounded(rows[start : start + step]) for start in range(0, len(rows), step))
-        return np.where(self.weights > 0, np.concatenate([lengths_upper(inverse, block) for block in blocks]), 0.0)
-
-
-def lengths_upper(inverse: VerifiedInverse, vectors: Ball) -> Floats:  # F5
-    """√(xᵀH⁻¹x) for each line x, given a proved inverse of H."""
-    whitened = (vectors @ Ball.exact(inverse.factor)).magnitude_upper()
-    return bound_or_infinity(times(norm_upper(whitened), stretch_upper(inverse)))
+        return np.where(self.weights > 0, np.concatenate([inverse.lengths_upper(block) for block in blocks]), 0.0)
 
 
 def drift_upper(pull: Floats, longest: float) -> Floats:  # F5

@@ -23,7 +23,7 @@ from verifier.core.arithmetic.one_sided import (
     times,
 )
 from verifier.core.compiled import array, compiled_inner
-from verifier.core.logistic.fit import EnclosedFit, LogisticFit, drift_upper, lengths_upper, score_errors_upper
+from verifier.core.logistic.fit import EnclosedFit, LogisticFit, drift_upper, score_errors_upper
 from verifier.core.logistic.flips import NO_ROW, Flips
 
 LEVELS = (2.0**-1, 2.0**-3, 2.0**-6, 2.0**-12)
@@ -80,7 +80,7 @@ class Refits:
 
     def lengths_upper(self, vectors: Ball) -> Floats:  # F6
         """√(xᵀM⁻¹x) for each line x."""
-        return lengths_upper(self._reference, vectors)
+        return self._reference.lengths_upper(vectors)
 
     def scores_nearby(self, proposal: Proposal, vectors: Ball) -> Ball:  # F6
         """Like the next two: each vector's score in the dataset of its line, or infinitely wide if none is proved."""

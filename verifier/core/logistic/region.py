@@ -16,7 +16,7 @@ from verifier.core.arithmetic.numbers import Floats, Indices, Mask
 from verifier.core.arithmetic.one_sided import bound_or_infinity, dot_upper, over, plus, times
 from verifier.core.logistic.cells import LONGEST, SHORTEST, Cells, Curves, Terms
 from verifier.core.logistic.definite import spare_curvatures_lower
-from verifier.core.logistic.fit import EnclosedFit, lengths_upper
+from verifier.core.logistic.fit import EnclosedFit
 from verifier.core.logistic.points import SIGNS, FlipChoice, Points
 
 _BLOCK_CELLS = 1 << 18
@@ -54,7 +54,7 @@ class Ellipsoid:
     def reach_upper(self, vectors: Floats) -> Floats:  # G8
         step = max(1, _BLOCK_CELLS // max(1, vectors.shape[1]))
         blocks = (Ball.rounded(vectors[start : start + step]) for start in range(0, max(1, len(vectors)), step))
-        lengths = np.concatenate([lengths_upper(self.inverse, block) for block in blocks])
+        lengths = np.concatenate([self.inverse.lengths_upper(block) for block in blocks])
         return bound_or_infinity(times(lengths, self.radius_upper))
 
 

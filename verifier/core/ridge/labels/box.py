@@ -6,24 +6,42 @@ columns have a range; the other coefficients are fixed at zero.
 
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 from numba import float64
 
 from verifier.core.arithmetic.ball import Ball
 from verifier.core.arithmetic.numbers import Floats, Mask, Numbers, take
-from verifier.core.bounds import NEVER, Bounds, ExactBounds
+from verifier.core.bounds import NEVER, Bounds, ExactBounds, Obstacle
 from verifier.core.compiled import array, compiled
 from verifier.core.queries import Queries
 from verifier.core.ridge.fit import RidgeFit
+from verifier.core.ridge.labels.enclosed_witness import EnclosedWitnessSolver
 from verifier.core.ridge.labels.exact_greedy import ExactGreedy
 from verifier.core.ridge.labels.gain_errors import box_error_weights
 from verifier.core.ridge.labels.greedy import FloatGreedy
+from verifier.core.ridge.labels.solver import FloatEngine
 from verifier.core.rules import FALL, NO_DECISION, RISE, Rule
+from verifier.parallel import Advance
 
 _BLOCK = 32_768
 _MOST_REFINED_COLUMNS = 100
 """An exact box solves one system a column. Past this, that is not worth the last digits of an outer range."""
+
+
+class BoxSolver(EnclosedWitnessSolver):
+    def bound(self, queries: Queries, rule: Rule, advance: Advance) -> Bounds:
+        bounds = super().bound(queries, rule, advance)
+        bounds.obstacle[:] = Obstacle.WIDE_BOX
+        return bounds
+
+    @cached_property
+    def float_engine(self) -> FloatEngine | None:
+        return self.float_greedy and FloatBox(self.float_greedy)
+
+    def exact_bounds(self, greedy: ExactGreedy, queries: Queries, rule: Rule) -> Iterator[ExactBounds | None]:
+        return ExactBox(greedy).bound(queries, rule)
 
 
 class FloatBox:

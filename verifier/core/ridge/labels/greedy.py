@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from verifier.core.arithmetic.ball import Ball
+from verifier.core.arithmetic.inverse import Solutions
 from verifier.core.arithmetic.numbers import Floats, Mask
 from verifier.core.bounds import NEVER, Bounds
 from verifier.core.queries import Queries
 from verifier.core.ridge.labels.gain_errors import TopSumError
 from verifier.core.ridge.labels.moves import LabelMoves, Moves
-from verifier.core.ridge.labels.selection import Selector
+from verifier.core.ridge.labels.selection import Layout, Selector
 from verifier.core.ridge.labels.top_sums import BUDGET_SUM, HELD, HELD_SUM, NEXT_GAIN
 from verifier.core.ridge.scores import EnclosedScores
 from verifier.core.rules import Margins, Rule
@@ -39,11 +40,15 @@ class EnclosingGreedy(ABC):
     def enclose_sums(self, queries: Queries, rule: Rule) -> EnclosedSums: ...  # L10
 
     def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:
-        """Record what enclosures prove. Returns where exact arithmetic would have nothing to add (L12).
+        """Record what enclosures prove. Returns where exact arithmetic would have nothing to add."""
+        return self.record(self.enclose_sums(queries, rule), bounds) & (bounds.fewest_lower == bounds.fewest_upper)
 
-        Every test is strict, so a tie is never decided here.
-        """
-        found = self.enclose_sums(queries, rule)
+    def sums(self, scores: Ball, margins: Margins, selection: Floats, error: TopSumError) -> EnclosedSums:  # L10
+        movements = error.enclose(selection[..., BUDGET_SUM], min(self.budget, self._movable))
+        return EnclosedSums(scores, margins, selection, error, movements)
+
+    def record(self, found: EnclosedSums, bounds: Bounds) -> Mask:  # L12
+        """Returns where the ranges are narrow. Every test is strict, so a tie is never decided here."""
         narrow = bounds.record_range(found.scores, found.movements, self.label_scale)
         margin_lower, margin_upper = found.margins.by_side.lower(), found.margins.by_side.upper()
         held, held_sum, next_gain = (found.selection[..., field] for field in (HELD, HELD_SUM, NEXT_GAIN))
@@ -59,22 +64,34 @@ class EnclosingGreedy(ABC):
         bounds.fewest_lower[:] = np.where(found.margins.applies, least, NEVER).min(axis=1)
         bounds.fewest_upper[:] = np.where(found.margins.applies, most, NEVER).min(axis=1)
         bounds.withdraw(~(found.margins.decided() & np.isfinite(bounds.score)))
-        return np.asarray(narrow & (bounds.fewest_lower == bounds.fewest_upper))
+        return narrow
 
 
 class FloatGreedy(EnclosingGreedy):
-    def __init__(self, scores: EnclosedScores, moves: Moves, label_scale: float) -> None:
+    def __init__(self, scores: EnclosedScores, moves: Moves, label_scale: float, layout: Layout | None = None) -> None:
         super().__init__(moves, label_scale)
-        self.scores, self._selector, self._reach, width = scores, Selector(moves), moves.reach, len(moves.fit.basis)
+        self.scores, self._selector, self._reach = scores, Selector(moves, layout), moves.reach
+        width = len(moves.fit.basis)
         self.block_size = int(np.clip(_BLOCK_WORK // ((len(moves) + 8 * width + 1) * (width + 20)), 256, 2048))
 
-    def enclose_sums(self, queries: Queries, rule: Rule) -> EnclosedSums:  # L10
-        solutions, scores = self.scores.of(queries)
+    def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:
+        """What stays open gets a second try with closer error bounds."""
+        settled = super().enclose(queries, rule, bounds)
+        if len(again := np.flatnonzero(~settled)):
+            closer = bounds[again]
+            narrow = self.record(self.enclose_sums(queries[again], rule, closely=True), closer)
+            settled[again] = narrow & (closer.fewest_lower == closer.fewest_upper)
+            bounds[again[settled[again]]] = closer[settled[again]]
+        return settled
+
+    def enclose_sums(self, queries: Queries, rule: Rule, *, closely: bool = False) -> EnclosedSums:  # L10
+        solutions, scores = self.scores.of(queries, closely=closely)
         margins = rule.at(queries).enclose_margins(scores)
         selection = self.select(solutions.approx, margins.by_side.mid, margins)
-        error = TopSumError.of(solutions, self.scores.enclosure.norms_upper, self._reach)
-        movements = error.enclose(selection[..., BUDGET_SUM], min(self.budget, self._movable))
-        return EnclosedSums(scores, margins, selection, error, movements)
+        return self.sums(scores, margins, selection, self.sum_error(solutions))
+
+    def sum_error(self, solutions: Solutions) -> TopSumError:
+        return TopSumError.of(solutions, self.scores.enclosure.norms_upper, self._reach)
 
     def select(self, solutions: Floats, sizes: Floats, margins: Margins) -> Floats:
         # The selector takes an infinite margin as "not asked", so one that is asked must stay finite.

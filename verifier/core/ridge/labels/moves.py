@@ -81,17 +81,18 @@ class Moves(LabelMoves):
 
     def tiles(self, chosen: Indices | slice, tags: NDArray[np.number]) -> Tiles:
         """The chosen moves' vectors, laid out for the kernel."""
-        return pack(self.fit.rows.values, self.rows[chosen], self._factors[chosen], tags)
+        return pack(self.fit.rows.values, self.rows[chosen], self.factors[chosen], tags)
 
     @cached_property
     def vectors(self) -> Floats:
         """step·Wᵢ·xᵢ for each move."""
         vectors = self.fit.rows.values[self.rows]
-        vectors *= self._factors[:, None]
+        vectors *= self.factors[:, None]
         return vectors
 
     @cached_property
-    def _factors(self) -> Floats:
+    def factors(self) -> Floats:
+        """step·Wᵢ for each move."""
         return np.asarray(self.steps.values * self.fit.training.weights.values[self.rows])
 
     @cached_property

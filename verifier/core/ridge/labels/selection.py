@@ -1,18 +1,26 @@
 """Drives `top_sums`: batches, working memory, and a second try where a floor was too high."""
 
 import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from verifier.core.arithmetic.numbers import Floats
+from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.ridge.labels import top_sums
 from verifier.core.ridge.labels.moves import Moves
 from verifier.core.ridge.labels.simd import WIDE
-from verifier.core.ridge.labels.tiles import TOGETHER, Tiles, collect
+from verifier.core.ridge.labels.tiles import TOGETHER, collect
 
 _BATCH = 32  # decisions that share one pass over the moves; half as many once tails are 64 MB a thread
 _TAIL = 1 << 17  # gains kept for a decision at the first try, or an eighth of the moves if that is more
 _FEWEST_TO_SAMPLE = 1024
+
+Collector = Callable[[Floats, Floats, Floats, Indices], None]
+"""What `tiles.collect` is for one set of tiles."""
+Layout = Callable[[Indices | slice, Any], Collector]
+"""From some of the moves, and their tags."""
 
 
 class _Workspace:
@@ -23,25 +31,25 @@ class _Workspace:
         self.tails = memory[: 2 * batch * room].reshape(2, batch, room)
         self.work, self.sizes = np.empty((4, room + WIDE)), np.empty(batch, dtype=np.int64)
 
-    def collect(self, tiles: Tiles, solutions: Floats, floors: Floats) -> None:
+    def collect(self, collector: Collector, solutions: Floats, floors: Floats) -> None:
         if missing := -len(solutions) % TOGETHER:
             solutions, floors = (np.vstack([a, np.zeros((missing, a.shape[1]))]) for a in (solutions, floors))
-        collect(tiles, solutions, floors, self.tails, self.sizes)
+        collector(solutions, floors, self.tails, self.sizes)
 
 
 class Selector:
     """Sums of the largest computed gains of a set of moves. Several threads may share one."""
 
-    def __init__(self, moves: Moves) -> None:
-        self._moves = moves
+    def __init__(self, moves: Moves, layout: Layout | None = None) -> None:
+        self._moves, lay_out = moves, layout or (lambda chosen, tags: partial(collect, moves.tiles(chosen, tags)))
         self._movable = int(moves.counts.sum())
-        self._tiles = moves.tiles(slice(None), tags=np.arange(len(moves)) if len(moves.caps) else moves.counts)
+        self._all = lay_out(slice(None), np.arange(len(moves)) if len(moves.caps) else moves.counts)
         self._capacity = min(len(moves), max(_TAIL, len(moves) // 8))
         self._batch = _BATCH if self._capacity < _TAIL else _BATCH // 2
         self._sampled = 0 if len(moves) < _FEWEST_TO_SAMPLE or len(moves.caps) else max(256, len(moves) // 48)
         if self._sampled:
             self._stride = self._movable // self._sampled
-            self._sample = self._systematic_sample()
+            self._sample = lay_out(self._systematic_sample(), np.ones(self._sampled))
         self._local = threading.local()
 
     def select(self, solutions: Floats, budget: int, margins: Floats) -> Floats:
@@ -65,7 +73,7 @@ class Selector:
 
     def _run(self, solutions: Floats, budget: int, margins: Floats, floors: Floats, space: _Workspace) -> Floats:
         output, moves = np.empty((len(solutions), 2, 4)), self._moves
-        space.collect(self._tiles, solutions, floors)
+        space.collect(self._all, solutions, floors)
         top_sums.select(space.tails, space.sizes, moves.counts, moves.caps, budget, margins, floors, space.work, output)
         return output
 
@@ -78,9 +86,8 @@ class Selector:
             kept["spaces"] = _Workspace(*shapes[0], memory), _Workspace(*shapes[1], memory)
         return kept["spaces"]
 
-    def _systematic_sample(self) -> Tiles:
+    def _systematic_sample(self) -> Indices:
         """Every stride-th move, counting merged ones, with jitter: sorted or periodic data would bias the sample."""
         jitter = np.random.default_rng(0).integers(self._stride, size=self._sampled)
         places = np.arange(self._sampled) * self._stride + jitter
-        chosen = np.searchsorted(np.cumsum(self._moves.counts), places, side="right")
-        return self._moves.tiles(chosen, tags=np.ones(self._sampled))
+        return np.searchsorted(np.cumsum(self._moves.counts), places, side="right")

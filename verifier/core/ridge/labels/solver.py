@@ -1,18 +1,18 @@
 """Ridge under label errors, for one score: enclosures in float64 first, then fractions for what those leave open."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from verifier.core.arithmetic.numbers import Mask, Numbers
-from verifier.core.bounds import Bounds, Obstacle
+from verifier.core.bounds import Bounds, ExactBounds
 from verifier.core.changes import Changes
 from verifier.core.errors import AllowedLabels
 from verifier.core.queries import Queries
 from verifier.core.ridge.fit import RidgeFit
-from verifier.core.ridge.labels.box import ExactBox, FloatBox
 from verifier.core.ridge.labels.exact_greedy import ExactGreedy
 from verifier.core.ridge.labels.greedy import FloatGreedy
 from verifier.core.ridge.labels.moves import Moves
@@ -21,6 +21,12 @@ from verifier.core.ridge.scores import Scores
 from verifier.core.rules import Rule
 from verifier.core.solver import End, Fit, Method, Solver
 from verifier.parallel import Advance, for_each_block
+
+
+class FloatEngine(Protocol):
+    block_size: int
+
+    def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask: ...
 
 
 class PairSolver(Solver):
@@ -53,13 +59,11 @@ class LabelSolver(PairSolver):
     def bound(self, queries: Queries, rule: Rule, advance: Advance) -> Bounds:
         bounds, arithmetic = self.blank(len(queries)), self.method.arithmetic
         settled = np.zeros(len(queries), dtype=bool)
-        if arithmetic != "rational" and self.method.precision is None:
+        if self.method.encloses:
             settled = self._in_floats(queries, rule, bounds, advance) | (arithmetic == "interval")
         if not settled.all():
             remaining = np.flatnonzero(~settled)
             bounds[remaining] = self._in_fractions(queries[remaining], rule, advance)
-        if self.method.name == "box":
-            bounds.obstacle[:] = Obstacle.WIDE_BOX
         return bounds
 
     def candidates(self, query: Queries, rule: Rule, end: End | None, *, negated: bool = False) -> list[Candidate]:
@@ -67,17 +71,23 @@ class LabelSolver(PairSolver):
         return candidates(analysis, self.moves, rule.at(query), end, negated=negated)
 
     @cached_property
-    def _float_engine(self) -> FloatGreedy | FloatBox | None:
+    def float_greedy(self) -> FloatGreedy | None:
         enclosed = self.scores.enclosed
         if enclosed is None or not (self.moves.fit_floats and enclosed.enclosure.inverse.proved):
             return None
-        greedy = FloatGreedy(enclosed, self.moves, self.scores.label_scale)
-        return FloatBox(greedy) if self.method.name == "box" else greedy
+        return FloatGreedy(enclosed, self.moves, self.scores.label_scale)
+
+    @cached_property
+    def float_engine(self) -> FloatEngine | None:
+        return self.float_greedy
+
+    def exact_bounds(self, greedy: ExactGreedy, queries: Queries, rule: Rule) -> Iterator[ExactBounds | None]:
+        return greedy.bound(queries, rule)
 
     def _in_floats(self, queries: Queries, rule: Rule, bounds: Bounds, advance: Advance) -> Mask:
         """Returns where exact arithmetic would have nothing to add."""
         settled = np.zeros(len(queries), dtype=bool)
-        if (engine := self._float_engine) is None:
+        if (engine := self.float_engine) is None:
             return settled
 
         def work(block: slice) -> int:
@@ -89,10 +99,9 @@ class LabelSolver(PairSolver):
 
     def _in_fractions(self, queries: Queries, rule: Rule, advance: Advance) -> Bounds:
         greedy = ExactGreedy(self.scores, self.moves, self.method.precision)
-        engine = ExactBox(greedy) if self.method.name == "box" else greedy
         distinct = queries.distinct()
         bounds, counts = self.blank(len(distinct.first)), distinct.counts().tolist()
-        for place, found in enumerate(engine.bound(queries[distinct.first], rule)):
+        for place, found in enumerate(self.exact_bounds(greedy, queries[distinct.first], rule)):
             if found is not None:
                 bounds.record(place, found)
             advance(counts[place])

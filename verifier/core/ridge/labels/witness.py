@@ -2,21 +2,28 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Protocol
 
 import numpy as np
 
 from verifier.core.arithmetic.exact import decimal_of, float_towards
 from verifier.core.arithmetic.integers import ExactVector
-from verifier.core.arithmetic.numbers import take
+from verifier.core.arithmetic.numbers import Indices, take
 from verifier.core.bounds import NEVER, Bounds
 from verifier.core.changes import Changes, Relabelled
 from verifier.core.ridge.labels.exact_greedy import Analysis
 from verifier.core.ridge.labels.moves import LabelMoves
-from verifier.core.ridge.labels.ranking import Ranking
+from verifier.core.ridge.labels.ranking import Choice
 from verifier.core.rules import FALL, RISE, Margin, Rule
 from verifier.core.solver import End, Method
 
 Pair = tuple[int, int]
+
+
+class Ranked(Protocol):
+    def choice(self, budget: int) -> Choice: ...
+
+    def gains(self, moves: Indices) -> ExactVector: ...
 
 
 @dataclass(frozen=True)
@@ -25,7 +32,7 @@ class Candidate:
 
     cost: Fraction | int
     moves: LabelMoves
-    ranking: Ranking
+    ranking: Ranked
     budget: int
     margin: Margin | None
 
@@ -35,7 +42,7 @@ class Candidate:
             return None
         choice, labels = self.ranking.choice(self.budget), self.moves.fit.training.labels
         rows, moves = self.moves.training_rows(choice.moves, choice.counts), np.repeat(choice.moves, choice.counts)
-        steps, old = self.moves.exact_steps[moves].fractions(), take(labels.codes, rows).as_fractions()
+        steps, old = take(self.moves.steps, moves).as_fractions(), take(labels.codes, rows).as_fractions()
         new = [Fraction(2 * pair[step > 0] - 1) for step in steps] if labels.classes else list(old + steps)
         may_round = False
         if self.margin and not labels.classes and labels.codes.fractions is None and method.arithmetic != "rational":
