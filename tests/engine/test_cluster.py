@@ -2,6 +2,7 @@
 
 import logging
 import os
+import pickle
 import signal
 import socket
 import subprocess
@@ -71,6 +72,13 @@ def test_each_worker_gets_the_model_once_over_several_calls(client):
     key = cluster._sent[fitted_of(model).fit].key
     arrivals = client.run(lambda dask_worker: sum(e[:2] == (key, "put-in-memory") for e in dask_worker.state.log))
     assert max(arrivals.values()) == 1
+
+
+def test_a_model_in_use_can_go_to_another_worker(client):
+    model, decisions, errors = job()
+    model.certify(decisions, errors, client=client)
+    used = cluster._sent[fitted_of(model).fit]
+    assert client.submit(lambda resident: len(pickle.dumps(resident)), used).result() > 0
 
 
 def test_a_changed_mask_is_sent_again(client):

@@ -161,19 +161,25 @@ def _send(client: Client, solver: Solver) -> Any:
         with warnings.catch_warnings():
             # Dask advises scattering, but scattered data dies with its workers.
             warnings.filterwarnings("ignore", "Sending large graph")
-            _sent[solver.fit] = client.submit(_load, pickled, __version__, key=key)
+            _sent[solver.fit] = client.submit(_Resident, pickled, __version__, key=key)
     return _sent[solver.fit]
 
 
-def _load(pickled: bytes, version: str) -> Solver:
-    _require(version)
-    return prepare(*pickle.loads(pickled))
+class _Resident:
+    """A worker's solver. Dask copies it to other workers, which prepare their own: one in use cannot be pickled."""
+
+    def __init__(self, pickled: bytes, version: str) -> None:
+        _require(version)
+        self._sent, self.solver = (pickled, version), prepare(*pickle.loads(pickled))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Resident, self._sent
 
 
-def _run(solver: Solver, queries: Queries, rule: Rule, unseen: Mask, version: str) -> Bounds:
+def _run(resident: _Resident, queries: Queries, rule: Rule, unseen: Mask, version: str) -> Bounds:
     _require(version)
     with single_threaded():
-        return solver.answer(queries, rule, unseen)
+        return resident.solver.answer(queries, rule, unseen)
 
 
 def _require(version: str) -> None:
