@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from fractions import Fraction
 from typing import Any
@@ -29,6 +29,7 @@ from verifier.core.ridge.labels.enclosed_witness import EnclosedWitnessSolver
 from verifier.core.ridge.labels.rival_greedy import RidgeRivalsSolver
 from verifier.core.ridge.labels.rivals import RivalsSolver
 from verifier.core.ridge.labels.solver import LabelSolver
+from verifier.core.ridge.labels.verdicts_alone import VerdictSolver
 from verifier.core.solver import Fit, Method, Solver
 from verifier.core.training import TrainingSet
 from verifier.exceptions import InputError
@@ -61,6 +62,7 @@ class Use(Enum):
     BEST_CASE = "The remedy best-case", "It needs two classes, or amounts. Use abstain."
     UPPER_WITNESS = "A witness for the upper end", "That end is only a bound. Ask for lower."
     BOX = "The box", "Leave the method out."
+    VERDICTS = "The method verdicts", "It is for ridge under label errors, with two classes or amounts. Leave it out."
     FLOAT = "Float arithmetic", "Choose auto or interval."
     RATIONAL = "Rational arithmetic", "Choose auto or interval."
     PRECISION = "A precision", "Leave it out."
@@ -112,7 +114,7 @@ def _label_solver(fit: RidgeFit, method: Method) -> type[LabelSolver]:
         )
     if method.arithmetic == "float":
         return UnprovedSolver
-    return BoxSolver if method.name == "box" else EnclosedWitnessSolver
+    return {"exact": EnclosedWitnessSolver, "verdicts": VerdictSolver, "box": BoxSolver}[method.name]
 
 
 def _logistic_fit(training: TrainingSet, ridge: Fraction) -> LogisticFit:
@@ -222,7 +224,7 @@ TABLE = (
         family="ridge",
         kinds={"labels"},
         several_classes=True,
-        uses=set(Use) - _ONE_SCORE - {Use.JOINT},
+        uses=set(Use) - _ONE_SCORE - {Use.JOINT, Use.VERDICTS},
         is_exact=True,
         prepare=lambda fit, errors, method: RidgeRivalsSolver(
             fit, errors, method, _label_solver(fit, method), guess_winners
@@ -380,15 +382,26 @@ def entry_for(fit: Fit, kinds: Collection[str] = ("labels",)) -> Entry:
     )
 
 
+def with_method(entry: Entry, method: Method) -> Entry:
+    """What is left of a line of the table where the errors are not counted."""
+    if method.name != "verdicts":
+        return entry
+    kept = _ONE_SCORE - {Use.BEST_CASE} | {Use.VERDICTS, Use.CLUSTER, Use.PREPROCESSING, Use.SIMULATE}
+    remedies = dict.fromkeys(Use, "Leave the method out.")
+    return replace(entry, title="the method verdicts", uses=kept & set(entry.uses), remedies=remedies)
+
+
 def prepare(fit: Fit, errors: Sequence[Allowed], method: Method, *uses: Use) -> Solver:
     """A solver for these errors and this method, which must also serve `uses`."""
     implied = {
         Use.DIRECTION: any(isinstance(each, AllowedLabels) and each.direction != "both" for each in errors),
         Use.BOX: method.name == "box",
+        Use.VERDICTS: method.name == "verdicts",
         Use.FLOAT: method.arithmetic == "float",
         Use.RATIONAL: method.arithmetic == "rational",
         Use.PRECISION: method.precision is not None,
     }
     entry = entry_for(fit, [each.kind for each in errors])
-    entry.require(*uses, *(use for use, is_implied in implied.items() if is_implied))
+    for each in (entry, with_method(entry, method)):
+        each.require(*uses, *(use for use, is_implied in implied.items() if is_implied))
     return entry.prepare(fit, errors, method)

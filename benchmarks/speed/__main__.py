@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import datasets
-from benchmarks.speed import growth, joint, output, processes, solvers, targets
+from benchmarks.speed import corners, growth, joint, output, processes, solvers, targets
 from benchmarks.speed.timing import machine
 
 _LOADERS = {"wisconsin": datasets.wisconsin, "hmda": datasets.hmda, "mnist": datasets.mnist}
@@ -46,6 +46,10 @@ def measure(real: dict[str, datasets.Dataset], milp_sample: int) -> dict[str, An
         targets.on_dense_data(results),
         targets.on_many_decisions(results),
         targets.on_many_rows(results),
+        corners.on_a_witness(results),
+        corners.on_many_classes(results),
+        corners.on_verdicts_alone(results),
+        corners.on_worker_processes(results),
     ):
         _say(f"{target.name}: {target.measured:,.2f}")
         results["targets"].append(asdict(target) | {"met": target.met})
@@ -54,6 +58,9 @@ def measure(real: dict[str, datasets.Dataset], milp_sample: int) -> dict[str, An
         data = replace(data, budget=len(data.X) // 10)
         milp = results["milp"][f"{data.name}, budget 10%"] = solvers.milp(data, milp_sample)
         results["growth"].append(growth.in_decisions(name, data) | {"milp_seconds_a_decision": solvers.fastest(milp)})
+        if name == "mnist":
+            target = targets.against_numpy(real[name], results["growth"][-1])
+            results["targets"].append(asdict(target) | {"met": target.met})
     _say("Growth, Z3 and cold starts")
     results["growth"] += growth.in_shape()
     return results | {"z3": solvers.z3_ladder(), "joint": joint.ladder(), "cold_starts": processes.cold_starts()}

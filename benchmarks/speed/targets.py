@@ -51,12 +51,22 @@ def on_real_data(real: dict[str, Dataset], results: Record) -> Iterator[Target]:
             yield Target("Wisconsin, ridge 0: NumPy ÷ auto", ratio, at_least=8)
 
 
+def against_numpy(data: Dataset, measured: Record) -> Target:
+    """The worst of several budgets and batches. `measured` is the series at a budget of 10%."""
+    races = [step for step in measured["steps"] if step["decisions"] >= 100]
+    for budget in (1, len(data.X) // 100, len(data.X) // 2):
+        races += [race(replace(data, budget=budget).first(count), [NUMPY]) for count in (100, 1000)]
+    least, worst = min((each["seconds"][NUMPY] / each["seconds"]["auto"], place) for place, each in enumerate(races))
+    where = "{decisions:,} decisions and a budget of {budget:,}".format(**races[worst])
+    return Target(f"{data.name}: NumPy ÷ auto at its worst, {where}", least, at_least=1)
+
+
 def on_dense_data(results: Record) -> Iterator[Target]:
     found = race(datasets.dense(26_000, 11, 10_000), [NUMPY, BARE, "float", "interval", BOX])
     results["races"].append(found)
     seconds = found["seconds"]
     yield Target("Dense random: NumPy ÷ auto", seconds[NUMPY] / seconds["auto"], at_least=8)
-    yield Target("Dense random: auto ÷ bare product", seconds["auto"] / seconds[BARE], at_most=3)
+    yield Target("Dense random: auto ÷ bare product", seconds["auto"] / seconds[BARE], at_most=1.2)
     yield Target("Dense random: auto ÷ float", seconds["auto"] / seconds["float"], at_most=1.25)
 
 

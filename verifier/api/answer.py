@@ -64,7 +64,8 @@ class Answer:
 
     @property
     def entry(self) -> Entry:
-        return solvers.entry_for(self.fitted.fit, [allowed.kind for allowed in self.solver.errors])
+        entry = solvers.entry_for(self.fitted.fit, [allowed.kind for allowed in self.solver.errors])
+        return solvers.with_method(entry, self.solver.method)
 
     @property
     def only_labels(self) -> AllowedLabels | None:

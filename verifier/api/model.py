@@ -251,7 +251,8 @@ class Model:
                 array with one for each row of X.
             cutoff: For two classes, in place of `threshold`: the decision is positive iff its probability exceeds
                 this, such as 0.08 or "8%". For ridge it is the threshold 2·cutoff − 1.
-            method: "exact", or "box", which is faster for very many decisions but proves fewer and refutes none.
+            method: "exact", or one of two that are faster for very many decisions. "verdicts" gives the same
+                verdicts, but wider ranges and no count of errors. "box" proves fewer and refutes none.
             arithmetic: "auto" and "rational" are exact in verdict and count. "interval" is sound, but may say
                 unknown. "float" has no guarantee.
             precision: With "interval", the bits of mpmath intervals in place of float64.

@@ -43,7 +43,7 @@ class Question:
 
 def checked_method(name: MethodName, arithmetic: Arithmetic, precision: int | None) -> Method:
     if name not in get_args(MethodName):
-        raise InputError(f"The method is {quote(name)}. Choose exact or box.")
+        raise InputError(f"The method is {quote(name)}. Choose exact, verdicts or box.")
     if arithmetic not in get_args(Arithmetic):
         raise InputError(f"The arithmetic is {quote(arithmetic)}. Choose auto, float, interval or rational.")
     if precision is None:

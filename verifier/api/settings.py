@@ -62,6 +62,8 @@ def notes_on(answer: Answer) -> list[str]:
     notes = [*answer.fitted.notes, *answer.assumptions.sentences()]
     if method.arithmetic == "float":
         notes.append("Float arithmetic carries no guarantee: rounding can turn a fragile decision into a robust one.")
+    if method.name == "verdicts":
+        notes.append("The verdicts are exact. The ranges may be wider than the true ones, and errors are not counted.")
     if method.name == "box" and isinstance(fit, RidgeFit) and fit.singular:
         names = listing(np.delete(np.array(answer.fitted.coefficient_names, dtype=object), fit.basis))
         notes.append(f"The columns are collinear, so the box is for a basis of them. It leaves out {names}.")

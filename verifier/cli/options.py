@@ -60,6 +60,7 @@ class Direction(StrEnum):
 
 class Method(StrEnum):
     exact = "exact"
+    verdicts = "verdicts"
     box = "box"
 
 
@@ -269,7 +270,13 @@ class RuleOptions:
 @dataclass(frozen=True, kw_only=True)
 class QuestionOptions(RuleOptions):
     method: Annotated[
-        Method, option("--method", "exact|box", METHOD, "box is quicker and looser, and never says fragile.")
+        Method,
+        option(
+            "--method",
+            "exact|verdicts|box",
+            METHOD,
+            "verdicts is quicker, and does not count errors. box is quickest and looser, and never says fragile.",
+        ),
     ] = Method.exact
 
 

@@ -18,7 +18,7 @@ from verifier.core.rules import Rule
 from verifier.core.training import TrainingSet
 from verifier.parallel import Advance, Progress, advancing, serial_blas
 
-MethodName = Literal["exact", "box"]
+MethodName = Literal["exact", "verdicts", "box"]
 Arithmetic = Literal["auto", "float", "interval", "rational"]
 End = Literal["lower", "upper"]
 

@@ -35,7 +35,8 @@ class ComputedRanking:
     """The gains towards one side, under the group caps. Those within `gap` go by the order of the moves, as ties do."""
 
     def __init__(self, moves: Moves, gains: Floats, gap: float) -> None:
-        order = np.argsort(-gains)[: np.count_nonzero(gains > 0)]
+        positive = np.flatnonzero(gains > 0)
+        order = positive[np.argsort(-gains[positive])]
         self._has_clear_end = np.count_nonzero(gains >= -gap) == len(order)
         self._computed, self._apart = gains, -np.diff(gains[order], append=0.0) > gap
         self._order = order = order[np.lexsort((order, np.cumsum(self._apart) - self._apart))]
