@@ -34,7 +34,7 @@ def _reason(answer: Answer, place: int) -> str:
     if obstacle == Obstacle.TIE:
         tie = f"with {count(safe + 1, 'wrong label')} the score comes too close to {edge} to tell its side"
         return f"{tie}; treat it as fragile{lower_budget}"
-    if obstacle == Obstacle.SEPARABLE:
+    if obstacle == Obstacle.SEPARABLE and evidence.unfit is not None:
         penalty = "" if answer.fitted.fit.ridge else ", use a ridge penalty"
         return (
             f"no range is proved, because flipping {_named(answer, evidence.unfit)} makes the classes separable, or "

@@ -41,7 +41,8 @@ class EnclosingGreedy(ABC):
 
     def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:
         """Record what enclosures prove. Returns where exact arithmetic would have nothing to add."""
-        return self.record(self.enclose_sums(queries, rule), bounds) & (bounds.fewest_lower == bounds.fewest_upper)
+        narrow = self.record(self.enclose_sums(queries, rule), bounds)
+        return np.asarray(narrow & (bounds.fewest_lower == bounds.fewest_upper))
 
     def sums(self, scores: Ball, margins: Margins, selection: Floats, error: TopSumError) -> EnclosedSums:  # L10
         movements = error.enclose(selection[..., BUDGET_SUM], min(self.budget, self._movable))

@@ -98,7 +98,7 @@ def _collector(moves: Moves, chosen: Indices | slice, tags: NDArray[np.number]) 
     rows = moves.fit.rows.values if len(used) == len(moves.fit.rows.values) else moves.fit.rows.values[used]
     classes = (training.labels.codes.values[training.merged.first[moves.rows[chosen]]] + 3) / 2
     kinds, factors = classes * np.sign(moves.steps.values[chosen]), moves.factors[chosen]
-    padded_tags = np.concatenate([tags, np.zeros(WIDE)])
+    padded_tags = np.concatenate([tags, np.zeros(WIDE)], dtype=np.float64)
 
     def collect(lines: Floats, floors: Floats, tails: Floats, sizes: Indices) -> None:
         is_new = np.append(True, (lines[1:, :-2] != lines[:-1, :-2]).any(axis=1))

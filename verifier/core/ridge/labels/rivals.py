@@ -17,7 +17,8 @@ from verifier.core.rules import NO_DECISION, Rule
 from verifier.core.solver import End, Fit, Method, Solver
 from verifier.parallel import Advance
 
-_Pairs, _Guess = Callable[..., PairSolver], Callable[..., Indices]
+_Pairs = Callable[..., PairSolver]
+_Guess = Callable[..., Indices]
 
 
 class RivalsSolver(Solver):

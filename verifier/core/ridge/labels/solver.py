@@ -48,7 +48,7 @@ class PairSolver(Solver):
     def witness(self, query: Queries, rule: Rule, known: Bounds, end: End | None) -> Changes | None:
         found = self.candidates(query, rule, end) if has_witness(self.method, known, end) else []
         best = min(found, key=lambda candidate: candidate.cost, default=None)
-        return best and best.changes(self.pair, self.method)
+        return None if best is None else best.changes(self.pair, self.method)
 
 
 class LabelSolver(PairSolver):
