@@ -4,14 +4,14 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import typer
 
 from verifier.cli import options
 from verifier.cli.command import FAILED, SectionedCommand, as_command
 from verifier.cli.console import show_notes, working
-from verifier.cli.options import COLUMNS, ERRORS, option
+from verifier.cli.options import COLUMNS, option
 from verifier.exceptions import InputError
 from verifier.tables.text import count
 
@@ -39,6 +39,13 @@ class Columns(options.ColumnOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Budget(options.BudgetOptions):
+    """`--random` needs none."""
+
+    _is_required: ClassVar[bool] = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Jointly:
     joint: Annotated[bool, option("--joint", None, CROSSCHECK, "Check together and parity, for a ridge model.")] = False
     group: Annotated[list[str] | None, option("--group", "CONDITION", CROSSCHECK, "As for `verifier parity`.")] = None
@@ -52,12 +59,13 @@ def crosscheck(
     *,
     random: Annotated[int | None, option("--random", "N", CROSSCHECK, "Check N random jobs, and no files.")] = None,
     seed: Annotated[int, option("--seed", "N", CROSSCHECK, "The first random job's seed; the others count up.")] = 0,
+    rows: Annotated[bool, option("--rows", None, CROSSCHECK, "Random jobs with spurious and missing rows.")] = False,
     only: Annotated[list[str] | None, option("--only", "ID,ID", CROSSCHECK, "Check just these decisions.")] = None,
     time_limit: Annotated[float, option("--time-limit", "SECONDS", CROSSCHECK, "For each call of a solver.")] = 20,
     export: Annotated[Path | None, option("--export", "DIR", CROSSCHECK, "Write LP and SMT-LIB files here.")] = None,
     jointly: Jointly,
     columns: Columns,
-    budget: Annotated[str, option("--budget", "25|1%|all", ERRORS, "The most labels that may be wrong.")] = "",
+    budget: Budget,
     errors: options.ErrorOptions,
     model: options.ModelOptions,
     question: options.QuestionOptions,
@@ -65,7 +73,7 @@ def crosscheck(
     files: options.FileOptions,
     decisions_sheet: options.DecisionsSheet = None,
 ) -> None:
-    """Compare the engine with brute force, Z3 and a MILP; for logistic regression, with brute force alone.
+    """Compare the engine with brute force, Z3 and a MILP; where it gives bounds, with brute force alone.
 
     Takes the files and options of `verifier certify`, or makes seeded random jobs. Exits with 1 on a disagreement.
 
@@ -74,6 +82,7 @@ def crosscheck(
       python -m baselines crosscheck --random 100
       python -m baselines crosscheck --random 100 --model logistic
       python -m baselines crosscheck --random 100 --joint
+      python -m baselines crosscheck --random 100 --rows
     """
     try:
         from baselines import export as exporting
@@ -83,8 +92,10 @@ def crosscheck(
     from baselines.from_files import case_of
     from baselines.joint_crosscheck import JointCase, add_joint, random_case
     from baselines.logistic_check import LogisticCase
+    from baselines.row_check import RowsCase
+    from baselines.row_instances import random_rows_case
     from verifier.cli.chunks import DecisionsReader
-    from verifier.cli.error_spec import ErrorSpec
+    from verifier.cli.errors_file import stated_errors
     from verifier.cli.training import Training
 
     if not 0 < time_limit < 1e6:
@@ -94,7 +105,11 @@ def crosscheck(
         raise InputError("--joint goes with neither --model logistic nor --export. Leave one out.")
     if jointly != Jointly(joint=jointly.joint) and not (jointly.joint and jointly.group and random is None):
         raise InputError("--group, --against and --ratio are for --joint on files, and the other two need --group.")
-    cases: Iterator[Case | LogisticCase | JointCase]
+    if rows and random is None:
+        raise InputError("--rows is for --random. With files, give --spurious-rows, --missing-rows or --errors.")
+    if (of_rows := rows or bool(budget.of_rows or budget.errors_file)) and (jointly.joint or is_logistic or export):
+        raise InputError("Spurious and missing rows go with none of --joint, --model logistic and --export.")
+    cases: Iterator[Case | LogisticCase | RowsCase | JointCase]
     if export is not None:
         if is_logistic:
             raise InputError("--export writes linear programs, and a logistic fit is not one. Leave it out.")
@@ -102,37 +117,40 @@ def crosscheck(
     how: dict[str, Any] = {"method": question.method, **vars(arithmetic)}
     rule = {"cutoff": question.cutoff, "threshold": question.threshold, "epsilon": question.epsilon}
     if random is not None:
-        of_a_job = [train, only, budget, *rule.values(), decisions_sheet]
+        of_a_job = [train, only, budget.is_given, *rule.values(), decisions_sheet]
         groups = columns, errors, replace(model, model=None), files
         if random < 1 or any(of_a_job) or any(group != type(group)() for group in groups):
             raise InputError("--random takes a count of 1 or more, and makes its own data, model and errors.")
         seeds = range(seed, seed + random)
-        cases = (
-            filter(None, map(random_case, seeds))
-            if jointly.joint
-            else _random_cases(seeds, how, is_logistic=is_logistic)
-        )
-    elif train is None or decisions_file is None or not columns.label or not budget:
+        if jointly.joint:
+            cases = filter(None, map(random_case, seeds))
+        else:
+            cases = map(random_rows_case, seeds) if rows else _random_cases(seeds, how, is_logistic=is_logistic)
+    elif train is None or decisions_file is None or not columns.label or not budget.is_given:
         raise InputError("Give TRAIN, DECISIONS, --label and --budget as for `verifier certify`; or give --random N.")
     else:
         given = options.TrainingOptions(train=train, columns=columns, errors=errors, model=model, files=files)
-        training = Training(given, ErrorSpec.of_flags(budget, errors), question)
+        spec = stated_errors(budget, given)
+        if of_rows and not {section.kind for section in spec.sections} <= {"spurious", "missing"}:
+            raise InputError(f"{spec.path} may have only [[spurious]] and [[missing]]. For labels, give --budget.")
+        training = Training(given, spec, question)
         (decisions,) = DecisionsReader(training, decisions_file, by=None, sheet=decisions_sheet).parts(
             only=only, whole=True
         )
         if jointly.joint:
             cases = iter([_joint_case(training, decisions, rule, jointly)])
         else:
-            of_files = case_of(training, decisions, rule, **how)
-            shown = of_files.results["auto"][0] if isinstance(of_files, LogisticCase) else of_files.chosen
+            with training.naming_faulty_section():
+                of_files = case_of(training, decisions, rule, **how)
+            shown = of_files.results["auto"][0] if isinstance(of_files, LogisticCase | RowsCase) else of_files.chosen
             show_notes(training.notes(shown.notes, shown.settings, decisions))
             cases = iter([of_files])
 
     tally, exported, done = Tally(), 0, 0
     with working("Cross-checking") as progress:
         for done, case in enumerate(cases, 1):
-            if isinstance(case, LogisticCase):
-                tally.add_logistic(case)
+            if isinstance(case, LogisticCase | RowsCase):
+                tally.add_bracketed(case)
             elif isinstance(case, JointCase):
                 add_joint(tally, case, time_limit)
             else:
@@ -143,6 +161,7 @@ def crosscheck(
     if export is not None:
         show_notes([f"Wrote {count(exported, 'file')} to {export}."])
     reference = "refits at 256 bits" if is_logistic else "the engine in rational arithmetic"
+    reference = "refits in fractions" if of_rows else reference
     _write(tally, done, "the engine's attained and proved figures, a job at a time" if jointly.joint else reference)
     if tally.total("differ"):
         raise typer.Exit(FAILED)

@@ -18,6 +18,7 @@ from baselines.instances import Instance
 from baselines.logistic_check import ARITHMETICS, LogisticCase
 from baselines.problem import UNDETERMINED, Answer, Problem, Question, TooLargeError, margins
 from baselines.programs import available_solvers
+from baselines.row_check import RowsCase
 
 MAX_BRUTE_FORCE_PRODUCTS = 10_000_000
 MAX_Z3_CHANGEABLE_ROWS = 40
@@ -80,7 +81,8 @@ class Tally:
             may_err = [not is_exact and flaw is None for flaw in flaws]
             self._record(case, name, map(partial(_judge, case.problem), found, theirs, may_err))
 
-    def add_logistic(self, case: LogisticCase) -> None:
+    def add_bracketed(self, case: LogisticCase | RowsCase) -> None:
+        """For answers that are bounds, which only brute force is held against."""
         for result in case.results.get("auto", ()):
             self.verdicts.update(result.to_frame()["verdict"].tolist())
         self.verdicts["unknown"] += 0 if case.results else len(case.ids)
@@ -92,7 +94,7 @@ class Tally:
                 self.counts[name]["too large"] += len(case.ids)
                 self.remarks.append(("too large", f"{case.name}: {name} was not checked: {reason}."))
 
-    def _record(self, case: Case | LogisticCase, method: str, judgements: Iterator[_Judgement]) -> None:
+    def _record(self, case: Case | LogisticCase | RowsCase, method: str, judgements: Iterator[_Judgement]) -> None:
         for id, (outcome, remark) in zip(case.ids, judgements, strict=True):
             self.counts[method][outcome] += 1
             if remark:
