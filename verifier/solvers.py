@@ -73,7 +73,7 @@ class Use(Enum):
         "Changed rows would also change what those learned, which no verdict covers. Fit with verifier.fit.",
     )
     JOINT = "A question of together or parity", "It needs label errors alone, and two classes or amounts."
-    CURVE = "A curve", _LABELS_ALONE
+    CURVE = "A curve", "Certify at each budget instead."
     TUNE = "Tuning", _LABELS_ALONE
     RECHECK = "Rechecking", _LABELS_ALONE
     SIMULATE = "A random estimate", "It is for the ridge model under label errors alone. Use those, or leave it out."
@@ -235,7 +235,7 @@ TABLE = (
         family="ridge",
         kinds={"labels", "features", "missing", "spurious"},
         several_classes=False,
-        uses=_ONE_SCORE | {Use.CERTIFICATE},
+        uses=_ONE_SCORE | {Use.CERTIFICATE, Use.CURVE},
         is_exact=False,
         prepare=lambda fit, errors, method: BeyondLabelsSolver(fit, errors, method, GreedySearch),
     ),
@@ -256,7 +256,7 @@ TABLE = (
         family="ridge",
         kinds={"labels", "features", "spurious"},
         several_classes=False,
-        uses=_ONE_SCORE,
+        uses=_ONE_SCORE | {Use.CURVE},
         is_exact=False,
         prepare=lambda fit, errors, method: BeyondLabelsSolver(
             fit, errors, Method(arithmetic="interval"), GreedySearch

@@ -58,7 +58,7 @@ def test_directions_need_to_know_the_positive_class():
         ({"budgets": [0.5]}, "whole number"),
         ({"by": ["a"]}, "1 values for 6"),
         ({"errors": 3}, "Give an error model"),
-        ({"errors": verifier.SpuriousRows(1)}, "label errors alone"),
+        ({"errors": [verifier.SpuriousRows(1), verifier.MissingRows(1)]}, "varies one budget"),
     ],
 )
 def test_refusals(options, message):

@@ -267,13 +267,13 @@ def test_the_commands_write_reports(tmp_path, monkeypatch):
     ],
     ids=["spurious and labels", "missing", "features", "no bound"],
 )
-def test_errors_beyond_labels_show_both_ranges_and_no_curve(page, model, errors, tmp_path):
+def test_errors_beyond_labels_show_both_ranges_and_a_curve_only_for_rows(page, model, errors, tmp_path):
     result = model.certify(NEW.head(20), errors)
     verifier.write_certificate(result, tmp_path / "proof")
     root, frame = page(result, certificate=tmp_path / "proof"), result.to_frame().set_index("id")
     which = "All" if result.summary["fragile"] == 20 else f"{result.summary['fragile']} of"
     assert finding(root).startswith(f"{which} 20 decisions can change if the training data is wrong")
-    assert root.find("curve") is None
+    assert (root.find("curve") is not None) == isinstance(errors, verifier.SpuriousRows | verifier.MissingRows)
     listed = root.find("decisions").listed.set_index("Id").replace("∞", "inf", regex=True)
     for record in result.to_frame().itertuples():
         if record.verdict == "robust" and record.fewest_errors_status == "unknown":

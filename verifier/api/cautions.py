@@ -33,7 +33,7 @@ _LAST_SETTINGS = ("version", "fingerprints", "model", "cutoff", "log_label")
 
 
 def find_cautions(answer: Answer, budget: int | None = None) -> list[str]:
-    """With a `budget`, for label errors at that one in place of the answer's own."""
+    """With a `budget`, for the one error model at that one in place of the answer's own."""
     fitted, training, errors = answer.fitted, answer.fitted.fit.training, answer.solver.errors
     stated = [each.budget for each in answer.stated] if budget is None else [budget]
     errors = errors if budget is None else (replace(errors[0], budget=budget),)

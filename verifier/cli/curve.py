@@ -1,22 +1,40 @@
 """`verifier curve`."""
 
-from typing import Annotated
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
 
 from verifier.cli.console import STARTING, working
-from verifier.cli.options import ERRORS, METHOD, By, DecisionsOptions, Format, PlanningOptions, Plot, option
+from verifier.cli.options import (
+    ERRORS,
+    METHOD,
+    BudgetOptions,
+    By,
+    DecisionsOptions,
+    Format,
+    PlanningOptions,
+    Plot,
+    option,
+)
 
 Budgets = Annotated[
     list[str] | None,
     option("--budgets", "10,1%", ERRORS, "The budgets to tabulate. By default, round ones until most are fragile."),
 ]
-MarkedBudget = Annotated[str | None, option("--budget", "25|1%|all", ERRORS, "A budget to mark. It limits nothing.")]
 NoBox = Annotated[bool, option("--no-box", None, METHOD, "Leave out what the box method proves.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MarkedBudget(BudgetOptions):
+    _is_required: ClassVar[bool] = False
+    budget: Annotated[str | None, option("--budget", "25|1%|all", ERRORS, "A budget to mark. It limits nothing.")] = (
+        None
+    )
 
 
 def curve(
     *,
     budgets: Budgets = None,
-    budget: MarkedBudget = None,
+    budget: MarkedBudget,
     options: PlanningOptions,
     cases: DecisionsOptions,
     no_box: NoBox = False,
@@ -26,7 +44,8 @@ def curve(
     """Show the share of robust decisions at every budget.
 
     Use it to choose a budget. It covers errors either way, and promote and demote errors alone, each with the exact
-    method beside the box.
+    method beside the box. With --spurious-rows, --missing-rows or --errors it is for those errors, and their budget
+    is only marked.
 
     \b
       verifier curve train.csv new.csv --label approved --id applicant --by race --plot curve.png
@@ -41,16 +60,17 @@ def curve(
     listed = None if budgets is None else split_list(budgets)
     if listed is not None:
         given_budgets(listed, 0)
-    with planning(options, budget or "0", cases.decisions, plot) as run:
+    with planning(options, budget, cases.decisions, plot) as run, run.training.naming_faulty_section():
         with working("Reading"):
             decisions = run.training.read_decisions(cases.decisions, by=by, sheet=cases.decisions_sheet)
         groups, provenance = decisions.groups, run.training.provenance(decisions)
+        marked = [section.budget for section in run.training.spec.sections if budget.is_given]
         with working("Certifying") as progress:
             found = find_curve(
                 run.training.model,
                 decisions.X,
-                run.errors,
-                budgets=listed and [*listed, *filter(None, [budget])],
+                run.training.errors,
+                budgets=listed and [*listed, *marked],
                 by=groups and [groups.names[place] for place in groups.index.tolist()],
                 box=not no_box,
                 progress=progress,

@@ -11,8 +11,8 @@ import pandas as pd
 from verifier.api.cautions import cautions_in
 from verifier.api.errors import LabelErrors
 from verifier.cli.console import show_notes, working
-from verifier.cli.error_spec import ErrorSpec
-from verifier.cli.options import Format, OutputOptions, PlanningOptions
+from verifier.cli.errors_file import stated_errors
+from verifier.cli.options import BudgetOptions, Format, OutputOptions, PlanningOptions
 from verifier.cli.training import Decisions, Training
 from verifier.planning.curve import Curve
 from verifier.planning.tune import Tuning
@@ -24,10 +24,16 @@ from verifier.report.findings import Provenance
 @dataclass(frozen=True)
 class Planning:
     training: Training
-    errors: LabelErrors
     options: PlanningOptions
     stream: TextIO
     out: OutputOptions
+
+    @property
+    def errors(self) -> LabelErrors:
+        """For a command that takes `--budget` alone."""
+        (errors,) = self.training.errors
+        assert isinstance(errors, LabelErrors), "the flags state no other errors"
+        return errors
 
     def asked(self, decisions: Decisions) -> dict[str, Any]:
         """The rule and the arithmetic, as keyword arguments."""
@@ -48,19 +54,20 @@ class Planning:
 
 
 @contextmanager
-def planning(options: PlanningOptions, budget: str, cases: Path, plot: Path | None = None) -> Iterator[Planning]:
+def planning(
+    options: PlanningOptions, budget: BudgetOptions, cases: Path, plot: Path | None = None
+) -> Iterator[Planning]:
     """Refuses a bad destination, and reads the training file. `cases` is the command's other input."""
     side_files = None
     if plot is not None:
         from verifier.report.plots import plot_suffix
 
         side_files = {"--plot": (plot, plot_suffix(plot))}
-    with options.out.open([*options.training.inputs, cases], side_files) as stream:
+    spec = stated_errors(budget, options.training)
+    with options.out.open([*options.training.inputs, cases, spec.path, spec.suspects], side_files) as stream:
         with working("Reading"):
-            training = Training(options.training, ErrorSpec.of_flags(budget, options.training.errors), options.rule)
-        (errors,) = training.errors
-        assert isinstance(errors, LabelErrors), "the flags state no other errors"
-        yield Planning(training, errors, options, stream, options.out)
+            training = Training(options.training, spec, options.rule)
+        yield Planning(training, options, stream, options.out)
 
 
 def save_plot(subject: Curve | Tuning, path: Path | None) -> None:

@@ -3,7 +3,17 @@
 from typing import Annotated
 
 from verifier.cli.console import STARTING, check_side_files, show_notes, working
-from verifier.cli.options import OUTPUT, Budget, DecisionsOptions, Format, PlanningOptions, Report, Top, option
+from verifier.cli.options import (
+    OUTPUT,
+    Budget,
+    BudgetOptions,
+    DecisionsOptions,
+    Format,
+    PlanningOptions,
+    Report,
+    Top,
+    option,
+)
 
 Count = Annotated[int, option("--count", "N", OUTPUT, "How many labels you can check by hand.")]
 
@@ -38,7 +48,7 @@ def recheck(
     whole_number(count, "--count", 1, MOST_CHECKS)
     refuse_overwriting_checks(options.out.output, options.training.files.for_reading())
     check_side_files({"--report": (report, ".html")}, [*options.training.inputs, cases.decisions, options.out.output])
-    with planning(options, budget, cases.decisions) as run:
+    with planning(options, BudgetOptions(budget=budget), cases.decisions) as run:
         with working("Reading"):
             decisions = run.training.read_decisions(cases.decisions, sheet=cases.decisions_sheet)
         with working("Searching") as progress:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from verifier.cli.console import STARTING, working
-from verifier.cli.options import FILES, MODEL, Budget, Format, PlanningOptions, Plot, option
+from verifier.cli.options import FILES, MODEL, Budget, BudgetOptions, Format, PlanningOptions, Plot, option
 from verifier.exceptions import InputError
 
 ValidationFile = Annotated[
@@ -49,7 +49,7 @@ def tune(
         from verifier.tables.settings import share
     if share(max_loss, "--max-loss") and "%" not in max_loss:
         raise InputError(f"--max-loss {max_loss} could be points or a share. Add a percent sign, as in 0.5%.")
-    with planning(options, budget, validation_file, plot) as run:
+    with planning(options, BudgetOptions(budget=budget), validation_file, plot) as run:
         with working("Reading"):
             validation, labels = run.training.read_validation(validation_file, validation_sheet)
         with working("Trying penalties") as progress:

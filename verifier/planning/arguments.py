@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from verifier.api.answer import Answer
-from verifier.api.errors import LabelErrors, listed
+from verifier.api.errors import ErrorModel, LabelErrors, listed
 from verifier.api.fitted import Fitted
 from verifier.api.result import answer_of
 from verifier.exceptions import InputError
@@ -28,6 +28,17 @@ def label_errors_for(use: Use, fitted: Fitted, errors: object) -> LabelErrors:
     entry_for(fitted.fit, [each.kind for each in stated]).require(use)
     if not isinstance(stated[0], LabelErrors) or len(stated) > 1:
         raise InputError(f"errors has {len(stated):,} error models. Join them in one LabelErrors.")
+    return stated[0]
+
+
+def lone_errors_for(use: Use, fitted: Fitted, errors: object) -> ErrorModel:
+    """The one error model of any kind, for a use that varies its budget."""
+    stated = listed(errors)
+    if all(isinstance(each, LabelErrors) for each in stated):
+        return label_errors_for(use, fitted, errors)
+    entry_for(fitted.fit, [each.kind for each in stated]).require(use)
+    if len(stated) > 1:
+        raise InputError(f"{use.value[0]} varies one budget, and there are {len(stated):,} error models. Give one.")
     return stated[0]
 
 

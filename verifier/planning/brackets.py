@@ -11,12 +11,12 @@ from verifier.api.answer import Answer, answer_with
 from verifier.core.arithmetic.numbers import Indices
 from verifier.parallel import Progress
 from verifier.planning.arguments import stage
-from verifier.solvers import Use, prepare
+from verifier.solvers import prepare
 
 
 def at_budget(answer: Answer, budget: int, progress: Progress | None = None) -> Answer:
-    """The same question, at another budget of label errors."""
-    allowed, fitted = answer.labels_for(Use.CURVE), answer.fitted
+    """The same question, at another budget of its one error model."""
+    (allowed,), fitted = answer.solver.errors, answer.fitted
     solver = prepare(fitted.fit, [replace(allowed, budget=budget)], answer.solver.method)
     return answer_with(solver, fitted, answer.stated, answer.question, progress)
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from verifier.api.cautions import cautioned, cautions_in, find_cautions, notebook_html, other_notes, with_cautions
-from verifier.api.errors import LabelErrors
+from verifier.api.errors import ErrorModel, Errors, LabelErrors
 from verifier.api.fingerprints import digest
 from verifier.api.fitted import Fitted
 from verifier.api.model import Model, fitted_of
@@ -19,11 +19,11 @@ from verifier.api.per_row import Rows
 from verifier.api.result import Result, answer_of
 from verifier.core.arithmetic.numbers import Indices
 from verifier.core.bounds import NEVER, Bounds
-from verifier.core.errors import Direction
+from verifier.core.errors import AllowedAdditions, AllowedLabels, Direction
 from verifier.core.solver import Arithmetic, MethodName
 from verifier.exceptions import InputError
 from verifier.parallel import Progress
-from verifier.planning.arguments import label_errors_for, records, stage
+from verifier.planning.arguments import lone_errors_for, records, stage
 from verifier.planning.brackets import at_budget, narrowed
 from verifier.planning.budgets import budgets_up_to, given_budgets, round_budgets
 from verifier.solvers import Use, entry_for
@@ -114,7 +114,7 @@ class Curve:
 def curve(
     model: Model,
     X: object,
-    errors: LabelErrors | Mapping[str, LabelErrors] | None = None,
+    errors: Errors | Mapping[str, ErrorModel] | None = None,
     *,
     budgets: Iterable[int | str] | None = None,
     by: object = None,
@@ -129,21 +129,23 @@ def curve(
     """The share of the rows of X whose decision is robust, at every budget.
 
     The exact line of an error model takes one `certify`, since `fewest_errors` answers for all budgets at once.
-    Logistic regression takes one for each budget, on the decisions whose bracket leaves that budget open.
+    Logistic regression and errors beyond labels take one for each budget, on the decisions whose bracket leaves that
+    budget open.
 
     Args:
-        errors: One error model, or several by name. A lone one that goes both ways is also shown for promote and
-            demote alone, if the labels say which way is up. Its budget is marked on the curve and limits nothing.
+        errors: One error model of any kind, or several by name, each for a line of its own. Lone label errors that go
+            both ways are also shown for promote and demote alone, if the labels say which way is up. The budget is
+            marked on the curve and limits nothing.
         budgets: Where to tabulate; by default at round numbers, until most decisions are fragile.
         by: One group name for each row of X, for a line a group as well.
-        box: Whether to add what the box method proves. It takes one quick pass for each budget, and is for ridge.
+        box: Whether to add what the box method proves. It takes a pass for each budget, for ridge and label errors.
 
     The other arguments are those of `Model.certify`.
     """
     fitted = fitted_of(model)
     named, notes = _named(fitted, LabelErrors(0) if errors is None else errors)
-    rows, entry = fitted.rows.count, entry_for(fitted.fit)
-    box = box and Use.BOX in entry.uses
+    rows, entries = fitted.rows.count, [entry_for(fitted.fit, [each.kind]) for each in named.values()]
+    is_exact, box = all(entry.is_exact for entry in entries), box and any(Use.BOX in entry.uses for entry in entries)
     chosen = None if budgets is None else given_budgets(budgets, rows)
     with_rule = partial(model.certify, X, epsilon=epsilon, threshold=threshold, cutoff=cutoff)
     certify = partial(with_rule, arithmetic=arithmetic, precision=precision)
@@ -153,38 +155,39 @@ def curve(
         notes.extend(other_notes(result.notes, result.settings))
         return result
 
-    stages = len(named) + box if entry.is_exact else 2 * len(named)
+    stages = len(named) + box if is_exact else 2 * len(named)
     results = {
         name: certify(each, progress=stage(progress, place, stages)) for place, (name, each) in enumerate(named.items())
     }
     first = next(iter(results.values()))
     groups = _groups(by, Rows.of(X, len(first), "decisions"), notes)
     marked = [each.settings["budget"] for each in results.values()]
-    if entry.is_exact:
+    if is_exact:
         chosen = chosen or round_budgets(answer_of(first).bounds, rows, marked)
     lines: list[Line] = []
     for place, (name, result) in enumerate(results.items()):
         notes.extend(other_notes(result.notes, result.settings))
-        bounds = answer_of(result).bounds
+        bounds, entry = answer_of(result).bounds, entries[place]
         least, most = bounds.fewest_lower, bounds.fewest_upper
         if chosen is None or not entry.is_exact:
             chosen, least, most = _bracketed(result, chosen, marked, stage(progress, len(named) + place, stages))
         lines += _by_group(name, "exact", least, most, groups)
-        if box:
+        if box and Use.BOX in entry.uses:
             least = _box_least(partial(boxed, name), chosen, bounds)
             lines += _by_group(name, "box", least, np.full(len(least), NEVER), groups)
-            stage(progress, len(named), len(named) + 1)(place + 1, len(named))
+            stage(progress if is_exact else None, len(named), stages)(place + 1, len(named))
     assert chosen is not None, "there is at least one line"
     return Curve(lines, chosen, _settings(results, chosen), notes)
 
 
 def curve_of(result: Result, *, by: object = None, budgets: Iterable[int | str] | None = None) -> Curve:
-    """The curve of a result's own errors and method. Only the box computes anything again.
+    """The curve of a result's one error model and its method. Only the box computes anything again.
 
     Where the brackets are not exact, they and the default budgets end at the result's own.
     """
     answer, notes = answer_of(result), other_notes(result.notes, result.settings)
-    allowed, bounds, method = answer.labels_for(Use.CURVE), answer.bounds, answer.solver.method
+    lone_errors_for(Use.CURVE, answer.fitted, answer.stated)
+    (allowed,), bounds, method = answer.solver.errors, answer.bounds, answer.solver.method
     rows = answer.fitted.rows.count
     if budgets is not None:
         chosen = given_budgets(budgets, rows)
@@ -196,7 +199,8 @@ def curve_of(result: Result, *, by: object = None, budgets: Iterable[int | str] 
         return Result(at_budget(answer, budget))
 
     least = _box_least(boxed, chosen, bounds) if method.name == "box" else bounds.fewest_lower
-    name, groups = allowed.direction, _groups(by, Rows(len(result), table="decisions"), notes)
+    name = allowed.direction if isinstance(allowed, AllowedLabels) else allowed.kind
+    groups = _groups(by, Rows(len(result), table="decisions"), notes)
     lines = _by_group(name, method.name, least, bounds.fewest_upper, groups)
     return Curve(lines, chosen, _settings({name: result}, chosen), notes)
 
@@ -206,8 +210,9 @@ def _bracketed(
 ) -> tuple[tuple[int, ...], Indices, Indices]:
     """The budgets, and the two ends of the brackets once each of them has been asked."""
     answer = answer_of(result)
-    eligible = int(answer.labels_for(Use.CURVE).eligible.sum())
-    budgets = given or budgets_up_to(eligible, answer.fitted.rows.count, marked)
+    (allowed,), rows = answer.solver.errors, answer.fitted.rows.count
+    eligible = rows if isinstance(allowed, AllowedAdditions) else int(allowed.eligible.sum())
+    budgets = given or budgets_up_to(eligible, rows, marked)
     for budget, (lower, upper) in zip(budgets, narrowed(answer, budgets, progress), strict=True):
         has_run_out = (lower > budget).sum() <= _LEAST_ROBUST * (lower > 0).sum() and budget >= max(*marked, 3)
         if budget == budgets[-1] or (given is None and has_run_out):
@@ -215,12 +220,14 @@ def _bracketed(
     raise AssertionError("the last budget ends the loop")
 
 
-def _named(fitted: Fitted, errors: object) -> tuple[dict[str, LabelErrors], list[str]]:
+def _named(fitted: Fitted, errors: object) -> tuple[dict[str, ErrorModel], list[str]]:
     if isinstance(errors, Mapping):
         if not errors or not all(isinstance(name, str) for name in errors):
             raise InputError(f"errors is {quote(errors)}. Name each, as in {{'women': LabelErrors(0, where=mask)}}.")
-        return {name: label_errors_for(Use.CURVE, fitted, each) for name, each in errors.items()}, []
-    lone = label_errors_for(Use.CURVE, fitted, errors)
+        return {name: lone_errors_for(Use.CURVE, fitted, each) for name, each in errors.items()}, []
+    lone = lone_errors_for(Use.CURVE, fitted, errors)
+    if not isinstance(lone, LabelErrors):
+        return {lone.kind: lone}, []
     if lone.direction != "both" or fitted.fit.training.labels.classes > 2:
         return {lone.direction: lone}, []
     if fitted.classes is None or fitted.classes.oriented:
@@ -269,10 +276,10 @@ def _cautions(results: Mapping[str, Result], budget: int) -> list[str]:
 
 def _settings(results: Mapping[str, Result], budgets: Sequence[int]) -> dict[str, Any]:
     """What all the lines share, and under "error_models" what each has of its own."""
-    own = ("direction", "eligible_rows", "delta", "group_budgets")
+    own = ("direction", "eligible_rows", "delta", "group_budgets", "errors")
     first = next(iter(results.values())).settings
     shared = {key: value for key, value in first.items() if key not in (*own, "method")}
-    models = {name: {key: each.settings[key] for key in own} for name, each in results.items()}
+    models = {name: {key: each.settings[key] for key in own if key in each.settings} for name, each in results.items()}
     if len(results) > 1:
         every = [answer_of(each).fingerprints["errors"] for each in results.values()]
         shared["fingerprints"] = first["fingerprints"] | {"errors": digest(every)}

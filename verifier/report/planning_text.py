@@ -13,11 +13,18 @@ from verifier.tables.settings import setting_text
 from verifier.tables.text import count
 
 _ERRORS = {"both": "errors either way", "promote": "promote only", "demote": "demote only"}
+_ERRORS |= {"spurious": "rows removed", "missing": "rows added", "features": "wrong features"}
 _GROUPS_ACROSS = 6
 
 
 def errors_name(name: str) -> str:
     return _ERRORS.get(name, name)
+
+
+def budget_noun(settings: wording.Settings) -> str:
+    """What the budgets of a curve or a tuning count."""
+    nouns = {wording.error_noun(settings | own) for own in settings.get("error_models", {"": {}}).values()}
+    return nouns.pop() if len(nouns) == 1 else "error"
 
 
 def loss_text(loss: float, *, is_amount: bool) -> str:
@@ -36,7 +43,8 @@ def write_curve_text(page: Page, curve: Curve, provenance: Provenance, by: str |
         for (name, method), line in overall.groupby(["errors", "method"], sort=False)
     ]
     _rates(page, curve, columns)
-    if wording.is_logistic(settings):
+    searched = any("errors" in own for own in settings["error_models"].values())
+    if wording.is_logistic(settings) or searched:
         page.heading("Share shown to be fragile; the rest is unknown")
         _rates(page, curve, [(title, line.assign(rate=line["fragile"] / line["decisions"])) for title, line in columns])
     for name, lines in grouped.groupby("errors", sort=False):
@@ -49,10 +57,8 @@ def write_curve_text(page: Page, curve: Curve, provenance: Provenance, by: str |
             if start:
                 page.gap()
             _rates(page, curve, columns[start : start + _GROUPS_ACROSS])
-    # Each error model is described at a budget of all rows, since the curve is for every budget.
-    unlimited = settings | {"budget": settings["training_rows"]}
     described = [
-        wording.assumptions(unlimited | own | {"method": "exact"}, provenance)
+        wording.assumptions(_unlimited(settings | own) | {"method": "exact"}, provenance, searched=searched)
         for own in settings["error_models"].values()
     ]
     kinds = [
@@ -60,6 +66,13 @@ def write_curve_text(page: Page, curve: Curve, provenance: Provenance, by: str |
         for name, ((_, text), *_) in zip(settings["error_models"], described, strict=True)
     ]
     write_assumptions(page, provenance, [*kinds, *described[0][1:]])
+
+
+def _unlimited(settings: wording.Settings) -> wording.Settings:
+    """With no limit to the errors, since a curve is for every budget."""
+    rows = settings["training_rows"]
+    errors = [each | {"budget": None if each["kind"] == "missing" else rows} for each in settings.get("errors", ())]
+    return settings | {"budget": rows, "errors": errors}
 
 
 def _rates(page: Page, curve: Curve, columns: list[tuple[str, pd.DataFrame]]) -> None:
@@ -71,7 +84,8 @@ def _rates(page: Page, curve: Curve, columns: list[tuple[str, pd.DataFrame]]) ->
         ]
         for place, budget in enumerate(curve.budgets)
     ]
-    page.table(["wrong labels", "of rows", *(title for title, _ in columns)], rows, ">" * (len(columns) + 2))
+    header = [f"{budget_noun(curve.settings)}s", "of rows", *(title for title, _ in columns)]
+    page.table(header, rows, ">" * len(header))
 
 
 def write_tuning_text(page: Page, tuning: Tuning, provenance: Provenance) -> None:

@@ -19,7 +19,7 @@ from verifier.core.bounds import NEVER
 from verifier.exceptions import InputError
 from verifier.planning.curve import Curve, Line, lines_of
 from verifier.planning.tune import Tuning, trials_of
-from verifier.report.planning_text import errors_name, loss_text
+from verifier.report.planning_text import budget_noun, errors_name, loss_text
 from verifier.report.wording import is_logistic
 from verifier.tables.output import whole_path
 from verifier.tables.settings import setting_text
@@ -160,7 +160,8 @@ def _budget_axes(axes: Axes, settings: dict[str, Any], last: int, title: str, ha
     axes.set(
         xlim=(0, last), ylim=(-0.02, 1.02), ylabel=f"Decisions {'proved' if settings['guaranteed'] else 'found'} robust"
     )
-    axes.set_xlabel("Wrong training labels allowed (and their share of all rows)")
+    noun = budget_noun(settings).replace("label", "training label").capitalize()
+    axes.set_xlabel(f"{noun}s allowed (and their share of all rows)")
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(
         FuncFormatter(lambda value, _: f"{value:,.0f}\n{float(f'{100 * value / rows:.2g}'):g}%")

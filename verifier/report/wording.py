@@ -231,8 +231,9 @@ def _missing(errors: Settings) -> str:
     fixed_first = sorted(errors["domain"].items(), key=lambda column: len(column[1].get("values", ())) != 1)
     columns = _first_few([f"{quote(name)} is {values(allowed)}" for name, allowed in fixed_first])
     weight = "" if errors["weight"] == "1" else f", each of weight {errors['weight']}"
+    rows = "Rows" if errors["budget"] is None else f"At most {count(errors['budget'], 'row')}"
     return (
-        f"At most {count(errors['budget'], 'row')} may be missing{weight}. In each, the label is "
+        f"{rows} may be missing{weight}. In each, the label is "
         f"{values(errors['label'])}{'; ' if columns else ''}{columns}."
     )
 

@@ -42,7 +42,9 @@ def write_certify_report(
     findings = replace(findings, frame=findings.frame.reset_index(drop=True))
     about_decisions, size = settings["subject"] == "decisions", len(findings.frame)
     by_fragility = most_fragile(findings, size).index.tolist()
-    has_curve = about_decisions and size > 1 and Use.CURVE in answer_of(result).entry.uses
+    # Under other errors, a result says next to nothing about smaller budgets.
+    has_brackets = wording.only_labels(settings) or (wording.counts_rows(settings) and len(settings["errors"]) == 1)
+    has_curve = about_decisions and size > 1 and has_brackets and Use.CURVE in answer_of(result).entry.uses
     basis = Basis.of(
         settings, findings.provenance, origin, notes, searched=findings.has_attained_range, anonymous=anonymous
     )

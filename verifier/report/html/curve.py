@@ -33,15 +33,16 @@ def robustness_curve(result: Result, findings: Findings) -> tuple[Chart, Table]:
         [f"{budget:,}", f"{100 * budget / settings['training_rows']:.2f}%", *(percent(rate[place]) for rate in rates)]
         for place, budget in enumerate(curve.budgets)
     ]
+    errors = f"{wording.error_noun(settings)}s"
     robust = "proved robust" if settings["guaranteed"] else "that appear robust"
     chart = Chart(
-        description=f"The share of {things} {robust} is {rows[0][2]} with no wrong labels, and {rows[-1][2]} with "
+        description=f"The share of {things} {robust} is {rows[0][2]} with no {errors}, and {rows[-1][2]} with "
         f"{rows[-1][0]}.",
         series=series,
         span=(0, last),
         ticks=[(tick, f"{tick:,.0f}") for tick in round_ticks(last, 8, least_step=1)],
-        x_title="Budget: wrong training labels allowed",
+        x_title=f"Budget: {errors.replace('label', 'training label')} allowed",
         y_title=f"{things.capitalize()} {robust}",
         x_mark=(settings["budget"], f"budget: {settings['budget']:,}") if settings["budget"] <= last else None,
     )
-    return chart, Table(["Wrong labels", "Of all rows", *names], rows, ">" * (2 + len(names)))
+    return chart, Table([errors.capitalize(), "Of all rows", *names], rows, ">" * (2 + len(names)))
