@@ -3,8 +3,10 @@
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+import verifier
 from tests.cli.commands import document
 
 ROOT = Path(__file__).parents[2]
@@ -35,6 +37,16 @@ def test_each_errors_file_gives_what_the_python_before_it_gives():
                 assert [row[end] for row in found] == pytest.approx(expected[end].tolist(), rel=1e-9)
             compared += 1
     assert compared == 5
+
+
+def test_the_page_on_studies_gives_one_bracket_both_ways():
+    (_, command), (_, code) = blocks("docs/how-to/studies.md")
+    trial = pd.DataFrame({"treated": [1] * 60 + [0] * 60, "profit": [*range(1, 61), *[28.7] * 60]})
+    trial.to_csv("trial.csv", index=False)
+    names = {"verifier": verifier, "X": trial[["treated"]], "y": trial["profit"]}
+    exec(code, names)
+    (record,) = document(command.removeprefix("verifier ").strip())["decisions"]
+    assert record["fewest_errors"] == len(names["result"].witness(0)) == 4
 
 
 def test_the_python_page_runs(capsys):
