@@ -4,6 +4,7 @@
 
 An input is certificate.json, train.csv and decisions.csv joined by NUL bytes. The hashes are filled in, so that damage
 reaches the table reader and the mathematics. Any outcome but an acceptance or a one-line rejection is a find.
+With `--logistic` after the folder, it starts from certificates of logistic regression.
 """
 
 import hashlib
@@ -13,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.certificate import prover, rounded
+from tests.certificate import logistic_forgeries, prover, rounded
 from tests.certificate.oracle import Draft
 from verifier.certificate import check, checker
 
@@ -69,6 +70,12 @@ def seeds(count):
             yield found[0]
 
 
+def logistic_seeds(count, folder):
+    yield Draft.read(Path(__file__).parent / "logistic")
+    for seed in range(count):
+        yield from (logistic_forgeries.written(result, folder) for result in logistic_forgeries.results_of(seed))
+
+
 def functions_of_the_checker():
     for name, module in list(sys.modules.items()):
         for value in vars(module).values() if name.startswith(checker.__name__) else ():
@@ -91,7 +98,8 @@ def main():
     corpus = Path(sys.argv[1])
     corpus.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        for number, draft in enumerate(seeds(120)):
+        drafts = logistic_seeds(12, Path(scratch)) if "--logistic" in sys.argv else seeds(120)
+        for number, draft in enumerate(drafts):
             (corpus / f"seed-{number}").write_bytes(as_bytes(draft, Path(scratch)))
         for function in set(functions_of_the_checker()):
             atheris.instrument_func(function)

@@ -17,7 +17,7 @@ from verifier.certificate.checker.logistic import log_odds
 from verifier.certificate.checker.logistic_fit import Cholesky, Optimum, Scaled, sigmoid
 
 EXAMPLE = Path(__file__).parent / "logistic"
-END_BITS = 2**bounds.END_BITS
+GRID = 2**bounds.END_BITS
 
 
 @pytest.fixture(autouse=True)
@@ -82,7 +82,7 @@ def test_a_cells_curvature_covers_its_points_terms():
         score = mpmath.mpf(rng.choice([-30, -6, -2, -0.3, 0, 1, 5]))
         p, end = mpmath.sigmoid(score), rng.choice([100, 1024, 3000, 20_000, 200_000])
         h, mass, flippable = p * (1 - p), rng.choice([2, 50]), rng.choice([0, 1, 2])
-        pull, price = rng.choice([-40, -1, 0, 1, 40]), min(end / END_BITS, rng.choice([0.25, 0.7, 3]))
+        pull, price = rng.choice([-40, -1, 0, 1, 40]), min(end / GRID, rng.choice([0.25, 0.7, 3]))
         near = mpmath.mpf(2) ** -40
         for cell in bounds.cells_of(int(p * 4**bits), int(h * 4**bits), end, mass, flippable, bits):
             found = bounds.cell_curvature(cell, pull << bits, int(price * 2**bits), 4**bits)
@@ -92,7 +92,7 @@ def test_a_cells_curvature_covers_its_points_terms():
                 terms = -mass * (pull * (rise - h * move) + move * rise) + flippable * max(move - price, 0)
                 assert terms <= found * move**2 / 8**bits
             near = far
-        assert near * END_BITS == end
+        assert near * GRID == end
 
 
 def one_column(folder, rng):
@@ -144,7 +144,7 @@ def test_any_hints_give_true_intervals_and_true_bounds(tmp_path, seed):
         return Fraction(rng.choice(["1e-4", "0.003", "0.03", "0.3", "3"])), Fraction(rng.choice(["0", "0", "0.3"]))
 
     def hints():
-        prices = [[rng.choice([0, 0, 3 * END_BITS])] * slots for _ in range(2)]
+        prices = [[rng.choice([0, 0, 3 * GRID])] * slots for _ in range(2)]
         ceilings = {0: rng.choice([-900, -9, 0])} if rng.random() < 0.3 else {}
         return bounds.Hints(prices[0], ceilings, prices[1], [(slot, multipliers()) for slot in range(slots)])
 
@@ -158,7 +158,7 @@ def test_any_hints_give_true_intervals_and_true_bounds(tmp_path, seed):
             continue
         for score in scores.values():
             moves = [side * cell * (score - start) for cell in cells for side in (-1, 1)]
-            assert all(move * END_BITS < end for move, end in zip(moves, found.ends, strict=True))
+            assert all(move * GRID < end for move, end in zip(moves, found.ends, strict=True))
         for side in -1, 1:
             for each in None, multipliers(), multipliers(), multipliers():
                 if rise := found.rise(points.query([side]), each):

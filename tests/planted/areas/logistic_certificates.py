@@ -3,7 +3,8 @@
 from tests.planted import Planted
 
 STEPS = "certificate/test_logistic_steps.py"
-FORGERIES = "certificate/test_logistic.py"
+PAGE = "certificate/test_logistic_page.py"
+FORGERIES = "certificate/test_logistic.py::test_forgeries_are_rejected"
 
 LOSSES = {
     "logistic_fit": [
@@ -16,6 +17,11 @@ LOSSES = {
     "logistic_bound": [
         ("the secant is least at the far end", "max(m_near, m_far)", "m_far"),
         ("flips leave nothing unpaid", "    if far <= price:\n        return paid", "    if far:\n        return paid"),
+        ("the drift has no flips", " + energy)[1]", ")[1]"),
+        ("the drift misses the residual", " + centre.residual  # G7", ""),
+        ("one flip at a point", "self.budget * self.heaviest.get(slot, 0)", "self.heaviest.get(slot, 0)"),
+        ("a first cell may be unpaid", "max(CELL_CUTS[1], stated[slot])", "stated[slot]"),
+        ("the root is too small", "1 + 4 * most / square", "1 + 5 * most / square"),
         ("a ceiling has no surplus", "return surplus * self.unit**5", "return 0 * self.unit"),
         ("the ellipsoid misses the residual", " + self.centre.residual * self.drift\n", "\n"),
         ("a bound misses the residual", "centre.residual * (centre.hessian.length(x) + missed) + ", ""),
@@ -30,8 +36,10 @@ LOSSES = {
     ],
 }
 
+TESTS = {"logistic_fit": STEPS, "logistic_bound": f"{PAGE} {STEPS}", "logistic": FORGERIES}
+
 ERRORS = [
-    Planted(name, f"certificate/checker/{part}.py", text, planted, FORGERIES if part == "logistic" else STEPS)
+    Planted(name, f"certificate/checker/{part}.py", text, planted, TESTS[part])
     for part, losses in LOSSES.items()
     for name, text, planted in losses
 ]
