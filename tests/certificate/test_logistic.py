@@ -22,7 +22,7 @@ from tests.certificate import logistic_forgeries as forging
 from tests.certificate.logistic_forgeries import Truth, falsehood, rejection, single_claims, written
 from tests.certificate.oracle import Draft
 from tests.certificate.test_commands import run
-from verifier.certificate import check, writer
+from verifier.certificate import check, logistic_regions, writer
 from verifier.certificate.checker import logistic, logistic_fit
 
 THOROUGH = os.environ.get("HYPOTHESIS_PROFILE") == "thorough"
@@ -136,6 +136,28 @@ def test_the_writer_counts_what_it_leaves_unproved(tmp_path, monkeypatch):
     assert "2 called robust" in lines_of(tmp_path)[-1]
     assert steps == sorted(steps)
     assert steps[-1][0] == steps[-1][1]
+
+
+def test_a_region_that_is_slow_to_confirm_is_used_only_where_a_quick_one_falls_short(tmp_path, monkeypatch):
+    rng = np.random.default_rng(1)
+    X = pd.DataFrame({name: rng.choice(list("abcd"), 600, p=[0.5, 0.3, 0.15, 0.05]) for name in "uv"})
+    model = verifier.fit(X, rng.random(600) < np.where(X["u"] == "a", 0.1, 0.6), model="logistic")
+    monkeypatch.setattr("verifier.search.logistic.regions.region_by_energy", lambda case: None)
+    monkeypatch.setattr("verifier.certificate.logistic_proofs.MOST_DATASETS", 1)
+    monkeypatch.setattr(logistic_regions, "ALLOWANCE", 0)
+
+    def vouched(cutoff):
+        """How many robust verdicts, and whether the first region bounds rows singly."""
+        result = model.certify(X.drop_duplicates(), verifier.LabelErrors(12), cutoff=cutoff)
+        cover = written(result, tmp_path).top["evidence"]["logistic"]["covers"][0]
+        return sum("': robust: " in line for line in lines_of(tmp_path)), bool(cover["cases"][0]["regions"][0]["moves"])
+
+    assert vouched(1 - 1e-12) == (16, False)
+    slowly, singly = vouched(0.3)
+    monkeypatch.setattr(logistic_regions, "LONG_ALLOWANCE", 0)
+    quickly, still_singly = vouched(0.3)
+    assert (singly, still_singly) == (True, False)
+    assert slowly > quickly > 0
 
 
 def test_a_budget_beyond_the_rows(tmp_path):

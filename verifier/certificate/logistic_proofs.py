@@ -13,7 +13,7 @@ from verifier.certificate.cells import Json
 from verifier.certificate.checker.logistic import FlipCase, FlipCover, LogisticProver, Stake
 from verifier.certificate.checker.logistic_fit import LOGISTIC_BITS, Optimum
 from verifier.certificate.checker.reading import Rejected
-from verifier.certificate.logistic_regions import Chains, regions_json
+from verifier.certificate.logistic_regions import Chains, chains_for, regions_json
 from verifier.certificate.proofs import Proved, Request, power_of_ten_above
 from verifier.certificate.vectors import hex_vector, null_columns, null_vector
 from verifier.core.arithmetic.exact import decimal_of
@@ -152,12 +152,12 @@ class _Proofs:
             short = self._safe < np.minimum(self._wanted, budget)
             if not len(lines := np.flatnonzero(short & ((self._wanted > budget // 2) | (rung == 0)))):
                 continue
-            chains = Chains(solver.outer.cover(budget))
-            if rung == 0:
-                robust = self._wanted >= budget
-                chains.narrow_for(self._vectors[robust], self._margins[robust], lambda: self._advance(0))
-            if any(chains.chains):
-                self._use_bounds(chains, lines, budget if rung else max(budget, int(self._wanted.max())))
+            robust, cover = (self._wanted >= budget) & (rung == 0), solver.outer.cover(budget)
+            for chains in chains_for(cover, self._vectors[robust], self._margins[robust], lambda: self._advance(0)):
+                if any(chains.chains):
+                    self._use_bounds(chains, lines, budget if rung else max(budget, int(self._wanted.max())))
+                if np.any(self._safe[robust]):
+                    break
 
     def _use_bounds(self, chains: Chains, lines: Indices, budget: int) -> None:
         engine, extreme = chains.cover, self._placed(chains.cover.extreme)

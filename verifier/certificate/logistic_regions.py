@@ -1,6 +1,6 @@
 """Regions for a logistic certificate. They are found in floats, and kept small enough for the checker to replay."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,10 +10,12 @@ from verifier.core.arithmetic.numbers import Floats, Indices, Mask
 from verifier.core.logistic.cover import Cover
 from verifier.core.logistic.region import Attempts, Case, Region
 from verifier.search.logistic.multipliers import tighten
-from verifier.search.logistic.prices import bound_by_some_energy, leverages, priced_region
+from verifier.search.logistic.prices import bound_by_some_energy, leverages, priced_region, region_by_energy
 
 ALLOWANCE = 9e10
 """For the bounds on training rows in one cover, in the units of `cost_of_replay`: about a minute and a half."""
+LONG_ALLOWANCE = 4e11
+"""The same, where robust verdicts rest on a first region that takes more than that to confirm."""
 
 _BLOCK = 64
 _FIRST_PASS, _GROWTH = 64, 4  # slots
@@ -24,14 +26,23 @@ _ENOUGH = 0.97  # of the robust verdicts
 class Chains:
     """For each case of a cover, regions of which each lies inside the one before. A case may have none."""
 
-    def __init__(self, cover: Cover) -> None:
-        self.cover, self._allowance = cover, ALLOWANCE
+    def __init__(self, cover: Cover, *, long: bool = False) -> None:
+        self.cover, self._allowance = cover, LONG_ALLOWANCE if long else ALLOWANCE
+        self.widened = False
+        """Whether some case starts from a wider region than the engine's, which would pass the allowance."""
         self.chains = [self._first(region) for region in cover.regions]
+        self._allowance = min(self._allowance, ALLOWANCE)
+
+    @property
+    def _complete(self) -> bool:
+        """A case with no flips left needs no region."""
+        pairs = zip(self.chains, self.cover.cases, strict=True)
+        return all(chain or (case is not None and not case.flips.budget) for chain, case in pairs)
 
     def hints(self, vectors: Floats, margins: Floats) -> tuple[list[list[list[str] | None]], Mask]:
         """For each line, multipliers for each case with regions, and whether they seem to keep it below its margin."""
         found: list[list[list[str] | None]] = [[] for _ in vectors]
-        safe = np.full(len(vectors), all(self.chains))
+        safe = np.full(len(vectors), self._complete)
         for chain in filter(None, self.chains):
             multipliers = np.full((len(vectors), 4), np.nan)
             ellipsoid = [self.cover.attempts(chain[-1], vectors[part], margins[part]) for part in _blocks(vectors)]
@@ -46,25 +57,24 @@ class Chains:
                 line.append(_multipliers(each))
         return found, safe
 
-    def narrow_for(self, vectors: Floats, margins: Floats, advance: Callable[[], None]) -> None:
-        """Bounds ever more training rows singly, until these lines are nearly all safe or the allowance is spent."""
-        size, tolerated = _FIRST_PASS, (1 - _ENOUGH) * len(vectors)
-        while all(self.chains):
-            cost = sum(cost_of_replay(chain[-1].case) for chain in self.chains)
-            if (size := min(size, int(self._allowance / cost))) < _FIRST_PASS // 4:
-                break
+    def narrow_for(self, vectors: Floats, margins: Floats, advance: Callable[[], None]) -> bool:
+        """Bounds ever more training rows singly, within the allowance. True once these lines seem nearly all safe."""
+        size, tolerated, is_last = _FIRST_PASS, (1 - _ENOUGH) * len(vectors), False
+        while self._complete and (chains := list(filter(None, self.chains))):
             safe = self.hints(vectors, margins)[1]
             if len(vectors := vectors[~safe]) <= tolerated:
                 break
-            for chain in self.chains:
+            cost = sum(cost_of_replay(chain[-1].case) for chain in chains)
+            if is_last or (size := min(size, int(self._allowance / cost))) < _FIRST_PASS // 4:
+                break
+            for chain in chains:
                 chain.append(_narrowed(chain[-1], size, advance))
             margins, self._allowance = margins[~safe], self._allowance - size * cost
-            if size >= _GROWTH * self.chains[0][0].ends.size:
-                break
-            size *= _GROWTH
+            size, is_last = _GROWTH * size, size >= _GROWTH * chains[0][0].ends.size
+        return len(vectors) <= tolerated
 
     def _first(self, region: Region | None) -> list[Region]:
-        """The engine's first region afresh, with just the bounds that confirm it."""
+        """The engine's first region afresh, with just the bounds that confirm it, or else one that needs none."""
         while region is not None and region.parent is not None:
             region = region.parent
         if region is None or not region.case.flips.budget:
@@ -79,9 +89,21 @@ class Chains:
             region.multipliers[outside],
         )
         if (cost := outside.sum() * cost_of_replay(region.case)) > self._allowance:
-            return []
+            self.widened, wider = True, region_by_energy(region.case)
+            return [] if wider is None else [wider]
         self._allowance -= cost
         return [first]
+
+
+def chains_for(cover: Cover, vectors: Floats, margins: Floats, advance: Callable[[], None]) -> Iterator[Chains]:
+    """Choices for keeping these lines safe, the most promising first. A slow one is offered only where it is needed."""
+    quick = Chains(cover)
+    if not quick.narrow_for(vectors, margins, advance) and quick.widened:
+        slow = Chains(cover, long=True)
+        if not slow.widened:
+            slow.narrow_for(vectors, margins, advance)
+            yield slow
+    yield quick
 
 
 def cost_of_replay(case: Case) -> float:
