@@ -26,6 +26,7 @@ QUESTIONS = [
     f"{CLASSES.replace('promoted', 'grade')} --budget 2",
     f"{AMOUNTS} --budget 3 --delta 10% --log-label --epsilon 2%",
     *(f"{CLASSES} --errors {name}.toml" for name in ERRORS),
+    f"{AMOUNTS} --absorb sex --spurious-rows 3 --epsilon 0.5",
 ]
 ASKED = f"{CLASSES} --budget 3"
 
@@ -107,6 +108,9 @@ def test_claims_about_coefficients():
     question = "train.csv --label wage --features years,rating --delta 1 --budget 3 --ridge 0"
     run(f"coefficients {question} --output claims.csv")
     assert judged(f"judge {question} claims.csv --coefficients")["summary"] == all_confirmed(3)
+    write("id,verdict\nRating,fragile\n", "one.csv")
+    found = judged(f"judge {question.replace('--delta 1', '--delta 1000')} one.csv --coefficients")
+    assert (found["summary"], found["unclaimed"], found["claims"][0]["id"]) == (all_confirmed(1), 2, "rating")
     assert "TRAIN CLAIMS --coefficients" in refusal(f"judge {question} claims.csv")
     assert "--epsilon does not go" in refusal(f"judge {question} claims.csv --coefficients --epsilon 1")
 

@@ -104,14 +104,14 @@ def case(request):
 
 
 def test_every_solver_confirms_its_own_records(case):
-    result = case.model.certify(POINTS, case.errors, **case.rule)
+    result = case.model.certify(case.points, case.errors, **case.rule)
     judgement = verifier.judge(result, result.to_frame().astype(str))
     assert judgement.summary == {"claims": len(POINTS), "confirmed": len(POINTS), "refuted": 0, "undecided": 0}
     assert judgement.parts["lower"]["claims"] == len(POINTS)
 
 
 def test_every_solver_refutes_a_range_that_is_too_narrow_and_no_true_one(case):
-    result, given = case.model.certify(POINTS, case.errors, **case.rule), case.refit({})[0]
+    result, given = case.model.certify(case.points, case.errors, **case.rule), case.refit({})[0]
     leads = lambda scores: [float(lead(scores[:, place], given[place])) for place in range(len(POINTS))]  # noqa: E731
     refits = np.array([leads(case.refit(edits)[1]) for _, edits in case.datasets()])
     lower, upper, ids = refits.min(axis=0), refits.max(axis=0), range(len(POINTS))
@@ -183,6 +183,7 @@ def test_a_score_that_nothing_moves_is_not_taken_for_its_float(errors):
     "options",
     [
         {"method": "box"},
+        {"method": "verdicts"},
         {"arithmetic": "float"},
         {"arithmetic": "interval"},
         {"arithmetic": "interval", "precision": 8},

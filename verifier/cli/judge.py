@@ -68,6 +68,7 @@ def judge(
         from verifier.cli.errors_file import stated_errors
         from verifier.cli.training import Training
         from verifier.judging.judgement import checked_tolerance, judge_claims
+        from verifier.judging.matching import places_of
         from verifier.solvers import Use
         from verifier.tables.claims import read_claims
     if coefficients != (claims is None):
@@ -85,14 +86,17 @@ def judge(
             cases = None if coefficients else training.read_decisions(decisions, sheet=decisions_sheet)
         with training.naming_faulty_section(), working("Certifying") as progress:
             if cases is None:
-                result = training.model.coefficients(training.errors, progress=progress)
+                names = training.model.coefficient_names
+                places = sorted(place for place in places_of(stated, names, "coefficient") if place is not None)
+                only, unasked = [names[place] for place in places], len(names) - len(places)
+                result = training.model.coefficients(training.errors, only=only, progress=progress)
             else:
                 asked: dict[str, Any] = cases.limits(rule) | {"ids": cases.ids, "progress": progress}
-                result = training.model.certify(cases.X, training.errors, **asked)
+                result, unasked = training.model.certify(cases.X, training.errors, **asked), 0
         provenance = training.provenance(cases)
         left_out = {row.id: f"left out: {row.reason}" for row in provenance.unanswered if row.id is not None}
         with working("Judging") as progress:
-            judgement = judge_claims(result, stated, room, progress, left_out)
+            judgement = judge_claims(result, stated, room, progress, left_out, unasked)
         settings = judgement.settings
         show_notes(
             [*([] if out.prints_table else cautions_in(settings)), *training.notes(judgement.notes, settings, cases)]

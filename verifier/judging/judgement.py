@@ -67,8 +67,12 @@ def judge_claims(
     tolerance: Fraction,
     progress: Progress | None = None,
     unassessed: Mapping[str, str] | None = None,
+    unasked: int = 0,
 ) -> Judgement:
-    """`unassessed` has the reason for each id that the result leaves out. A claim about it is undecided."""
+    """`unassessed` has the reason for each id that the result leaves out. A claim about it is undecided.
+
+    `unasked` counts the decisions that the result was spared, since nothing is claimed about them.
+    """
     answer, absent = answer_of(result), unassessed or {}
     noun, errors, known = _noun(answer), answer.solver.errors, len(result)
     ids = [*id_texts(answer.question.ids).tolist(), *absent]
@@ -84,7 +88,7 @@ def judge_claims(
         elif not answer.bounds.determined[case.place]:
             case.obstacle = answer.question.unseen.get(case.place, f"the training data does not determine this {noun}")
     Inquiry(answer, [case for case in cases if case.place < known], progress).run()
-    return Judgement(result, claims, cases, tolerance)
+    return Judgement(result, claims, cases, tolerance, unasked)
 
 
 def _noun(answer: Answer) -> str:
@@ -97,9 +101,11 @@ class Judgement:
     A claim is a row that states anything. It is refuted if any part of it is, and confirmed if all are.
     """
 
-    def __init__(self, result: Result, claims: Claims, cases: Sequence[Case], tolerance: Fraction) -> None:
+    def __init__(
+        self, result: Result, claims: Claims, cases: Sequence[Case], tolerance: Fraction, unasked: int
+    ) -> None:
         self._result, self._claims, self._cases, self._tolerance = result, claims, cases, tolerance
-        self._frame = records_of(cases, claims.parts)
+        self._frame, self._unasked = records_of(cases, claims.parts), unasked
 
     def __len__(self) -> int:
         return len(self._cases)
@@ -117,7 +123,7 @@ class Judgement:
     @property
     def unclaimed(self) -> int:
         """How many of the result's decisions nothing is claimed about."""
-        return len(self._result) - sum(case.place < len(self._result) for case in self._cases)
+        return self._unasked + len(self._result) - sum(case.place < len(self._result) for case in self._cases)
 
     @cached_property
     def settings(self) -> dict[str, Any]:
