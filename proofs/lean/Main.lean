@@ -23,8 +23,9 @@ def main (arguments : List String) : IO UInt32 := do
     | .error error => .rejected ((toString error).replace "\n" "")
   match answer with
   | .accepted entries =>
-    let tally (verdict : Verdict) := entries.countP (·.claim.verdict = verdict)
-    IO.println s!"accepted: {tally .robust} robust, {tally .fragile} fragile, {tally .unknown} unknown"
+    let tally (verdict : Verdict) := entries.countP (·.verdict = verdict)
+    let caveat := if entries.any (·.rows.isSome) then "; their ranges and fewest_errors are NOT VOUCHED FOR" else ""
+    IO.println s!"accepted: {tally .robust} robust, {tally .fragile} fragile, {tally .unknown} unknown{caveat}"
     return 0
   | .rejected why => IO.println s!"rejected: {why}"; return 1
   | .unsupported what => IO.println s!"not checked: this checker does not read {what}"; return 3

@@ -10,10 +10,13 @@ inductive Answer where
   | unsupported (what : String)
 
 def Entry.complaint (entry : Entry) : Option String :=
-  match entry.claim.check entry.subject entry.proof with
+  match entry.claim.check entry.subject entry.proof >>= fun _ => entry.rows.elim (.ok ()) (·.proof.check entry.proof entry.subject) with
   | .ok () => none
   | .error why => some s!"claim {Reader.quote entry.id}: {why}"
 
+def Entry.vouched (entry : Entry) : Bool := entry.rows.all fun rows => rows.stated = rows.proof.verdict
+
+/-- A folder is accepted only if every verdict in it is proved. -/
 def Folder.check (folder : Folder) : Answer :=
   match folder.read with
   | .error why => .rejected why
@@ -21,6 +24,7 @@ def Folder.check (folder : Folder) : Answer :=
   | .ok (.entries entries) =>
     match entries.findSome? Entry.complaint with
     | some why => .rejected why
-    | none => .accepted entries
+    | none => if entries.all Entry.vouched then .accepted entries else
+      .unsupported s!"robust verdicts that come with no proof, of which there are {entries.countP (!·.vouched)}"
 
 end Verifier

@@ -13,6 +13,8 @@ structure Evidence where
   scale : Vec
   /-- sⱼ·Gⱼₗ·sₗ, which is nearly A⁻¹. -/
   inverse : Nat → Vec
+  /-- sⱼ·Mⱼₗ. Only the bound for spurious rows reads it. -/
+  factor : Nat → Vec := fun _ _ => 0
   /-- The null vector of each pinned column. -/
   null : Nat → Vec
   bits : Nat

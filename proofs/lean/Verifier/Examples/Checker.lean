@@ -1,4 +1,4 @@
-import Verifier.Examples.Data
+import Verifier.Examples.Removal
 import Verifier.Theorems.Checker
 
 /-! The checker accepts true claims and refuses false ones. tests/lean runs it on whole folders. -/
@@ -44,6 +44,29 @@ theorem threeClasses_need_one_error :
     Claim.Holds { budget := 0, decision := some 1, verdict := .robust, fewest := .exact 1 } (.contest threeClasses) :=
   accepted_claim_holds (proof := .solution (vec [1 / 5])) rfl (accepted (by decide +kernel))
 
+def oneSpurious : Removals := { budget := 1, eligible := fun _ => true }
+
+/-- The score is 13/5, and the least that it can be without one row is 21/11. -/
+def above (threshold : Rat) : Subject :=
+  .question { model := threeRows, y := vec [1, 3, 2], errors := withinOne 0, x := vec [3], rule := .threshold threshold }
+
+def checkBounded (threshold : Rat) : Except String Unit := do
+  let evidence : Evidence :=
+    { scale := fun _ => 1, inverse := fun _ _ => 1 / 15, factor := fun _ _ => 1058 / 4096, null := fun _ _ => 0, bits := 20 }
+  let inverse ← evidence.confirm threeRows
+  let drift ← (← inverse.lengths).drift oneSpurious (vec [1, 3, 2]) (vec [13 / 15]) (117 / 100)
+  (RowProof.bounded drift).check (.solution (vec [1 / 5])) (above threshold)
+
+theorem stays_above_one : (above 1).RobustWithout oneSpurious := by
+  have h := accepted (x := checkBounded 1) (by decide +kernel)
+  simp only [checkBounded, bind_eq_ok] at h
+  obtain ⟨_, -, _, -, _, -, checked⟩ := h
+  exact accepted_removal_holds (proof := .bounded _) (subject := above 1) rfl checked
+
+theorem may_fall_below_two : (above 2).FragileWithout oneSpurious ∧ ¬(checkBounded 2).isOk :=
+  ⟨accepted_removal_holds (m := threeRows) (r := oneSpurious) (subject := above 2) (scoring := .solution (vec [1 / 5]))
+    (proof := .changed (· == 1) (.exact (vec [3 / 11]))) rfl (accepted (by decide +kernel)), by decide +kernel⟩
+
 def tinyFolder : Folder :=
   let train := "x,y\n-2,no\n1,yes\n"
   let decisions := "id,x\na,5\n"
@@ -65,6 +88,6 @@ def tinyFolder : Folder :=
 #guard tinyFolder.check matches .accepted [_]
 
 theorem tinyFolder_holds {entry : Entry} (h : tinyFolder.check = .accepted [entry]) : entry.claim.Holds entry.subject :=
-  (accepted_folder_holds h).2 entry (.head _)
+  ((accepted_folder_holds h).2 entry (.head _)).1
 
 end Verifier.Examples

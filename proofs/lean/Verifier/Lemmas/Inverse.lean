@@ -39,17 +39,17 @@ namespace Inverse
 
 variable (inv : Inverse m)
 
-/-- Step 1: adding null vectors makes a solution 0 in the pinned columns, and keeps its score. -/
-theorem exists_pinned (blind : ∀ j < m.columns, inv.scale j = 0 → dot m.columns x (inv.null j) = 0) (solved : m.Solves θ b) :
-    ∀ n ≤ m.columns, ∃ θ', m.Solves θ' b ∧ dot m.columns x θ' = dot m.columns x θ ∧ ∀ j < n, inv.scale j = 0 → θ' j = 0
+/-- Step 1: adding null vectors makes a vector 0 in the pinned columns, and keeps its score and any property that they keep. -/
+theorem exists_pinned {P : Vec → Prop} (blind : ∀ j < m.columns, inv.scale j = 0 → dot m.columns x (inv.null j) = 0)
+    (keeps : ∀ θ v (c : Rat), P θ → m.Solves v (fun _ => 0) → P fun j => θ j + c * v j) (solved : P θ) :
+    ∀ n ≤ m.columns, ∃ θ', P θ' ∧ dot m.columns x θ' = dot m.columns x θ ∧ ∀ j < n, inv.scale j = 0 → θ' j = 0
   | 0, _ => ⟨θ, solved, rfl, by omega⟩
   | n + 1, hn => by
-    obtain ⟨θ', solved', same, zero⟩ := exists_pinned blind solved n (by omega)
+    obtain ⟨θ', solved', same, zero⟩ := exists_pinned blind keeps solved n (by omega)
     by_cases pinned : inv.scale n = 0
     · obtain ⟨null, own⟩ := inv.pinned n hn pinned
-      refine ⟨fun j => θ' j + -(θ' n / inv.null n n) * inv.null n j, fun j hj => ?_, ?_,
+      refine ⟨fun j => θ' j + -(θ' n / inv.null n n) * inv.null n j, keeps _ _ _ solved' null, ?_,
         Nat.forall_lt_succ_right.mpr ⟨fun j hj h => ?_, fun _ => ?_⟩⟩
-      · rw [dot_add_mul, null j hj, solved' j hj, Rat.mul_zero, Rat.add_zero]
       · rw [dot_add_mul, blind n hn pinned, same, Rat.mul_zero, Rat.add_zero]
       · simp only [zero j hj h, (own j (by omega) h).mpr (by omega), Rat.mul_zero, Rat.add_zero]
       · simp only [Rat.neg_mul, Rat.div_mul_cancel fun h => (own n hn pinned).mp h rfl, Rat.add_neg_cancel]
@@ -87,7 +87,8 @@ theorem solution_le {H : Rat} (positive : 0 ≤ H) (solved : m.Solves θ b) (zer
 theorem miss_le {H : Rat} (positive : 0 ≤ H) (blind : ∀ j < m.columns, inv.scale j = 0 → dot m.columns x (inv.null j) = 0)
     (fit : m.IsFit y θ) (small : ∀ i < m.rows, (y i).abs ≤ H) (w : Vec) :
     (dot m.columns x θ - dot m.rows (m.influence w) y).abs ≤ inv.size (inv.residual x w) * (inv.reach * H) := by
-  obtain ⟨θ', fit', same, zero⟩ := inv.exists_pinned blind fit _ (Nat.le_refl _)
+  obtain ⟨θ', fit', same, zero⟩ := inv.exists_pinned (P := m.IsFit y) blind
+    (fun _ _ _ fit null j hj => by rw [dot_add_mul, null j hj, fit j hj, Rat.mul_zero, Rat.add_zero]) fit _ (Nat.le_refl _)
   have bounded := inv.solution_le positive fit' zero fun l _ => by
     simpa only [Rat.mul_one, dot, Ridge.mass] using
       abs_dot_le (n := m.rows) (fun i => m.weight i * m.X i l) (b := y) (c := fun _ => 1) (by simpa only [Rat.one_mul] using small)

@@ -31,7 +31,9 @@ def evidence (size : Nat) (json : Json) : Read Evidence := do
   let rows := places.map (·.elim #[] fun j => Array.replicate j 0 ++ factor[j]!)
   let inverse := (rows.zip scales).map fun (left, s) => (rows.zip scales).map fun (right, t) =>
     s * ((left.zipWith (· * ·) right).sum : Int) * t
+  let scaled := (rows.zip scales).map fun (row, s) => places.map (·.elim 0 fun l => s * (row.getD l 0 : Int))
   return {
+    factor := fun j l => vec (scaled.getD j #[]) l
     scale := vec scales, bits
     inverse := fun j l => vec (inverse.getD j #[]) l
     null := fun j l => vec (nulls.getD (pinned.idxOf j) #[]) l }

@@ -119,6 +119,11 @@ def keys : Json → List String
   | object fields => fields.toList.map (·.1)
   | _ => []
 
+def except (json : Json) (others : List String) : Json :=
+  match json with
+  | object fields => object (fields.filter (·.1 ∉ others))
+  | _ => json
+
 /-- Refuses a key that is repeated or not listed. -/
 def only (json : Json) (known : List String) : Read Unit := do
   let object _ := json | throw "expected an object"

@@ -23,17 +23,19 @@ variable (r : Removals)
 def RobustWithout : Subject → Prop
   | question q => ∃ s, q.model.Scores q.y q.x s ∧
       ∀ gone, r.Allows q.model.rows gone → ∃ s', (q.model.without gone).Scores q.y q.x s' ∧ q.rule.changes s s' = false
-  | contest c => ∃ a, c.Wins c.labels a ∧
-      ∀ gone, r.Allows c.model.rows gone → Contest.Wins { c with model := c.model.without gone } c.labels a
-  | unseen => False
+  | _ => False
 
 /-- Removing some allowed rows changes the decision. -/
 def FragileWithout : Subject → Prop
   | question q => ∃ s, q.model.Scores q.y q.x s ∧
       ∃ gone, r.Allows q.model.rows gone ∧ ∃ s', (q.model.without gone).Scores q.y q.x s' ∧ q.rule.changes s s' = true
-  | contest c => ∃ a, c.Wins c.labels a ∧ ∃ gone, r.Allows c.model.rows gone ∧ ∃ b ∈ c.rivals a,
-      ∃ s, Contest.Margin { c with model := c.model.without gone } c.labels a b s ∧ beats a b s = false
-  | unseen => False
+  | _ => False
+
+/-- A verdict under spurious rows is true. `unknown` claims nothing. -/
+def HasVerdictWithout (subject : Subject) : Verdict → Prop
+  | .robust => subject.RobustWithout r
+  | .fragile => subject.FragileWithout r
+  | .unknown => True
 
 end Subject
 
