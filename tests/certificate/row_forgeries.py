@@ -161,9 +161,12 @@ def forgers(kind, folder):
             yield seed, Forger(rng, draft, folder)
 
 
-def forgeries(kind, folder):
-    """Without end: a name, a false certificate, and a true one with the same kind of proof."""
-    for seed, forger in forgers(kind, folder):
+def forgeries(kind, folder, errors=None):
+    """Without end: a name, a false certificate, and a true one with the same kind of proof.
+
+    `errors` names another kind, whose errors are to be allowed.
+    """
+    for seed, forger in forgers(errors or kind, folder):
         movements = [] if kind == "near" else list(filter(None, (forger.movement() for _ in range(2))))
         for place in range(FORGERIES_OF_EACH if movements or kind == "near" else 0):
             if pair := forger.fragile() if kind == "near" else forger.robust(forger.rng.choice(movements)):

@@ -50,20 +50,17 @@ def test_what_the_product_writes(lean, tmp_path):
     assert seen["near"] > 0
 
 
-def of_spurious_rows(kind, folder):
-    for name, false, true in row_forgeries.forgeries(kind, folder):
-        if [entry["kind"] for entry in false.top["errors"]] == ["removed"]:
-            yield name, false, true
-
-
-@pytest.mark.parametrize(("kind", "full_size"), [("removed", 500), ("near", 100)])
-def test_forgeries(lean, tmp_path, kind, full_size):
-    count, accepted = full_size if REQUIRED else 8, 0
-    for name, false, true in itertools.islice(of_spurious_rows(kind, tmp_path), count):
-        assert agreed_status(lean, false.write(tmp_path), name) == REJECTED
-        accepted += agreed_status(lean, true.write(tmp_path), name) == ACCEPTED
-    print(f"{kind}: {count} false certificates rejected and {accepted} true ones accepted by both")
-    assert accepted >= count / 2
+@pytest.mark.parametrize("kind", ["removed", "near"])
+def test_forgeries(lean, tmp_path, kind):
+    """The true twin of every fifth forgery shows that it is the false claim that is rejected."""
+    count, accepted = 1000 if REQUIRED else 10, 0
+    forgeries = itertools.islice(row_forgeries.forgeries(kind, tmp_path, errors="removed"), count)
+    for place, (name, false, true) in enumerate(forgeries):
+        assert agreed_status(lean, false.write(tmp_path), name) == REJECTED, name
+        if place % 5 == 0:
+            accepted += agreed_status(lean, true.write(tmp_path), name) == ACCEPTED
+    print(f"{kind}: {count} false certificates rejected, and {accepted} of {count // 5} true ones accepted, by both")
+    assert accepted >= count / 10
 
 
 def test_certificates_with_a_value_replaced_or_removed(lean, tmp_path):
