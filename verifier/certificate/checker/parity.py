@@ -48,6 +48,7 @@ class ParityProver(JointProver):
         need(not self.setting.question.by_epsilon, "rates need a threshold")
         self.way, self.limit = WAYS[choice(favourable, list(WAYS), "favourable")], number(limit)
         need(self.limit > 0, "limit must be above 0")
+        self.limit_text = limit  # never rounded, since a ratio may lie between the limit and its rounding
         groups, self.wheres = zip(*map(self.table.select, (first, second)), strict=True)
         return list(groups)
 
@@ -80,7 +81,7 @@ class ParityProver(JointProver):
             findings.append(Finding(f"the {measure} of the rates", words))
         findings += [self._verdict(), *self._unproved(values)]
         self.outcome = f"the ratio is always within {rate_words(values['lower'], -1)} to "
-        self.outcome += f"{rate_words(values['upper'], 1)}, and its side of {about(self.limit)} is "
+        self.outcome += f"{rate_words(values['upper'], 1)}, and its side of {self.limit_text} is "
         self.outcome += self.stated["verdict"].replace("unknown", "not settled")
         self.outcome += "; the tighter figures are NOT VOUCHED FOR" * bool(self.unproved)
         return findings
@@ -113,7 +114,7 @@ class ParityProver(JointProver):
         need(stated["side"] == found["side"], f"side is {quote(found['side'])}, not {quote(stated['side'])}")
         verdict = choice(stated["verdict"], VERDICTS, "verdict")
         need(verdict in ("unknown", found["verdict"]), f"the verdict is {verdict}, but the evidence does not show it")
-        words = f"the ratio is {found['side'] or 'not known to be on one side of'} {about(self.limit)}"
+        words = f"the ratio is {found['side'] or 'not known to be on one side of'} {self.limit_text}"
         if (least := stated["fewest_errors_lower"]) is not None:
             holds = 0 < whole(least, "fewest_errors_lower") <= (found["fewest_errors_lower"] or 0)
             need(holds, f"fewest_errors_lower is {least}, but the proof gives {found['fewest_errors_lower']}")

@@ -2,11 +2,17 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import compress
 from typing import Any
 
 from .errors import Errors
 from .model import Data
 from .reading import Table, fields, need, number, quote, texts, typed, whole
+
+
+def caution(can_change: object) -> str:
+    """Under errors that allow nothing, every decision is robust. A reader must not have to work that out."""
+    return "" if can_change else ". So THESE ERRORS CANNOT CHANGE THE FIT"
 
 
 class FeatureErrors(Errors):
@@ -17,7 +23,9 @@ class FeatureErrors(Errors):
         need(all(self.model.levels.get(name, []) is None for name in shifts), "only number features can shift")
         self.intervals = {name: self.model.train.interval(interval) for name, interval in shifts.items()}
         spans = [f"{quote(name)} by {span}" for name, (_, _, span) in self.intervals.items()]
-        return f"{self.scope('rows')} may have features off: {'; '.join(spans)}"
+        ends = (end for lows, highs, _ in self.intervals.values() for end in (lows, highs))
+        moves = any(any(map(all, zip(end, self.eligible, self.model.weights, strict=True))) for end in ends)
+        return f"{self.scope('rows')} may have features off: {'; '.join(spans)}{caution(self.count and moves)}"
 
     def apply(self, changes: list[Any], data: Data) -> None:
         read = cache(number)
@@ -33,7 +41,8 @@ class RemovedRows(Errors):
     FIELDS = "where"
 
     def read(self, entry: dict[str, Any]) -> str:
-        return f"{self.scope('rows')} may not belong"
+        counts = any(compress(self.model.weights, self.eligible))
+        return f"{self.scope('rows')} may not belong{caution(self.count and counts)}"
 
     def apply(self, changes: list[Any], data: Data) -> None:
         for row in self.changed_rows(changes, "rows"):
@@ -51,7 +60,9 @@ class AddedRows(Errors):
         self.labels = Range(entry["label"], self.model.classes or None)
         ranges = [f"{quote(name)} {allowed.words}" for name, allowed in self.domain.items()]
         ranges.append(f"the label {self.labels.words}")
-        return f"Up to {self.count} rows of weight {entry['weight']} may be missing, with {'; '.join(ranges)}"
+        exists = not any(allowed.is_empty for allowed in (*self.domain.values(), self.labels))
+        words = f"Up to {self.count} rows of weight {entry['weight']} may be missing, with {'; '.join(ranges)}"
+        return words + caution(self.count and self.weight and exists)
 
     def apply(self, changes: list[Any], data: Data) -> None:
         added = 0
@@ -79,6 +90,7 @@ class Range:
         given = texts(fields(value, "values")[0] if self.listed else fields(value, "low high"), "a range's values")
         need(names is None or set(given) <= set(names), "a range holds an unknown level or class")
         self.values = [self.read(text) for text in given]
+        self.is_empty = not self.values if self.listed else self.values[0] > self.values[1]
         self.words = f"in [{', '.join(map(quote, given))}]" if self.listed else f"from {given[0]} to {given[1]}"
 
     def admit(self, text: Any) -> str:
