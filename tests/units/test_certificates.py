@@ -64,6 +64,52 @@ def test_only_true_claims_are_accepted(log, form, tmp_path):
             break
 
 
+@pytest.mark.parametrize(("delta", "verdict"), [("50%", "robust"), (("-50%", "2000%"), "fragile")])
+def test_an_epsilon_that_equals_the_prediction(delta, verdict, tmp_path):
+    """The prediction is 200. No fall reaches 0, and only the larger rise passes 400."""
+    model = verifier.fit([[0]] * 4, [100, 100, 400, 400], task="regression", log_label=True)
+    verifier.write_certificate(model.certify([[0]], verifier.LabelErrors(1, delta=delta), epsilon=200), tmp_path)
+    draft = Draft.read(tmp_path)
+    assert rejection_of(draft, tmp_path) is None
+    counts = dict.fromkeys(["fewest_errors", "fewest_errors_lower", "fewest_errors_upper"])
+    for called in "robust", "fragile":
+        draft.top["decisions"][0].update(verdict=called, fewest_errors_status="unknown", **counts)
+        draft.top["summary"].update({"robust": 0, "fragile": 0, "unknown": 0, called: 1})
+        assert (rejection_of(draft, tmp_path) is None) == (called == verdict)
+
+
+def test_a_vast_fall_is_not_taken_to_pass_an_epsilon_that_equals_the_prediction(tmp_path):
+    model = verifier.fit([[0]], [200], task="regression", log_label=True)
+    errors = verifier.LabelErrors(1, delta=(Fraction(1, 10**90) - 200, 0))
+    verifier.write_certificate(model.certify([[0]], errors, epsilon=200), tmp_path)
+    draft = Draft.read(tmp_path)
+    assert rejection_of(draft, tmp_path) is None
+    draft.top["decisions"][0].update(verdict="fragile")
+    draft.top["summary"].update(robust=0, fragile=1, unknown=0)
+    assert "leaves open" in rejection_of(draft, tmp_path)
+
+
+@pytest.mark.parametrize("label", [1e-99, 1e-101, 1e-130, 1e303, 1e305])
+def test_a_range_is_stated_or_refused_at_any_size(label, tmp_path):
+    model = verifier.fit([[0]] * 2, [label] * 2, task="regression", log_label=True)
+    result = model.certify([[0]], verifier.LabelErrors(1, delta="20%"), epsilon="50%")
+    if label in (1e-99, 1e303):
+        verifier.write_certificate(result, tmp_path)
+        assert rejection_of(Draft.read(tmp_path), tmp_path) is None
+    else:
+        with pytest.raises(verifier.InputError, match="below 1e-100 or above 1e304"):
+            verifier.write_certificate(result, tmp_path)
+
+
+@pytest.mark.parametrize(("epsilon", "verdict"), [("0.5000000000001", "robust"), ("0.4999999999999", "fragile")])
+def test_an_epsilon_that_is_far_below_the_rounding_of_the_score(epsilon, verdict, tmp_path):
+    model = verifier.fit([[0]] * 2, [1e17] * 2, task="regression")
+    verifier.write_certificate(model.certify([[0]], verifier.LabelErrors(1, delta=1), epsilon=epsilon), tmp_path)
+    draft = Draft.read(tmp_path)
+    assert draft.top["decisions"][0]["verdict"] == verdict
+    assert rejection_of(draft, tmp_path) is None
+
+
 def test_the_checkers_own_logarithm_and_exponential():
     rng = random.Random(0)
     for _ in range(200):

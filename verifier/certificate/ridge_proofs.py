@@ -1,5 +1,6 @@
 """Proofs for ridge regression: rounded wherever the engine's floats settled a claim, and exact for the rest."""
 
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -25,6 +26,8 @@ from verifier.tables.text import quote
 _SOLVED_TOGETHER = 64
 # The engine settles a claim only with its own error bound to spare. The checker's radius is this many bits smaller.
 _SPARE_BITS = 32
+# The ends of a smaller prediction's range are mostly the floor that every radius has.
+_SMALLEST_EXPONENT = math.log(1e-100)
 
 
 def prove_labels(request: Request) -> Proved | None:
@@ -47,8 +50,8 @@ def prove_logarithms(request: Request) -> Proved | None:
         raise InputError(
             "The columns are too nearly collinear for a certificate about logarithms. Drop or rescale one."
         )
-    if (np.abs(np.column_stack([bounds.lower, bounds.upper])) > LARGEST_EXPONENT).any():
-        raise InputError("A range is beyond 1e±304, so a certificate cannot state it. Use other units.")
+    if ((bounds.lower < _SMALLEST_EXPONENT) | (bounds.upper > LARGEST_EXPONENT)).any():
+        raise InputError("A range goes below 1e-100 or above 1e304, so a certificate cannot state it. Use other units.")
     with np.errstate(all="ignore"):
         radii = 2 * inverse.radii(answer.question.queries, _largest_target(answer) + 1)
         needed = np.log2(np.maximum(radii, 1) / bounds.rounding)[bounds.determined] + _SPARE_BITS
@@ -116,8 +119,13 @@ def _largest_target(answer: Answer) -> float:
 
 
 def _margins(answer: Answer) -> Floats:
-    """About how far each score may move. Where no label can move it, that may be far less than `rounding`."""
-    return np.asarray(approx_margins(answer.question.rule, answer.question.queries, answer.bounds.score).min(axis=1))
+    """About how far each score may move. Where no label can move it, that may be far less than `rounding`.
+
+    A movement is compared with an epsilon to its last bits, however large the score is, so only a share of that counts.
+    """
+    rule = answer.question.rule
+    margins = approx_margins(rule, answer.question.queries, answer.bounds.score).min(axis=1)
+    return np.asarray(margins * (UNIT * 2.0 ** (_SPARE_BITS - 8) if rule.kind == "epsilon" else 1))
 
 
 def tolerance_of(answer: Answer, *, ends: bool) -> str:

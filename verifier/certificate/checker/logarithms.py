@@ -58,6 +58,13 @@ def power_of_e(exponent: Exact, side: int, bits: int) -> Fraction:
     return guess
 
 
+class LeastMargin(Margin):
+    """For an epsilon that may reach the whole prediction, so that perhaps no fall is large enough."""
+
+    def surely_crossed(self, least_movement: Exact) -> bool:
+        return False
+
+
 class LogarithmProver(LabelProver):
     SINCE_VERSION = 2
 
@@ -126,11 +133,13 @@ class LogarithmProver(LabelProver):
             return question.decide(subject._replace(level=self.log(subject.level)), influence)
         ends = [1, 1] if question.relative else [self.shown(score + side * radius, side) for side in (RISE, FALL)]
         least, most = (Fraction(subject.level) / end for end in ends)  # epsilon as a share of the prediction
-        margins = []
+        margins: list[Margin] = []
         for side in (FALL, RISE) if least < 1 else (RISE,):
-            need(side == RISE or most < 1, "its rounded proof leaves open whether epsilon exceeds the prediction")
-            near, far = (side * self.log(1 + side * share) for share in (least, most))
-            margins.append(Margin(None, side, near, False, radius + abs(far - near) + Fraction(2, 1 << self.bits)))
+            near, slack = side * self.log(1 + side * least), radius + Fraction(2, 1 << self.bits)
+            if side == FALL and most >= 1:
+                margins.append(LeastMargin(None, side, near, False, slack))
+            else:
+                margins.append(Margin(None, side, near, False, slack + abs(side * self.log(1 + side * most) - near)))
         return None, margins
 
 
