@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import verifier
 from tests.certificate import test_commands, test_writer
 from tests.certificate.oracle import Draft
-from tests.lean.checkers import ACCEPTED, MISUSED, REJECTED, REQUIRED, agreed_status
+from tests.lean.checkers import ACCEPTED, MISUSED, REJECTED, REQUIRED, UNSUPPORTED, agreed_status, python_status
 from verifier.cli import app
 
 
@@ -29,6 +29,26 @@ def test_random_results(lean, tmp_path):
     for seed in range(200 if REQUIRED else 10):
         verifier.write_certificate(test_writer.random_result(random.Random(seed)), tmp_path)
         assert agreed_status(lean, tmp_path, f"seed {seed}") == ACCEPTED
+
+
+@pytest.mark.parametrize(
+    ("fit", "question", "rule", "status"),
+    [
+        ({}, "certify", {"epsilon": [0.25, 2, 0]}, ACCEPTED),
+        ({}, "certify", {"threshold": [1, 2, 9]}, ACCEPTED),
+        ({}, "certify", {"epsilon": "5%"}, UNSUPPORTED),
+        ({}, "together", {"threshold": 3}, UNSUPPORTED),
+        ({"log_label": True}, "certify", {"threshold": 3}, UNSUPPORTED),
+        ({"model": "logistic", "task": "classification"}, "certify", {"cutoff": "80%"}, UNSUPPORTED),
+    ],
+)
+def test_a_true_certificate_is_accepted_or_declined_and_never_rejected(lean, tmp_path, fit, question, rule, status):
+    X, amounts = [[0], [1], [2], [3], [5]], "task" not in fit
+    model = verifier.fit(X, [1, 3, 2, 5, 8] if amounts else [0, 1, 0, 1, 1], **{"task": "regression", **fit})
+    errors = verifier.LabelErrors(1, delta="20%" if amounts else None)
+    verifier.write_certificate(getattr(model, question)(X[:3], errors, **rule), tmp_path)
+    assert python_status(tmp_path)[0] == ACCEPTED
+    assert agreed_status(lean, tmp_path) == status
 
 
 @pytest.mark.skipif(not REQUIRED, reason="part of `make proofs`")

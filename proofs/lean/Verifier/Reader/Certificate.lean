@@ -128,6 +128,7 @@ def unread (version : Nat) (json : Json) : Read (Option String) := do
   if version = 1 then return none
   let scope ← json.field "scope" Json.text
   if scope ∉ ["exact", "bounds", "fragile-only", "verdicts"] then return s!"the scope {quote scope}"
+  if (← json.field "question" (·.field "epsilon" (pure ·.keys))) = ["share"] then return "an epsilon that is a share of each score"
   return ((← json.field "evidence" (pure ·.keys)).find? (· ∉ ["inverse", "movement"])).map (s!"the evidence {quote ·}")
 
 end Reader
