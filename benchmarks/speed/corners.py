@@ -1,6 +1,6 @@
 """Targets beside the main path: witnesses, many classes, verdicts alone, and worker processes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from time import perf_counter
 
@@ -68,7 +68,7 @@ def on_worker_processes(results: Record) -> Iterator[Target]:
     yield Target("Dask: two worker processes ÷ this process's threads", seconds["2"] / seconds["threads"])
 
 
-def _seconds(job: partial[object]) -> float:
+def _seconds(job: Callable[[], object]) -> float:
     start = perf_counter()
     job()
     return perf_counter() - start

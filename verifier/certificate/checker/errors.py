@@ -84,9 +84,9 @@ class LabelErrors(Errors):
 
     def least_shares(self) -> str:
         """Each row's own ends may stand for a percentage, which a reader could not otherwise confirm."""
-        rows = [(i, abs(label)) for i, label in enumerate(self.model.labels) if label and self.eligible[i]]
+        rows = [(i, label) for i, label in enumerate(self.model.labels) if label and self.eligible[i]]
         fall, rise = (
-            about(min((Fraction(100 * abs(ends[i]), size) for i, size in rows), default=0))
+            about(min((abs(Fraction(100 * ends[i], label)) for i, label in rows), default=0))
             for ends in (self.lows, self.highs)
         )
         return f", which lets each fall by at least {fall}% of its size and rise by at least {rise}%" * bool(rows)

@@ -50,7 +50,7 @@ def log_of_two(bits: int) -> int:
 
 def power_of_e(exponent: Exact, side: int, bits: int) -> Fraction:
     """At most e^exponent for FALL, and at least that for RISE. The guess is confirmed through its logarithm."""
-    need(abs(exponent) <= LARGEST_LOGARITHM, "a logarithm is too far from 0")
+    need(-LARGEST_LOGARITHM <= exponent <= LARGEST_LOGARITHM, "a logarithm is too far from 0")
     with decimal.localcontext(decimal.Context(prec=bits // 3 + 10)):
         aim = exponent + side * Fraction(4, 1 << bits)
         guess = Fraction((decimal.Decimal(aim.numerator) / aim.denominator).exp())
@@ -79,10 +79,8 @@ class LogarithmProver(LabelProver):
         with at("model"):
             amounts, model.labels = model.labels, [self.log(label) for label in model.labels]
         with at("errors"):
-            errors.lows, errors.highs = (
-                [self.log(1 + Fraction(step) / amount) for step, amount in zip(steps, amounts, strict=True)]
-                for steps in (errors.lows, errors.highs)
-            )
+            for steps in errors.lows, errors.highs:
+                steps[:] = [self.log(1 + Fraction(step) / amount) for step, amount in zip(steps, amounts, strict=True)]
         super().__init__(setting)
         assert isinstance(self.rounded, RoundedRidge)
         self.rounded.largest_target += 1

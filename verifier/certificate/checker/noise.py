@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import reduce
 
 from .drift import TERMS, Direction, Drift, LabelTerm, Term
-from .reading import need
+from .reading import Exact, need
 from .row_errors import FeatureErrors
 from .series import Series, Sites, root_above
 
@@ -59,7 +59,7 @@ class NoiseTerm(Term):
         # With u = Σ dⱼe and a = Σ θ̃ⱼe, the term is ⟨u, r + Δy − a⟩ − ⟨t, a⟩ − 2⟨t, u⟩ − ⟨u, u⟩.
         theta, sources = self.drift.theta, self.sources
         others = self.label_size + sum(abs(theta[each.column]) * each.size for each in sources)
-        pull = sum(each.length * (each.with_residuals + each.size * others) for each in sources)
+        pull: Exact = sum(each.length * (each.with_residuals + each.size * others) for each in sources)
         pull += sum(abs(theta[each.column]) * each.pull for each in sources)
         reach = min(sum(each.length * each.size for each in sources), 1)
         share = min(reach * (2 - reach), 2 * sum(each.length * each.pull for each in sources))

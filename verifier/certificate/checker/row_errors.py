@@ -89,7 +89,7 @@ class Range:
         self.listed = names is not None or "values" in typed(value, dict, "a range")
         given = texts(fields(value, "values")[0] if self.listed else fields(value, "low high"), "a range's values")
         need(names is None or set(given) <= set(names), "a range holds an unknown level or class")
-        self.values = [self.read(text) for text in given]
+        self.values: list[Any] = [self.read(text) for text in given]
         self.is_empty = not self.values if self.listed else self.values[0] > self.values[1]
         self.words = f"in [{', '.join(map(quote, given))}]" if self.listed else f"from {given[0]} to {given[1]}"
 

@@ -29,7 +29,7 @@ class Series:
     def __mul__(self, other: "Series | Exact") -> "Series":
         if isinstance(other, Series):
             return Series(list(map(operator.mul, self.values, other.values)), self.unit * other.unit)
-        return Series(self._multiplied((other > 0) - (other < 0)), self.unit * (abs(other) or 1))
+        return Series(self._multiplied((other > 0) - (other < 0)), self.unit * (max(other, -other) or 1))
 
     def __add__(self, other: "Series") -> "Series":
         return self.paired(operator.add, other)

@@ -47,7 +47,7 @@ def gamma(roundings: Any) -> Any:
     return roundings * (UNIT * (1 + 2.0**-10))
 
 
-def above(computed: Any, roundings: int = 1) -> Any:
+def above(computed: Any, roundings: Any = 1) -> Any:
     """An upper bound on a sum of products of non-negative terms, from its value as computed (L3).
 
     No term may have met more than `roundings` roundings, and none may grow after underflowing.

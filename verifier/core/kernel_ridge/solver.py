@@ -57,7 +57,7 @@ class KernelSolver(PairSolver):
         self, query: Queries, rule: Rule, end: End | None, *, negated: bool = False
     ) -> list[Candidate]:  # K9
         rule, analysis = rule.at(query), self._enclosed_analysis(query)
-        found = analysis and analysis.judge(rule, self.moves.budget)
+        found = None if analysis is None else analysis.judge(rule, self.moves.budget)
         if self.fit.has_exact and (found is None or found.fewest_lower < found.fewest_upper):
             (analysis,) = self._exact_analyses(query)
         elif found is None or not found.fewest_lower:

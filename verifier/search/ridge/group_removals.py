@@ -33,7 +33,7 @@ class GroupSearch:
             skipped = max(0, len(gains) - _POOL_A_ROW * budget - _POOL_A_STAGE * stages)
             pool = np.union1d(pool, np.argpartition(gains, skipped)[skipped:])
         pool = pool[self._model_of[pool] >= 0]
-        return pool[self._order(pool, centred, stride=-(-min(budget, len(pool)) // stages))]
+        return np.asarray(pool[self._order(pool, centred, stride=-(-min(budget, len(pool)) // stages))])
 
     def _order(self, pool: Indices, centred: CentredVectors, stride: int) -> Indices:
         fit, loaded = self._fit, centred.loaded

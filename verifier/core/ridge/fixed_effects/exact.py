@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 from flint import fmpq, fmpq_mat
+from numpy.typing import NDArray
 
 from verifier.core.arithmetic.integers import (
     ExactMatrix,
@@ -49,7 +50,8 @@ class ExactGroups:
         return self.without([])
 
     def without(self, removed: Sequence[int]) -> ExactFit:  # E16
-        scatter, rows, left = self._scatter, list(removed), {}
+        scatter, rows = self._scatter, list(removed)
+        left: dict[int, NDArray[np.object_]] = {}
         for row in rows:
             group = int(self.data.group_of[row])
             left[group] = left.get(group, self.sums[group]) - self._terms[row]
