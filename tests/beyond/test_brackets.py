@@ -15,6 +15,8 @@ from tests.beyond.instances import instances
 from tests.beyond.oracle import Instance, Missing, Row, Spurious
 from tests.beyond.test_ranges import ARITHMETICS, assert_witnesses, share
 from verifier.core.ridge.beyond_labels import brackets, enumeration
+from verifier.core.ridge.beyond_labels.proposals import Proposal
+from verifier.search.ridge.fewest_rows import FewestRows
 
 
 def count_errors(instance, rows):
@@ -33,6 +35,13 @@ def assert_brackets(instance, result, datasets):
         for size, scores in datasets if pd.notna(line.fewest_errors_lower) else ():
             if scores[place] is None or instance.changes_decision(old, scores[place]):
                 assert size >= line.fewest_errors_lower
+
+
+def without_search(instance):
+    """No budget is tried that a witness is known for, so a good search hides a lower end that would be too high."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(brackets.Brackets, "_search", lambda *_, **__: None)
+        return instance.certify("interval")
 
 
 def removals(instance):
@@ -54,6 +63,7 @@ def with_close_limit(instance, datasets, random):
 def test_removals_against_every_dataset(instance, random):
     datasets = removals(instance)
     instance = with_close_limit(instance, datasets, random)
+    assert_brackets(instance, without_search(instance), datasets)
     for arithmetic in ARITHMETICS:
         assert_brackets(instance, result := instance.certify(arithmetic), datasets)
     for place, line in enumerate(result.to_frame().itertuples()):
@@ -80,7 +90,7 @@ def test_no_smaller_budget_reaches_what_a_lower_end_rules_out(kinds, data):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(brackets, "_SMALL_TABLE", 0)
         patch.setattr(brackets, "MOST_DECISIONS_STUDIED", 0)
-        assert_brackets(instance, instance.certify("interval"), datasets)
+        assert_brackets(instance, without_search(instance), datasets)
 
 
 def mean_of(labels, errors, **rule):
@@ -113,6 +123,32 @@ def test_a_tie_counts_only_where_it_is_a_change(rule, fewest):
     instance = mean_of(range(1, 201), [Spurious(60, tuple(range(200)))], **rule)
     assert bracket_of(instance.certify()) == (10, fewest)
     assert bracket_of(instance.certify("interval")) == (10, 11)
+
+
+def test_the_nearer_side_sets_the_lower_end():
+    """Four far rows pull the mean up by 0.96 each, and nothing pulls it down."""
+    instance = mean_of([0] * 200 + [200] * 4, [Spurious(20, tuple(range(204)))], epsilon=Fraction(2))
+    assert bracket_of(without_search(instance))[0] == 3
+
+
+@pytest.mark.parametrize(
+    ("labels", "errors", "threshold", "fewest"),
+    [
+        (range(1, 201), Spurious(13, tuple(range(200))), "95.2", 11),
+        ([0] * 2000, Missing(6, {"x": (Fraction(1), Fraction(1))}, (Fraction(0), Fraction(1))), "0.0018", 4),
+    ],
+)
+def test_a_lower_end_stops_at_the_true_count_by_itself(labels, errors, threshold, fewest):
+    assert bracket_of(without_search(mean_of(labels, [errors], threshold=Fraction(threshold))))[0] == fewest
+
+
+def test_a_smaller_witness_that_is_not_allowed_is_ignored(monkeypatch):
+    instance = mean_of([*range(1, 200), 2000], [Spurious(60, tuple(range(199)))], threshold=Fraction(105))
+    far_rows = Proposal.of_rows(np.arange(200)[None] >= 198)
+    monkeypatch.setattr(FewestRows, "propose", lambda *_, **__: far_rows)
+    result = instance.certify("interval")
+    assert result.verdicts == ["fragile"]
+    assert_witnesses(instance, result)
 
 
 def test_a_linear_program_finds_rows_that_no_greedy_path_leads_to():
