@@ -149,9 +149,25 @@ def test_a_rate_that_can_reach_zero_is_said():
 def test_cautions_about_questions_that_ask_too_little(model):
     errors, approved = LabelErrors(1), decisions() == 1
     assert "is '1' already" in model.together(NEW, errors, among=approved, becomes=1).notes[0]
-    assert "Swap the groups" in model.parity(NEW, ~FIRST, FIRST, errors).notes[0]
+    assert "Swap the groups" in model.parity(NEW, ~FIRST, FIRST, errors, favourable=1).notes[0]
     assert "not 80%" in model.parity(NEW, FIRST, ~FIRST, errors, ratio=80).notes[0]
     assert "cautions" not in model.parity(NEW, FIRST, ~FIRST, errors).settings
+
+
+@pytest.mark.parametrize(("labels", "positive"), [(1 - Y, None), (np.where(Y, "paid", "default"), "default")])
+def test_a_model_of_defaults_is_not_passed_in_silence(labels, positive):
+    fitted, errors = verifier.fit(X, labels, positive=positive), LabelErrors(1)
+    assumed = fitted.parity(NEW, FIRST, ~FIRST, errors, ratio=0.99)
+    meant = fitted.parity(NEW, FIRST, ~FIRST, errors, ratio=0.99, favourable="paid" if positive else 0)
+    assert (assumed.side, assumed.verdict, meant.side) == ("at or above", "robust", "below")
+    assert f"name '{meant.settings['favourable']}' with favourable=" in assumed.settings["cautions"][0]
+    assert "cautions" not in meant.settings
+
+
+def test_groups_that_overlap_are_noted(model, parity):
+    everyone = np.ones(len(NEW), dtype=bool)
+    assert f"The groups share {FIRST.sum()} cases" in " ".join(model.parity(NEW, FIRST, everyone, LabelErrors(1)).notes)
+    assert "share" not in " ".join(parity.notes)
 
 
 @pytest.mark.parametrize("enumerates", [True, False])

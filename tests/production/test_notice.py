@@ -67,6 +67,7 @@ def test_an_id_is_text_in_the_page_and_never_a_path():
         (f"{CLASSES} --errors spurious.toml --certificate proof", "may not prove all that this page says"),
         (f"{CLASSES} --budget 3 --empty-cells fill", "does not allow for details that were missing"),
         (f"{AMOUNTS} --budget 3 --delta 2 --epsilon 5", "estimate of wage in your case"),
+        (f"{AMOUNTS} --budget 3 --delta=-5%:20% --epsilon 5", "off by up to 5% downward or 20% upward only"),
         (f"{AMOUNTS} --budget 3 --delta 2 --epsilon 0.1", "move this estimate by more than 0.1"),
         (f"{AMOUNTS} --budget 3 --delta 2 --threshold 1000", "at or below the limit of 1000"),
     ],

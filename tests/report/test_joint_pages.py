@@ -82,6 +82,26 @@ def test_a_ratio_that_is_surely_below_its_limit_is_not_shown_as_good_news(page, 
     assert "robust" not in [tile.attributes.get("class") for tile in header.all("li")]
 
 
+def test_a_robust_answer_to_a_doubtful_question_is_not_shown_as_good_news(page, model):
+    found = model.parity(NEW, NEW["income"] >= 55, NEW["income"] < 55, LabelErrors(1))
+    assert (found.side, found.verdict) == ("at or above", "robust")
+    assert "robust" not in [tile.attributes.get("class") for tile in page(found).all("header")[0].all("li")]
+
+
+def test_the_name_of_the_limit_is_on_the_side_away_from_the_ratio(page, model):
+    for limit, is_under in ("1/100", True), (4, False):
+        chart = page(model.parity(NEW, NORTH, ~NORTH, LabelErrors(1), ratio=limit)).find("ratio").all("svg")[0]
+        (name,) = [text for text in chart.all("text") if "limit" in text.text]
+        assert (float(name.attributes["dy"]) > 0) == is_under
+
+
+def test_a_together_page_sends_unknown_decisions_for_review(page, model):
+    new = NEW.assign(branch=["unseen", "unseen", *NEW["branch"][2:]])
+    root = page(model.together(new, LabelErrors(4)))
+    assert "For 2 more the verdict is unknown" in root.all("header")[0].text
+    assert "Treat the 2 whose own verdict is unknown as not shown to be safe" in root.find("next").text
+
+
 def test_an_infinite_ratio_and_no_budget(page, model):
     high, low = NEW["income"] > 55, NEW["income"] < 40
     assert "runs off the top" in page(model.parity(NEW, high, low, LabelErrors(2))).find("ratio").text

@@ -109,7 +109,7 @@ def test_unknown_is_never_counted_as_robust(page, model):
     assert finding(page(model.certify(NEW, LabelErrors(0)))).startswith("None of the 60 decisions can change")
     root = page(model.certify(NEW.assign(branch=["mars", *NEW["branch"][1:]]), LabelErrors(0)))
     assert finding(root).startswith("59 of 60 decisions cannot change")
-    assert "For 1 more it is unknown" in root.all("header")[0].text
+    assert finding(root).endswith(", and for 1 more it is unknown")
     assert "mars" in root.find("unknown").text
     assert root.find("decisions").listed.iloc[-1].tolist()[:4] == ["A1-0", "-", "unknown", "-"]
     assert finding(page(model.certify(NEW.assign(branch="mars"), LabelErrors(0)))).startswith("It is unknown")

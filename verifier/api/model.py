@@ -336,7 +336,8 @@ class Model:
         rule: dict[str, Any] = {"epsilon": epsilon, "threshold": threshold, "cutoff": cutoff}
         singly = self.certify(X, errors, arithmetic=arithmetic, precision=precision, ids=ids, **rule)
         rows = Rows.of(X, len(singly), "decisions")
-        return Parity(singly, (rows.mask(first, "first"), rows.mask(second, "second")), names, favoured, limit)
+        groups = rows.mask(first, "first"), rows.mask(second, "second")
+        return Parity(singly, groups, names, favoured, limit, is_named=favourable is not None)
 
     def coefficients(
         self,

@@ -89,8 +89,16 @@ class Parity(JointResult):
     """
 
     def __init__(
-        self, singly: Result, groups: tuple[Mask, Mask], names: tuple[str, str], favourable: int, limit: Fraction
+        self,
+        singly: Result,
+        groups: tuple[Mask, Mask],
+        names: tuple[str, str],
+        favourable: int,
+        limit: Fraction,
+        *,
+        is_named: bool = True,
     ) -> None:
+        """`is_named` says that the user chose the favourable decision, and did not leave it to the default."""
         answer = answer_of(singly)
         budget, self.names = answer.solver.budget, tuple(map(str, names))
         _require_groups(groups, answer.bounds.fewest_lower > 0)
@@ -110,9 +118,9 @@ class Parity(JointResult):
         self.verdict = self._verdict(budget)
         self.fewest_errors_lower = crossing.fewest_lower or None
         self.fewest_errors_upper = None if crossing.fewest_upper == NEVER else crossing.fewest_upper
-        self._favourable = decision_name(answer, favourable)
+        self._favourable, self._unfavourable = (decision_name(answer, code) for code in (favourable, 1 - favourable))
         asked = {"subject": "parity", "favourable": self._favourable, "ratio": setting_text(limit)}
-        super().__init__(singly, asked, list(self._cautions()), list(self._notes()))
+        super().__init__(singly, asked, list(self._cautions(is_named=is_named)), list(self._notes()))
 
     @property
     def groups(self) -> list[dict[str, Any]]:
@@ -189,13 +197,20 @@ class Parity(JointResult):
         ends = ["lower", "upper", "attained_lower", "attained_upper"]
         return pd.DataFrame(rows, columns=["budget", "measure", "value", *ends, "verdict"])
 
-    def _cautions(self) -> Iterator[str]:
+    def _cautions(self, *, is_named: bool) -> Iterator[str]:
         limit, favourable, (first, second) = self.proof.limit, quote(self._favourable), map(quote, self.names)
         if not any(self._rates.counts):
             yield f"No case in either group is decided {favourable}. Both rates are 0, which counts as a ratio of 1."
         if limit > _LARGEST_USUAL_RATIO:
             yield f"The ratio's limit is {setting_text(limit)}, not {setting_text(limit)}%. Four-fifths is 0.8 or 80%."
-        if limit < 1 and measured("ratio", self._rates.counts, self._rates.decided) > 1 / limit:
+        ratio = measured("ratio", self._rates.counts, self._rates.decided)
+        if limit < 1 < ratio and not is_named:
+            yield (
+                f"The favourable decision was not named. {favourable} was taken, and {first} gets it more often than "
+                f"{second}. If it is the unwelcome one, such as a default on a loan, this verdict is not about "
+                f"adverse impact: name {quote(self._unfavourable)} with {_FAVOURABLE}."
+            )
+        if limit < 1 and ratio > 1 / limit:
             yield (
                 f"It is {second} whose rate is below {setting_text(limit)} times that of {first}, and this verdict is "
                 "about the reverse. Swap the groups to test that."
@@ -208,6 +223,8 @@ class Parity(JointResult):
                 f"For {count(undecided, 'case')}, even the decision on the given labels is not known. The rates and "
                 "the attained range leave those out. The proved range and the verdict hold whichever way they go."
             )
+        if shared := int((self.proof.groups[0] & self.proof.groups[1]).sum()):
+            yield f"The groups share {count(shared, 'case')}, which can make their rates look more alike than they are."
         for name, extreme, given, attained, proved in (
             (first, 0, self.ratio, self.attained_lower, self.lower),
             (second, math.inf, self.ratio, self.attained_upper, self.upper),

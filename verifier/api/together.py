@@ -10,7 +10,7 @@ from verifier.api.witnesses import labels_frame
 from verifier.core.arithmetic.numbers import Mask
 from verifier.core.changes import Changes
 from verifier.core.joint.together import most_changed
-from verifier.core.verdict import FRAGILE
+from verifier.core.verdict import FRAGILE, UNKNOWN
 from verifier.exceptions import InputError
 from verifier.tables.text import count, quote
 
@@ -49,9 +49,13 @@ class Together(JointResult):
 
     @property
     def summary(self) -> dict[str, int]:
-        """The counted `decisions`, those `fragile` one by one, `attained`, `upper`, and those `undecided` as given."""
-        fragile = int((self.counted & (self._answer.verdicts == FRAGILE)).sum())
-        counts = {"decisions": int(self.counted.sum()), "fragile": fragile}
+        """The counted `decisions`, those `fragile` and `unknown` one by one, `attained`, `upper`, and `undecided`.
+
+        The last are those of the unknown that have no decision even on the given labels.
+        """
+        verdicts = self._answer.verdicts[self.counted]
+        fragile, unknown = (int((verdicts == each).sum()) for each in (FRAGILE, UNKNOWN))
+        counts = {"decisions": len(verdicts), "fragile": fragile, "unknown": unknown}
         return counts | {"attained": self.attained, "upper": self.upper, "undecided": self._unknown}
 
     def to_frame(self) -> pd.DataFrame:

@@ -58,6 +58,8 @@ def write_together(page: Page, findings: TogetherFindings, top: int) -> None:
         sentences.append(f"Only the decisions that could become {quote(becomes)} are counted.")
     if fragile := found.summary["fragile"]:
         sentences.append(f"Each under its own worst case, {count(fragile, noun)} can {wording.change(settings)}.")
+    if unknown := found.summary["unknown"]:
+        sentences.append(f"For {unknown:,} {'more' if fragile else 'of them'} the verdict is unknown.")
     if found.attained < found.upper:
         sentences.append(f"The true most is from {found.attained:,} to {found.upper:,}.")
     page.paragraph(" ".join(sentences))
@@ -90,8 +92,8 @@ def write_parity(page: Page, findings: ParityFindings, top: int) -> None:
     found, settings = findings.found, findings.found.settings
     first, second = found.names
     page.paragraph(
-        f"The favourable decision is {quote(settings['favourable'])}, and the ratio is its rate where {first} over its "
-        f"rate where {second}. {_crossing(found)}"
+        f"The favourable decision is {quote(settings['favourable'])} for {quote(findings.provenance.label)}, and the "
+        f"ratio is its rate where {first} over its rate where {second}. {_crossing(found)}"
     )
     page.gap()
     rows = [

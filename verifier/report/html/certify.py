@@ -98,7 +98,8 @@ def _finding(findings: Findings, *, is_part: bool) -> str:
         which, verb = f"None of the {total:,} {noun}s", "can"
     else:
         which = f"All {count(total, noun)}" if number == total else f"{number:,} of {count(total, noun)}"
-    return f"{which} {verb} {change} if {wording.wrong_labels(settings)}"
+    rest = f", and for {summary['unknown']:,} more it is unknown" if summary["unknown"] else ""
+    return f"{which} {verb} {change} if {wording.wrong_labels(settings)}{rest}"
 
 
 def _lede(findings: Findings) -> str:
@@ -108,10 +109,8 @@ def _lede(findings: Findings) -> str:
         fragile = (findings.frame["verdict"] == "fragile").groupby(findings.frame["decision"]).agg(["sum", "size"])
         if findings.settings["subject"] == "decisions" and len(fragile) == 2:
             parts = (f"{some:,} of the {every:,} decided {quote(name)}" for name, some, every in fragile.itertuples())
-            sentences.append(f"They are {' and '.join(parts)}.")
+            sentences.append(f"The fragile ones are {' and '.join(parts)}.")
         if single := int((findings.frame["fewest_errors"] == 1).sum()):
             sentences.append(f"One {wording.error_noun(findings.settings)} is enough for {single:,} of them.")
         sentences.append("Each is taken on its own, and may need different errors.")
-    if 0 < summary["unknown"] < summary["decisions"]:
-        sentences.append(f"For {summary['unknown']:,} more it is unknown.")
     return " ".join([*sentences, "Only the errors described below are covered."])

@@ -47,6 +47,10 @@ class Chart:
     y_mark: Tick | None = None
     bands: Sequence[Band] = ()
 
+    @property
+    def starts_above_mark(self) -> bool:
+        return self.y_mark is not None and any(height >= self.y_mark[0] for _, height in self.series[0].points[:1])
+
     def x(self, value: float) -> float:
         first, last = self.span
         return round(100 * (value - first) / (last - first or 1), 2)

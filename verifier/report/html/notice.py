@@ -141,7 +141,7 @@ def _limits(settings: Settings) -> Iterator[str]:
             text += f", among {eligible:,} of the {rows:,} records. The others were taken to be free of this error"
         narrowed = {
             "Errors in one direction only were allowed": errors.get("direction", "both") != "both",
-            "Each could be off by a limited amount only": errors.get("delta"),
+            f"Each could be off by {_size(errors.get('delta'))} only": errors.get("delta"),
             "Some groups of records had lower limits of their own": errors.get("group_budgets"),
         }
         yield ". ".join([text, *(sentence for sentence, applies in narrowed.items() if applies)]) + "."
@@ -149,3 +149,10 @@ def _limits(settings: Settings) -> Iterator[str]:
         yield "The check also rests on further assumptions, which the full results state."
     if cautions_in(settings):
         yield "The full results warn that this check may have tested less than was meant. Ask to see that warning."
+
+
+def _size(delta: list[str] | None) -> str:
+    if not delta or "per row" in delta:
+        return "a limited amount"
+    lower, higher = delta[0].removeprefix("-"), delta[1]
+    return f"up to {higher}" if lower == higher else f"up to {lower} downward or {higher} upward"
