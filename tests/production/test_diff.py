@@ -111,6 +111,10 @@ def test_equal_runs_and_runs_that_cannot_show_a_change_of_data():
     [
         (lambda text: text[:-30], "is not JSON"),
         (lambda text: "[" * 10**6, "is not JSON"),
+        (lambda text: "\n\n # " + text, "at line 3, column 2"),
+        (lambda text: text.replace('"score": ', '"score": NaN, "x": '), "has 'NaN', which is not a finite number"),
+        (lambda text: text.replace('"n2"', "2"), "decision 2 has '2' as its 'id'"),
+        (lambda text: text.replace('"score"', '"Score"'), "decision 1 has no 'score'"),
         (lambda text: "[]", "holds no verdicts"),
         (lambda text: text.replace('"verdict": "robust"', '"verdict": []'), "holds no verdicts"),
         (lambda text: text.replace('"n2"', '"n1"'), "the id 'n1' twice"),

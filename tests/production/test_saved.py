@@ -201,3 +201,9 @@ def test_a_penalised_intercept_keeps_its_constant_column(steps):
             [row["score"] for row in document("certify m.verifier new.csv --budget 1 --only 1,2,3")["decisions"]]
         )
     assert scores == [pytest.approx(pipeline.decision_function(new), abs=1e-5)] * len(scores)
+
+
+def test_a_missing_column_gets_no_advice_that_a_saved_model_refuses():
+    run(f"fit train.csv {OPTIONS} --save m.verifier")
+    NEW.drop(columns="rating").to_csv("new.csv", index=False)
+    assert "no column 'rating' (a feature of the saved model)" in refusal("certify m.verifier new.csv --budget 1")

@@ -308,7 +308,8 @@ class Training:
     def missing_values(self, table: Table, also_filled: Sequence[str] = ()) -> MissingValues:
         """Follows the columns that every decision must fill."""
         ids = [] if self.columns.id is None else [table.find(self.columns.id, "--id")]
-        features = [table.find(name, "a feature; leave it out with --drop") for name in self.features]
+        role = "a feature of the saved model" if self.saved else "a feature; leave it out with --drop"
+        features = [table.find(name, role) for name in self.features]
         needed = [*also_filled, *([] if self.files.fills_cells else features), *ids]
         return MissingValues(needed, drop=self.files.drops_rows, id_column=self.columns.id, fillable=features)
 

@@ -48,16 +48,26 @@ class Run:
             raise InputError(f"{path} cannot be read: {error.strerror or error}. Check the path.") from None
         except InputError:
             raise
+        except json.JSONDecodeError as error:
+            place = f"line {error.lineno:,}, column {error.colno:,}"
+            raise InputError(f"{path} is not JSON, or is cut short, at {place}. {remedy}") from None
+        except ArithmeticError as error:
+            raise InputError(f"{path} has {quote(str(error))}, which is not a finite number. {remedy}") from None
         except (ValueError, RecursionError):
-            raise InputError(f"{path} is not JSON, or is cut short. {remedy}") from None
+            raise InputError(f"{path} is not JSON. {remedy}") from None
         top = document if isinstance(document, dict) else {}
         settings, listed = top.get("settings"), top.get("decisions")
-        if not (isinstance(settings, dict) and isinstance(listed, list) and all(map(_is_record, listed))):
+        if not (isinstance(settings, dict) and isinstance(listed, list)):
             raise InputError(f"{path} holds no verdicts. {remedy}")
         if top.get("schema") != 1:
             raise InputError(
                 f"{path} has the schema {quote(top.get('schema'))}, and this verifier reads 1. Upgrade it."
             )
+        for number, record in enumerate(listed, 1):
+            if fault := _fault(record):
+                raise InputError(
+                    f"{path} holds no verdicts that can be compared: decision {number:,} {fault}. {remedy}"
+                )
         records = {record["id"]: record for record in listed}
         if len(records) < len(listed):
             twice = Counter(record["id"] for record in listed).most_common(1)[0][0]
@@ -77,14 +87,19 @@ class Run:
 
 def _finite(text: str) -> float:
     if not abs(number := float(text)) < float("inf"):
-        raise ValueError(text)
+        raise ArithmeticError(text)
     return number
 
 
-def _is_record(record: object) -> bool:
-    if not isinstance(record, dict) or record.get("verdict") not in VERDICTS:
-        return False
-    return all(name in record and type(record[name]) in kinds for name, kinds in _FIELDS.items())
+def _fault(record: object) -> str | None:
+    """Why this is not a decision's record."""
+    for name, kinds in _FIELDS.items():
+        if not isinstance(record, dict) or name not in record:
+            return f"has no {quote(name)}"
+        if type(value := record[name]) not in kinds or (name == "verdict" and value not in VERDICTS):
+            shown = "a list or an object" if isinstance(value, list | dict) else quote(json.dumps(value))
+            return f"has {shown} as its {quote(name)}"
+    return None
 
 
 def _left_out(top: Record) -> list[str]:
