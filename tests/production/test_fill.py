@@ -47,6 +47,20 @@ def test_every_row_is_kept_and_the_filling_is_stated(monkeypatch):
         assert f"5 cells of 'rating' with the training median, {GAPS.rating.median():g}, and no flag" in notes
 
 
+@pytest.mark.parametrize("chunk_rows", [1, 100])
+def test_a_median_that_passes_for_a_real_value_opens_the_result_with_a_caution(monkeypatch, chunk_rows):
+    monkeypatch.setattr("verifier.cli.chunks.CHUNK_ROWS", chunk_rows)
+    NEW_GAPS[:4].to_csv("new.csv", index=False)
+    (caution,) = document(FILL)["settings"]["cautions"]
+    assert caution.startswith("Some cases have no value for 'rating'")
+    assert f"training median, {GAPS.rating.median():g}," in caution
+    assert "cautions" not in document(f"{FILL} --only {NEW.person[0]},{NEW.person[2]}")["settings"]
+
+    model, new = verifier.fit(GAPS[COLUMNS], GAPS.promoted, empty_cells="fill"), NEW_GAPS[:4]
+    assert model.certify(new, verifier.LabelErrors(3)).notes[0] == caution
+    assert model.gap(new, new.index < 2, new.index >= 2, verifier.LabelErrors(3)).notes[0] == caution
+
+
 def test_conditions_see_the_blanks_and_not_the_filling():
     assert ends(document(f"{FILL} --where sex=")) == expected(where=GAPS.sex.isna())
     assert "the cell is empty" in refusal(f"{FILL} --where 'years>3'")

@@ -9,6 +9,7 @@ import numpy as np
 
 from verifier.api import empty_question
 from verifier.api.answer import Answer
+from verifier.api.contrasts import Gap
 from verifier.api.fitted import Fitted
 from verifier.api.kernels import on_reach
 from verifier.api.units import in_units
@@ -19,6 +20,7 @@ from verifier.core.kernel_ridge.fit import KernelFit
 from verifier.core.logistic.fit import LogisticFit
 from verifier.core.ridge.fit import RidgeFit
 from verifier.core.units import UnitRule
+from verifier.tables.categories import value_text
 from verifier.tables.conditions import Selection
 from verifier.tables.text import listing, quote
 
@@ -29,6 +31,7 @@ _RULED_OUT = {
     "missing": "no row may be missing",
 }
 
+_SOME_CASES = "Some cases have no value for"
 _LAST_SETTINGS = ("version", "fingerprints", "model", "cutoff", "log_label")
 
 
@@ -53,7 +56,15 @@ def find_cautions(answer: Answer, budget: int | None = None) -> list[str]:
             cautions += on_reach(fitted.fit, answer.question.queries)
     wheres = [getattr(each, "where", None) for each in answer.stated]
     of_files = [text for where in wheres if isinstance(where, Selection) for text in where.cautions]
-    return list(dict.fromkeys(empty_question.untested(obstacles) + _on_scale(answer) + of_files + cautions))
+    of_cases = _on_scale(answer) + _on_made_up_cells(answer)
+    return list(dict.fromkeys(empty_question.untested(obstacles) + of_cases + of_files + cautions))
+
+
+def cautions_of_both(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:
+    """For the decisions of two results taken as one: what holds of all their cases, or of some."""
+    ours, theirs = cautions_in(first), cautions_in(second)
+    of_some = [text for text in ours + theirs if text.startswith(_SOME_CASES)]
+    return list(dict.fromkeys([text for text in theirs if text in ours] + of_some))
 
 
 def cautions_in(settings: Mapping[str, Any]) -> list[str]:
@@ -138,6 +149,18 @@ def _on_sizes(fitted: Fitted, allowed: Allowed, weights: Floats) -> list[str]:
             largest = float(_steps(allowed.delta, allowed.direction)[free].max())
             cautions += empty_question.on_label_delta(largest, fitted.labels.values[weighted])
     return cautions
+
+
+def _on_made_up_cells(answer: Answer) -> list[str]:
+    """A feed that loses a column would otherwise give robust verdicts on people who do not exist."""
+    question, fill = answer.question, answer.fitted.assumptions.fill
+    names = question.difference.rows.made_up if isinstance(question.difference, Gap) else question.made_up
+    return [
+        f"{_SOME_CASES} {quote(name)}, which no training row lacks. They are decided as if it were the training "
+        f"median, {value_text(fill.medians[name])}, and their verdicts hold for that value only."
+        for name in names
+        if fill
+    ]
 
 
 def _on_scale(answer: Answer) -> list[str]:

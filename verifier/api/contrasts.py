@@ -53,7 +53,8 @@ class Gap:
         used = first | second
         place = np.cumsum(used) - 1
         unseen = {int(place[row]): reason for row, reason in encoded.unseen.items() if used[row]}
-        return cls(Encoded(take(encoded.numbers, used), unseen), first[used], second[used], names)
+        rows = Encoded(take(encoded.numbers, used), unseen, made_up=encoded.made_up)
+        return cls(rows, first[used], second[used], names)
 
     def vector(self, *, intercept: bool) -> Numbers:
         exact = ExactMatrix.of(self.rows.numbers.values, self.rows.numbers.fractions)

@@ -272,7 +272,9 @@ class Model:
         queries = fitted.queries(replace(encoded, numbers=own))
         rows, limit = Rows.of(X, len(queries), "decisions"), threshold if epsilon is None else epsilon
         rule, queries = rule_in_units(rule, limit, queries, rows, logarithmic=fitted.log_label)
-        question = Question("decisions", queries, rows.ids(ids), rule, values, encoded.unseen, cutoff=chance)
+        question = Question(
+            "decisions", queries, rows.ids(ids), rule, values, encoded.unseen, cutoff=chance, made_up=encoded.made_up
+        )
         uses = [Use.OWN_LIMITS] * (queries.limits is not None) + [Use.THRESHOLD] * (threshold is not None)
         return Result(ask(fitted, question, errors, how, *uses, progress=progress, client=client))
 

@@ -39,6 +39,8 @@ class Question:
     """What the one query stands for, if the subject is a contrast or a gap."""
     cutoff: Fraction | None = None
     """The rule on the scale from 0 to 1, if it was stated so."""
+    made_up: Sequence[str] = ()
+    """The columns in which some row has a median that the model takes for a real value."""
 
 
 def checked_method(name: MethodName, arithmetic: Arithmetic, precision: int | None) -> Method:

@@ -7,7 +7,7 @@ from typing import IO, TextIO
 
 import pandas as pd
 
-from verifier.api.cautions import cautions_in, with_cautions
+from verifier.api.cautions import cautions_of_both, with_cautions
 from verifier.cli.options import Format
 from verifier.report.data_formats import write_findings_csv, write_findings_json
 from verifier.report.findings import Findings
@@ -39,7 +39,7 @@ class ChunkResults:
 
     def add(self, findings: Findings) -> None:
         if (earlier := self._last) is not None:
-            of_all = [text for text in cautions_in(findings.settings) if text in cautions_in(earlier.settings)]
+            of_all = cautions_of_both(earlier.settings, findings.settings)
             findings = replace(findings, settings=with_cautions(findings.settings, of_all))
             if self._chosen is Format.table:
                 self._leaders = self._leading(earlier)

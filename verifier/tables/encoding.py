@@ -33,12 +33,14 @@ class Encoded:
     """Rows × width numbers with no intercept column.
 
     `unseen` gives the reason for each row with a category never seen in training. That category's columns are all 0.
+    `made_up` names the columns of numbers that were filled here, but had no blank in training.
     """
 
     numbers: Numbers
     unseen: dict[int, str]
     absorbed: Indices | None = None
     """Each row's level of the absorbed feature, if there is one; −1 for a level that was never seen."""
+    made_up: tuple[str, ...] = ()
 
 
 class Encoding:
@@ -103,7 +105,10 @@ class Encoding:
         unseen: dict[int, str] = {}
         start, absorbed = 0, None
         columns = _columns(grid, positions)
-        columns = list(self.fill.apply(columns, what).values()) if self.fill else columns
+        made_up: tuple[str, ...] = ()
+        if self.fill:
+            filled = self.fill.apply(columns, what)
+            columns, made_up = list(filled.values()), self.fill.made_up(columns, filled)
         for feature, known, column in zip(self.features, self._places, columns, strict=True):
             if feature.levels is None:
                 numbers = array_numbers(to_array(column, what), row_place(what, feature.name))
@@ -117,7 +122,7 @@ class Encoding:
                 rows = np.flatnonzero(levels >= 0)
                 values[rows, start + levels[rows]] = 1.0
             start += 0 if isinstance(feature, AbsorbedFeature) else len(feature.levels or [None])
-        return Encoded(Numbers(values, _all_fractions(values, exact)), dict(sorted(unseen.items())), absorbed)
+        return Encoded(Numbers(values, _all_fractions(values, exact)), dict(sorted(unseen.items())), absorbed, made_up)
 
     def _positions(self, grid: _Grid, what: str) -> list[int]:
         if self.by_name and isinstance(grid, pd.DataFrame):

@@ -68,7 +68,7 @@ class Fill:
         return {flag_name(name): name for name in self.medians if self.blanks[name]}
 
     def apply(self, columns: Sequence[Any], what: str) -> dict[str, Any]:
-        """Columns in the order of `blanks`, filled and with their flags."""
+        """Columns in the order of `blanks`, filled and with their flags. One without a blank is not copied."""
         filled = {}
         for name, column in zip(self.blanks, columns, strict=True):
             cells, blank = _cells(column, what)
@@ -80,6 +80,14 @@ class Fill:
             if name in self.medians and self.blanks[name]:
                 filled[flag_name(name)] = blank
         return filled
+
+    def made_up(self, columns: Sequence[Any], filled: Mapping[str, Any]) -> tuple[str, ...]:
+        """The columns in which `apply` put a median with no flag, which the model takes for a real value."""
+        return tuple(
+            name
+            for name, column in zip(self.blanks, columns, strict=True)
+            if name in self.medians and not self.blanks[name] and filled[name] is not column
+        )
 
     def numbers(self, table: Table, name: str) -> NDArray[np.float64]:
         """A file's column of numbers, or a flag, as the model sees it."""
