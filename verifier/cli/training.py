@@ -127,7 +127,7 @@ class Training:
     def _columns_of_file(self) -> Table:
         columns = self.columns
         if columns.label is None:
-            raise InputError("Name the training table's label with --label, or give a saved model in its place.")
+            raise InputError("Name the training table's label with --label, or give a saved model, NAME.verifier.")
         expect = [
             columns.label,
             columns.id,
