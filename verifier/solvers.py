@@ -19,8 +19,8 @@ from verifier.core.kernel_ridge.solver import KernelSolver
 from verifier.core.logistic.fit import LogisticFit
 from verifier.core.logistic.solver import LogisticSolver
 from verifier.core.queries import Queries
-from verifier.core.ridge.beyond_labels.solver import BeyondLabelsSolver
 from verifier.core.ridge.fit import RidgeFit
+from verifier.core.ridge.fixed_effects.column_solver import ColumnLevelsSolver
 from verifier.core.ridge.fixed_effects.fit import AbsorbedFit, GroupedTraining
 from verifier.core.ridge.fixed_effects.label_solver import AbsorbedLabelSolver
 from verifier.core.ridge.fixed_effects.removal_solver import AbsorbedRemovalSolver
@@ -237,7 +237,7 @@ TABLE = (
         several_classes=False,
         uses=_ONE_SCORE | {Use.CERTIFICATE, Use.CURVE},
         is_exact=False,
-        prepare=lambda fit, errors, method: BeyondLabelsSolver(fit, errors, method, GreedySearch),
+        prepare=lambda fit, errors, method: ColumnLevelsSolver(fit, errors, method, GreedySearch, GroupSearch),
     ),
     # Logarithms have no exact arithmetic, so enclosures do all the proving.
     Entry(
@@ -258,8 +258,8 @@ TABLE = (
         several_classes=False,
         uses=_ONE_SCORE | {Use.CURVE},
         is_exact=False,
-        prepare=lambda fit, errors, method: BeyondLabelsSolver(
-            fit, errors, Method(arithmetic="interval"), GreedySearch
+        prepare=lambda fit, errors, method: ColumnLevelsSolver(
+            fit, errors, Method(arithmetic="interval"), GreedySearch, GroupSearch
         ),
         log_label=True,
     ),

@@ -56,7 +56,7 @@ def test_a_failed_precondition_gives_unknown_and_its_reason():
     model = verifier.fit(np.c_[x, np.arange(62) % 7], np.arange(62) % 5 + 0.5, task="regression", ridge=0)
     (line,) = model.certify([[1, 3]], SpuriousRows(10), epsilon=1000).to_frame().itertuples()
     assert (line.verdict, line.lower, line.upper) == ("unknown", -np.inf, np.inf)
-    assert "may outweigh all that the data says" in line.reason
+    assert "removing the 2 training rows where 'x0' is 1 leaves it undetermined" in line.reason
 
 
 def test_a_tie_in_interval_arithmetic_has_a_range_but_no_verdict():

@@ -25,9 +25,11 @@ class Panel:
     cases: pd.DataFrame
     ridge: int = 0
     standardize: bool = False
+    has_columns: bool = False
+    """Whether the firms are a category, beside an intercept, so that a penalty applies to them too."""
 
     @classmethod
-    def random(cls, seed, sizes=None, columns=None, penalised=True):
+    def random(cls, seed, sizes=None, columns=None, penalised=True, has_columns=False):
         random = np.random.default_rng(seed)
         sizes = random.integers(1, 6, 3) if sizes is None else sizes
         firm, columns = np.repeat(np.arange(len(sizes)), sizes), random.integers(3) if columns is None else columns
@@ -38,11 +40,12 @@ class Panel:
         weights[-1] = 1
         cases = table.drop_duplicates("firm").reset_index(drop=True)
         cases.iloc[1:, 1:] += 1
-        return cls(table, labels, weights, cases, int(penalised and seed % 5 < 2), seed % 5 == 0)
+        return cls(table, labels, weights, cases, int(penalised and seed % 5 < 2), seed % 5 == 0, has_columns)
 
-    def fit(self, **how):
+    def fit(self):
+        how = {"categorical": ["firm"]} if self.has_columns else {"absorb": "firm"}
         options = {"ridge": self.ridge, "standardize": self.standardize, "sample_weight": self.weights}
-        return verifier.fit(self.table, self.labels, task="regression", **options, **how or {"absorb": "firm"})
+        return verifier.fit(self.table, self.labels, task="regression", **options, **how)
 
     def __post_init__(self):
         firms, self.slopes = sorted(set(self.table["firm"])), self.table.shape[1] - 1
@@ -53,9 +56,13 @@ class Panel:
             ]
             for frame in (self.table, self.cases)
         )
-        self.width = self.slopes + len(firms)
+        if self.has_columns:
+            self.rows, asked = ([[*row, fmpq(1)] for row in rows] for rows in (self.rows, asked))
+        self.width = len(self.rows[0])
         self.vectors = asked + np.eye(self.width, dtype=int)[: self.slopes].tolist()
         self._penalty = fmpq_mat(self.width, self.width + 1)
+        for j in range(self.slopes, self.width - 1) if self.has_columns else ():
+            self._penalty[j, j] = self.ridge
         weights = np.array([exact(weight) for weight in self.weights.tolist()])
         for j, column in enumerate(np.array(self.rows).T[: self.slopes]):
             variance = (weights @ column**2) / weights.sum() - (weights @ column / weights.sum()) ** 2

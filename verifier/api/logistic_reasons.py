@@ -5,15 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from verifier.api.answer import Answer
-from verifier.api.per_row import id_texts
-from verifier.core.arithmetic.numbers import Indices
+from verifier.api.named_rows import MOST_NAMED, named_rows
 from verifier.core.bounds import Obstacle
 from verifier.core.logistic.evidence import Evidence
 from verifier.core.rules import FALL, RISE
 from verifier.core.verdict import UNKNOWN
 from verifier.tables.text import count
-
-_MOST_NAMED = 5
 
 
 def logistic_reasons(answer: Answer) -> dict[int, str]:
@@ -37,15 +34,15 @@ def _reason(answer: Answer, place: int) -> str:
     if obstacle == Obstacle.SEPARABLE and evidence.unfit is not None:
         penalty = "" if answer.fitted.fit.ridge else ", use a ridge penalty"
         return (
-            f"no range is proved, because flipping {_named(answer, evidence.unfit)} makes the classes separable, or "
-            f"so nearly that no fit is found; verify {'that label' if len(evidence.unfit) == 1 else 'those labels'}"
+            f"no range is proved, because flipping {named_rows(answer, evidence.unfit)} makes the classes separable, "
+            f"or so nearly that no fit is found; verify {'that label' if len(evidence.unfit) == 1 else 'those labels'}"
             f"{penalty}{lower_budget}"
         )
     cause = "no range is proved at this budget" if obstacle == Obstacle.LEVERAGE else "the proved range allows a change"
     if len(evidence.doubtful):
-        remedy = f"verify {_named(answer, evidence.doubtful)}, whose extreme values widen the bound"
-    elif len(strongest := evidence.ends[RISE if bounds.decision[place] == 0 else FALL][:_MOST_NAMED]):
-        remedy = f"verify the labels that move it most, starting with {_named(answer, strongest)}"
+        remedy = f"verify {named_rows(answer, evidence.doubtful)}, whose extreme values widen the bound"
+    elif len(strongest := evidence.ends[RISE if bounds.decision[place] == 0 else FALL][:MOST_NAMED]):
+        remedy = f"verify the labels that move it most, starting with {named_rows(answer, strongest)}"
     else:
         remedy = "raise the ridge penalty"
     return f"{cause}, but no flips that were found change it; {remedy}{lower_budget}"
@@ -60,10 +57,3 @@ def _lower_budget(answer: Answer, place: int) -> str:
         return f", or lower the budget to {safe:,}" if safe else ""
     proved = f": it is proved robust at {safe:,}, and a run at a budget in between may prove more" if safe else ""
     return f", or try a lower budget{proved}"
-
-
-def _named(answer: Answer, rows: Indices) -> str:
-    names = id_texts(answer.fitted.ids[rows[:_MOST_NAMED]]).tolist()
-    names += [f"{len(rows) - len(names):,} more"] * (len(rows) > len(names))
-    listed = f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
-    return f"training row{'s' * (len(rows) > 1)} {listed}"

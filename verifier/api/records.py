@@ -14,6 +14,7 @@ from verifier.api.kernels import remedy_for_close_call, why_no_score
 from verifier.api.logistic_reasons import logistic_reasons
 from verifier.api.per_row import id_texts
 from verifier.api.probabilities import probability_columns
+from verifier.api.removal_reasons import OUTWEIGHED, removal_reasons
 from verifier.core.arithmetic.numbers import Indices, Mask
 from verifier.core.bounds import NEVER, Obstacle
 from verifier.core.kernel_ridge.fit import KernelFit
@@ -26,10 +27,7 @@ _NO_RANGE = "no range is proved, because"
 _REASONS = {
     Obstacle.WIDE_BOX: "the box is too wide to prove it robust; use the exact method",
     Obstacle.GAP: "the proved range allows a change, but no dataset that was found makes one",
-    Obstacle.LEVERAGE: (
-        f"{_NO_RANGE} the errors may outweigh all that the data says about some column; "
-        "lower the budget or the delta, join rare categories, or raise the ridge penalty"
-    ),
+    Obstacle.LEVERAGE: f"{OUTWEIGHED}; lower the budget or the delta, join rare categories, or raise the ridge penalty",
     Obstacle.CONDITIONING: (
         f"{_NO_RANGE} the columns are nearly collinear or the numbers too large; "
         "rescale them, or raise the ridge penalty"
@@ -92,7 +90,7 @@ def _reasons(answer: Answer) -> NDArray[np.object_]:
     reasons[~bounds.determined] = f"the training data does not determine this {question.subject.removesuffix('s')}"
     if answer.fitted.kernel:
         reasons[~bounds.determined] = why_no_score(answer.fitted.kernel)
-    of_family = logistic_reasons(answer) if answer.fitted.fit.family == "logistic" else {}
+    of_family = logistic_reasons(answer) if answer.fitted.fit.family == "logistic" else removal_reasons(answer)
     for stated in (of_family, question.unseen, answer.disputed):
         reasons[list(stated)] = list(stated.values())
     return reasons

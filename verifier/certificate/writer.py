@@ -14,6 +14,7 @@ import numpy as np
 from verifier.api.answer import Answer
 from verifier.api.contrasts import Gap
 from verifier.api.joint import JointResult
+from verifier.api.named_rows import anonymous_reason
 from verifier.api.result import Result, answer_of
 from verifier.certificate import folder
 from verifier.certificate.assembly import assembled
@@ -98,6 +99,8 @@ def write(
     folder.destination(path)
     originals = originals and replace(originals, anonymous=anonymous)
     claims = claims_of(singly)
+    for claim in claims if anonymous else ():
+        claim["reason"] = claim["reason"] and anonymous_reason(claim["reason"])
     train = Columns(originals.train.has) if originals else Columns()
     decisions = Columns(originals.decisions.has) if originals and originals.decisions else Columns()
     model, errors = _model(answer, train, originals), entries_of(answer, train, originals)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from verifier.api.cautions import cautions_in, other_notes
+from verifier.api.named_rows import anonymous_reason
 from verifier.exceptions import InputError
 from verifier.report import left_out, wording
 from verifier.report.findings import Findings, Provenance
@@ -83,9 +84,8 @@ class Basis:
 
 
 def without_named_rows(findings: Findings) -> Findings:
-    """A reason that names training rows is cut back to its cause."""
     reasons = findings.frame["reason"]
-    cut = {text: re.split("; |, because ", text)[0] for text in reasons.dropna().unique() if "training row" in text}
+    cut = {text: anonymous_reason(text) for text in reasons.dropna().unique()}
     frame = findings.frame.assign(reason=pd.Series([cut.get(text, text) for text in reasons], reasons.index, object))
     return replace(findings, frame=frame, totals=None)
 

@@ -121,6 +121,11 @@ class UncertainTable:
         """Whether every allowed dataset obeys the exact linear relations among the columns of the given one (B24)."""
         if not self.fit.singular:
             return True
+        vectors = Queries.of_design(self.new_directions(), intercept=self.training.intercept)
+        return bool(self.fit.determines(vectors).all())
+
+    def new_directions(self) -> Numbers:
+        """Whole vectors whose combinations give every added row, and every change to a row's features."""
         rows = [row for domain in self.additions for row in domain.spanning_rows()]
         noisy = {
             self.training.first_column[steps.feature]
@@ -130,8 +135,7 @@ class UncertainTable:
         }
         rows += [[Fraction(int(column == moved)) for column in range(self.fit.width)] for moved in noisy]
         exact = np.array(rows, dtype=object).reshape(-1, self.fit.width)
-        vectors = Numbers(exact.astype(np.float64), exact)
-        return bool(self.fit.determines(Queries.of_design(vectors, intercept=self.training.intercept)).all())
+        return Numbers(exact.astype(np.float64), exact)
 
     def _row_errors(
         self, place: int, allowed: AllowedLabels | AllowedShifts | AllowedRemovals, eligible: Mask

@@ -77,3 +77,10 @@ class Loaded:
             return np.stack([sign * values, values], axis=1).reshape(2 * len(self), values.shape[1])
 
         return Loaded(Numbers(paired(self.cells.values, -1)), paired(self.groups, 1), paired(self.loads, -1))
+
+
+def stacked(first: Numbers, second: Numbers) -> Numbers:
+    values = np.concatenate([first.values, second.values])
+    if first.fractions is None and second.fractions is None:
+        return Numbers(values)
+    return Numbers(values, np.concatenate([first.as_fractions(), second.as_fractions()]))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import math
 
 import numpy as np
 from scipy import sparse
 
-from verifier.core.arithmetic.numbers import Indices, Mask, Numbers, take, take_columns
+from verifier.core.arithmetic.exact import nearest_float
+from verifier.core.arithmetic.numbers import Floats, Indices, Mask, Numbers, take, take_columns
 from verifier.core.ridge.fixed_effects.data import NO_GROUP, GroupedData, Loaded
 
 SMALL = 2
@@ -18,90 +19,97 @@ _MOST_FREED, _MOST_FREED_CELLS = 200, 1 << 25
 
 
 class Levels:
-    """First the data's groups, then its `columns` of 0 and 1. A column with a penalty, or with errors, is no level."""
+    """First the data's groups, then its columns of 0 and 1 if it has no penalty. Those `chosen` become groups."""
 
-    def __init__(self, data: GroupedData, eligible: Mask, noisy: Indices | None = None) -> None:
-        cells, self.data, self.groups = data.cells.comparable, data, len(data.sizes)
-        is_level = ((cells == 0) | (cells == 1)).all(axis=0) & (data.ridge == 0)
-        self.columns: Indices = np.setdiff1d(np.flatnonzero(is_level), [] if noisy is None else noisy).astype(np.int64)
-        self.members = self._loads(Loaded(data.cells, data.group_of[:, None], np.ones((len(data), 1))))
-        """Rows × levels."""
+    def __init__(self, data: GroupedData, eligible: Mask, budget: int) -> None:
+        cells, self._data, self._groups = data.cells.comparable, data, len(data.sizes)
+        self._columns: Indices = np.flatnonzero(((cells == 0) | (cells == 1)).all(axis=0) & (data.ridge == 0))
+        members = self._loads(_rows_of(data, slice(None)))
         self.kept = np.ones(len(data), dtype=bool)
         """Without the rows that may be removed and are alone in a level. They bear on no other score (E17)."""
         for _ in range(_MOST_ROUNDS if data.ridge == 0 else 0):
-            alone = self.kept & eligible & (self.members @ (self.kept @ self.members == 1) > 0)
+            alone = self.kept & eligible & (members @ (self.kept @ members == 1) > 0)
             if not alone.any():
                 break
             self.kept &= ~alone
-        self.sizes: Indices = (self.kept @ self.members).astype(np.int64)
-        self._has_eligible: Mask = (self.kept & eligible) @ self.members > 0
-
-    def small(self, budget: int) -> Mask:
-        return self._has_eligible & (self.sizes <= SMALL * budget)
+        self._sizes: Indices = (self.kept @ members).astype(np.int64)
+        is_small = ((self.kept & eligible) @ members > 0) & (self._sizes <= SMALL * budget)
+        self.chosen = self._disjoint(sparse.csc_array(members[np.flatnonzero(self.kept)]), is_small)
+        rest, ones = self.kept & (members @ self.chosen == 0), np.flatnonzero(self._sizes == self.kept.sum())
+        self._ones = int(ones[0]) if len(ones) and rest.any() and not self._groups else None
+        """The intercept, if that makes one more group of the rows that are in no other."""
+        has_small_rest = self._ones is not None and (rest & eligible).any() and rest.sum() <= SMALL * budget
+        self.has_small_group = bool((is_small & self.chosen).any() or has_small_rest)
+        is_free = np.ones(cells.shape[1], dtype=bool)
+        is_free[self._columns] = (~self.chosen & (self._sizes > 0))[self._groups :]
+        self.free_columns: Indices = np.flatnonzero(is_free)
+        """Those that stay columns."""
 
     def exposes(self, vectors: Loaded) -> Mask:  # E17
         """Which scores depend on a row that is not `kept`."""
-        return np.asarray(abs(self._loads(vectors)) @ (self.sizes == 0) > 0)
+        return np.asarray(abs(self._loads(vectors)) @ (self._sizes == 0) > 0)
 
-    def disjoint(self, preferred: Mask, budget: int) -> Mask:
-        """The `preferred` levels, which must be disjoint, but for those that give way to a smaller, small level."""
-        members = sparse.csc_array(self.members[np.flatnonzero(self.kept)])
-        chosen, owner = preferred & (self.sizes > 0), np.full(members.shape[0], -1)
-        rows, places = members[:, np.flatnonzero(chosen)].nonzero()
-        owner[rows] = np.flatnonzero(chosen)[places]
-        room, others = (
-            min(_MOST_FREED, _MOST_FREED_CELLS // len(self.data)),
-            np.flatnonzero(self.small(budget) & ~chosen),
-        )
-        for level in others[np.argsort(self.sizes[others], kind="stable")].tolist():
-            rows = members.indices[members.indptr[level] : members.indptr[level + 1]]
-            met = np.unique(owner[rows])
-            met = met[(met >= 0) & chosen[met]]
-            if len(met) <= room and (self.sizes[met] > self.sizes[level]).all():
-                chosen[met], chosen[level], owner[rows], room = False, True, level, room - len(met)
-        return chosen
-
-    def regrouped(self, chosen: Mask) -> GroupedData:  # E18
-        """The kept rows with these disjoint levels as their groups, and with a column for every other."""
-        data, rows = self.data, np.flatnonzero(self.kept)
-        if len(rows) == len(data) and chosen[: self.groups].all() and not chosen[self.groups :].any():
+    def regrouped(self) -> GroupedData:  # E18
+        """The kept rows with the chosen levels as their groups, and with a column for every other."""
+        data, rows = self._data, np.flatnonzero(self.kept)
+        is_as_given = self.chosen[: self._groups].all() and len(self.free_columns) == data.cells.values.shape[1]
+        if len(rows) == len(data) and is_as_given and self._ones is None:
             return data
-        found = self.translated(
-            Loaded(take(data.cells, rows), data.group_of[rows, None], np.ones((len(rows), 1))), chosen
-        )
+        found = self.translated(_rows_of(data, rows))
         assert found.groups.shape[1] == 1, "the levels are disjoint"
-        labels, weights, by_variance = (
-            take(data.labels, rows),
-            take(data.weights, rows),
-            np.zeros(found.cells.values.shape[1], bool),
-        )
-        return replace(
-            data,
-            cells=found.cells,
-            labels=labels,
-            weights=weights,
-            group_of=found.groups[:, 0],
-            by_variance=by_variance,
-        )
+        changed = {"cells": found.cells, "labels": take(data.labels, rows), "weights": take(data.weights, rows)}
+        by_variance = np.zeros(found.cells.values.shape[1], dtype=bool)  # there is no penalty
+        return GroupedData(**changed, group_of=found.groups[:, 0], ridge=data.ridge, by_variance=by_variance)
 
-    def translated(self, vectors: Loaded, chosen: Mask) -> Loaded:  # E18
-        """The same scores in the data that is so `regrouped`, for vectors that it determines."""
+    def translated(self, vectors: Loaded) -> Loaded:  # E18
+        """The same scores in the `regrouped` data, for vectors that it determines."""
         loads = sparse.csc_array(self._loads(vectors))
-        own = sparse.csr_array(loads[:, np.flatnonzero(chosen)])
+        own = sparse.csr_array(loads[:, np.flatnonzero(self.chosen)])
+        if self._ones is not None:
+            own = sparse.hstack([own, sparse.csr_array(self._rest_loads(vectors, self._ones)[:, None])], format="csr")
         counts = np.diff(own.indptr)
         used = np.arange(counts.max(initial=1)) < counts[:, None]
         groups, sizes = np.full(used.shape, NO_GROUP), np.zeros(used.shape)
         groups[used], sizes[used] = own.indices, own.data
-        others = np.setdiff1d(np.arange(vectors.cells.values.shape[1]), self.columns[chosen[self.groups :]])
-        freed = Numbers(loads[:, np.flatnonzero(~chosen[: self.groups] & (self.sizes[: self.groups] > 0))].toarray())
-        cells = take_columns(vectors.cells, others)
+        freed = Numbers(loads[:, np.flatnonzero((~self.chosen & (self._sizes > 0))[: self._groups])].toarray())
+        cells = take_columns(vectors.cells, self.free_columns)
         fractions = None if cells.fractions is None else np.hstack([cells.fractions, freed.as_fractions()])
         return Loaded(Numbers(np.hstack([cells.values, freed.values]), fractions), groups, sizes)
+
+    def _disjoint(self, members: sparse.csc_array, is_small: Mask) -> Mask:
+        """The data's groups, and then the smallest levels that fit. A group gives way to a smaller, small level."""
+        chosen, owner = (np.arange(len(self._sizes)) < self._groups) & (self._sizes > 0), np.full(members.shape[0], -1)
+        rows, places = members[:, np.flatnonzero(chosen)].nonzero()
+        owner[rows] = np.flatnonzero(chosen)[places]
+        room = min(_MOST_FREED, _MOST_FREED_CELLS // len(self._data))
+        others = np.flatnonzero(~chosen & (self._sizes > 0))
+        for level in others[np.argsort(self._sizes[others], kind="stable")].tolist():
+            rows = members.indices[members.indptr[level] : members.indptr[level + 1]]
+            met = np.unique(owner[rows])
+            met = met[(met >= 0) & chosen[met]]
+            if len(met) <= room * is_small[level] and (self._sizes[met] > self._sizes[level]).all():
+                chosen[met], chosen[level], owner[rows], room = False, True, level, room - len(met)
+        return chosen
+
+    def _rest_loads(self, vectors: Loaded, ones: int) -> Floats:  # E18
+        """The intercept's entry less those of the chosen levels, rounded once. It is 0 only if that is exact."""
+        cells = take(vectors.cells, np.s_[:, np.append(self._columns[ones], self._columns[self.chosen])])
+        found = cells.values[:, 0] - cells.values[:, 1:].sum(axis=1)
+        for line in np.flatnonzero(((cells.comparable != 0) & (np.abs(cells.comparable) != 1)).any(axis=1)).tolist():
+            first, *others = take(cells, line).as_fractions()
+            exact = first - sum(others)
+            found[line] = nearest_float(exact) or math.ulp(0) * ((exact > 0) - (exact < 0))
+        return np.asarray(found)
 
     def _loads(self, vectors: Loaded) -> sparse.csr_array:
         """Vectors × levels."""
         lines, places = np.nonzero(vectors.groups != NO_GROUP)
         entries = vectors.loads[lines, places], (lines, vectors.groups[lines, places])
-        on_groups = sparse.csr_array(entries, shape=(len(vectors), self.groups))
-        on_columns = sparse.csr_array(take_columns(vectors.cells, self.columns).values)
+        on_groups = sparse.csr_array(entries, shape=(len(vectors), self._groups))
+        on_columns = sparse.csr_array(take_columns(vectors.cells, self._columns).values)
         return sparse.hstack([on_groups, on_columns], format="csr")
+
+
+def _rows_of(data: GroupedData, rows: Indices | slice) -> Loaded:
+    groups = data.group_of[rows, None]
+    return Loaded(take(data.cells, rows), groups, np.ones(groups.shape))

@@ -18,9 +18,14 @@ from verifier.core.queries import Queries
 from verifier.core.quota import Quota
 from verifier.core.ridge.fixed_effects.exact import ExactFit
 from verifier.core.ridge.fixed_effects.fit import AbsorbedFit
-from verifier.core.ridge.fixed_effects.levels import Levels
-from verifier.core.ridge.fixed_effects.removals import Datasets, GroupRemovals, NewSearch, enclose_limits
-from verifier.core.ridge.fixed_effects.within import Within
+from verifier.core.ridge.fixed_effects.level_removals import LevelRemovals
+from verifier.core.ridge.fixed_effects.removals import (
+    Datasets,
+    GroupRemovals,
+    NewSearch,
+    close_attained,
+    enclose_limits,
+)
 from verifier.core.rules import FALL, RISE, Rule
 from verifier.core.solver import End, Method, Solver
 from verifier.parallel import Advance
@@ -32,30 +37,25 @@ _SIGNS = {FALL: -1, RISE: 1}
 
 class AbsorbedRemovalSolver(Solver):
     fit: AbsorbedFit
+    passes = GroupRemovals.PASSES
 
     def __init__(
         self, fit: AbsorbedFit, errors: Sequence[AllowedRemovals], method: Method, new_search: NewSearch
     ) -> None:
         super().__init__(fit, errors, method)
-        self._removals, self._new_search = tuple(errors), new_search
+        self._removals = tuple(errors)
         self._quotas = [Quota(each.budget, each.eligible[fit.rows] & (each.budget > 0)) for each in errors]
-        self.levels = Levels(fit.within.data, np.any([quota.eligible for quota in self._quotas], axis=0))
-        self._chosen = self.levels.disjoint(np.arange(len(self.levels.sizes)) < self.levels.groups, self.budget)
+        self._by_levels = LevelRemovals(fit.within.data, fit.rows, errors, new_search, fit.within)
 
     def blank(self, count: int) -> Bounds:
         return Bounds.unknown(count, searched=True)
 
     def bound(self, queries: Queries, rule: Rule, advance: Advance) -> Bounds:
         bounds, limits = self._as_given(queries, rule)
-        decided, scored, loaded = bounds.fewest_lower > 0, ~np.isnan(bounds.score), self.fit.loaded(queries)
-        bounds.attained[:], bounds.lower[:], bounds.upper[:] = bounds.score[:, None], -np.inf, np.inf
-        bounds.evidence[:, 0] = [Datasets() for _ in range(len(bounds))]
-        is_exposed = self.levels.exposes(loaded)
-        bounds.obstacle[:] = np.where(is_exposed, Obstacle.MAY_BE_UNDETERMINED, Obstacle.CONDITIONING)
-        if len(lines := np.flatnonzero(scored & ~is_exposed)) and self._engine is not None:
-            found, vectors = bounds[lines], self.levels.translated(loaded[lines], self._chosen)
-            self._engine.record(vectors, limits[:, lines].reshape(2, -1), found, advance)
-            bounds[lines] = found
+        decided, scored = bounds.fewest_lower > 0, ~np.isnan(bounds.score)
+        found = bounds[scored]
+        self._by_levels.record(self.fit.loaded(queries[scored]), limits[:, scored], found, advance)
+        bounds[scored] = found
         if self._is_exact:
             self._in_fractions(queries, rule, bounds, limits)
         close_attained(bounds)
@@ -69,19 +69,12 @@ class AbsorbedRemovalSolver(Solver):
             return None
         return evidence.changes(self._removals, end)
 
+    def approx_leverages(self) -> tuple[Indices, Floats]:
+        return self._by_levels.approx_leverages()
+
     @property
     def _is_exact(self) -> bool:
         return self.method.arithmetic == "auto" and self.fit.has_exact
-
-    @cached_property
-    def _engine(self) -> GroupRemovals | None:
-        if not self.levels.kept.any():
-            return None
-        data = self.levels.regrouped(self._chosen)
-        floats = (self.fit.within if data is self.fit.within.data else Within(data)).floats
-        if floats is None:
-            return None
-        return GroupRemovals(floats, self.fit.rows[self.levels.kept], self._removals, self._new_search)
 
     def _as_given(self, queries: Queries, rule: Rule) -> tuple[Bounds, Floats]:
         """The scores and decisions, and the limits of `enclose_limits` as 2 × queries × sides."""
@@ -155,9 +148,3 @@ class AbsorbedRemovalSolver(Solver):
             answer.attained[0], answer.obstacle[0] = (float_upper(low), float_lower(high)), Obstacle.MAY_BE_UNDETERMINED
             if undetermined_from > self.budget:
                 answer.lower[0], answer.upper[0] = float_lower(low), float_upper(high)
-
-
-def close_attained(bounds: Bounds) -> None:
-    """Both ends are rounded inwards, so they cross where the errors move nothing. The score then stands for both."""
-    crossed = bounds.attained[:, FALL] > bounds.attained[:, RISE]
-    bounds.attained[crossed] = bounds.score.clip(bounds.lower, bounds.upper)[crossed, None]

@@ -17,7 +17,7 @@ from verifier.core.arithmetic.ball import Ball
 from verifier.core.arithmetic.numbers import Floats, Indices, Mask
 from verifier.core.bounds import NEVER, Bounds, Obstacle
 from verifier.core.changes import Changes, Removed
-from verifier.core.errors import AllowedRemovals
+from verifier.core.errors import Allowed, AllowedRemovals
 from verifier.core.ridge.fixed_effects.centred import CentredFit, CentredVectors
 from verifier.core.ridge.fixed_effects.data import Loaded
 from verifier.core.ridge.fixed_effects.refit import enclose_without
@@ -50,13 +50,12 @@ class Datasets:
     ends: list[Indices] = field(default_factory=lambda: [np.arange(0), np.arange(0)])
     fewest: Indices | None = None
 
-    def changes(self, errors: Sequence[AllowedRemovals], end: End | None) -> Changes | None:
+    def changes(self, errors: Sequence[Allowed], end: End | None) -> Changes | None:
         rows = self.fewest if end is None else self.ends[FALL if end == "lower" else RISE]
         if rows is None:
             return None
-        removed = (
-            Removed(place, row) for place, each in enumerate(errors) for row in rows[each.eligible[rows]].tolist()
-        )
+        models = [(place, each) for place, each in enumerate(errors) if isinstance(each, AllowedRemovals)]
+        removed = (Removed(place, row) for place, each in models for row in rows[each.eligible[rows]].tolist())
         return Changes(removed=tuple(sorted(removed)))
 
 
@@ -71,6 +70,8 @@ def enclose_limits(scores: Ball, margins: Margins) -> Floats:  # E15
 class GroupRemovals:
     """Several error models are bounded as one, with all their rows and the sum of their budgets."""
 
+    PASSES = 2
+
     def __init__(
         self, fit: CentredFit, places: Indices, errors: Sequence[AllowedRemovals], new_search: NewSearch
     ) -> None:
@@ -83,7 +84,10 @@ class GroupRemovals:
         self._search = new_search(fit, self._model_of, self._budgets)
 
     def record(self, vectors: Loaded, limits: Floats, bounds: Bounds, advance: Advance) -> None:
-        """Fills the ranges, the brackets, the obstacles and the evidence. `limits` is as from `enclose_limits`."""
+        """Fills the ranges, the brackets, the obstacles and the evidence. `limits` is as from `enclose_limits`.
+
+        No budget is tried that the brackets in `bounds` already settle.
+        """
         centred = self.fit.centre(vectors.both_ways())
         highest, reached = np.empty((2, len(centred.loaded)))
         bounds.evidence[:, 0] = evidence = [Datasets() for _ in range(len(bounds))]
@@ -94,13 +98,15 @@ class GroupRemovals:
             advance(len(found))
         bounds.lower[:], bounds.upper[:] = 0.0 - highest[FALL::2], highest[RISE::2]
         bounds.attained[:] = reached.reshape(-1, 2) * [-1, 1] + 0
+        known_upper = bounds.fewest_upper.copy()
         bounds.fewest_upper[:] = [NEVER if each.fewest is None else len(each.fewest) for each in evidence]
         is_bounded = np.isfinite(highest).reshape(-1, 2).all(axis=1)
         bounds.obstacle[:] = np.where(is_bounded, Obstacle.GAP, Obstacle.LEVERAGE)
         is_safe = is_bounded & (highest < limits[0]).reshape(-1, 2).all(axis=1)
-        proved, failed = np.where(is_safe, self.budget, 0), np.minimum(bounds.fewest_upper, self.budget)
+        proved = np.where(is_safe, self.budget, (bounds.fewest_lower - 1).clip(0))
+        failed = np.minimum(bounds.fewest_upper, known_upper).clip(max=self.budget)
         failed[(limits[0] == -np.inf).reshape(-1, 2).any(axis=1)] = 0
-        bounds.fewest_lower[:] = 1 + self._largest_safe(centred, limits[0], proved, failed)
+        bounds.fewest_lower[:] = 1 + self._largest_safe(centred, limits[0], proved, failed, advance)
 
     @cached_property
     def _bound(self) -> RemovalBound | None:
@@ -161,9 +167,12 @@ class GroupRemovals:
     def _score_lower(self, rows: Indices, centred: CentredVectors, size: int) -> float:  # E15
         return float(np.fmax(enclose_without(self.fit, rows[:size], centred).lower()[0], -np.inf))
 
-    def _largest_safe(self, centred: CentredVectors, limits: Floats, proved: Indices, failed: Indices) -> Indices:
+    def _largest_safe(
+        self, centred: CentredVectors, limits: Floats, proved: Indices, failed: Indices, advance: Advance
+    ) -> Indices:
         """Bisects between the budgets that are `proved` and those that `failed`. Each trial serves every query."""
-        for _ in range(_MOST_BUDGETS if self._eligible.any() else 0):
+        done = 0
+        for trial in range(_MOST_BUDGETS if self._eligible.any() else 0):
             if not (is_open := failed - proved > 1).any():
                 break
             low, high = proved[is_open], failed[is_open]
@@ -173,6 +182,9 @@ class GroupRemovals:
             lines = (2 * queries[:, None] + np.array([FALL, RISE])).ravel()
             is_safe = self._stays_below(centred[lines], limits[lines], budget).reshape(-1, 2).all(axis=1)
             proved[queries[is_safe]], failed[queries[~is_safe]] = budget, budget
+            advance((share := len(proved) * trial // _MOST_BUDGETS) - done)
+            done = share
+        advance(len(proved) - done)
         return proved
 
     def _stays_below(self, centred: CentredVectors, limits: Floats, budget: int) -> Mask:
@@ -186,3 +198,9 @@ class GroupRemovals:
             if is_below[near].all() or not bound.tighten():
                 break
         return is_below
+
+
+def close_attained(bounds: Bounds) -> None:
+    """Both ends are rounded inwards, so they cross where the errors move nothing. The score then stands for both."""
+    crossed = bounds.attained[:, FALL] > bounds.attained[:, RISE]
+    bounds.attained[crossed] = bounds.score.clip(bounds.lower, bounds.upper)[crossed, None]

@@ -11,7 +11,7 @@ from verifier.core.arithmetic.null_space import NullSpace
 from verifier.core.arithmetic.numbers import Indices, Mask, Numbers, take, take_columns
 from verifier.core.distinct import exact_keys
 from verifier.core.ridge.fixed_effects.centred import CentredFit
-from verifier.core.ridge.fixed_effects.data import NO_GROUP, GroupedData, Loaded
+from verifier.core.ridge.fixed_effects.data import NO_GROUP, GroupedData, Loaded, stacked
 from verifier.core.ridge.fixed_effects.exact import ExactGroups
 from verifier.parallel import blas_for
 
@@ -55,13 +55,13 @@ class Within:
 
     @property
     def _with_zeros(self) -> Numbers:
-        return _stacked(self.data.cells, Numbers(np.zeros((1, self.data.cells.values.shape[1]))))
+        return stacked(self.data.cells, Numbers(np.zeros((1, self.data.cells.values.shape[1]))))
 
     def _differences(self, cells: Numbers, groups: Indices, columns: Indices) -> ExactMatrix:
         """Each row less the first of its group."""
         used, place_of = np.unique(groups, return_inverse=True)
         firsts = take_columns(take(self.data.cells, self._reference[used]), columns).only(used[:, None] != NO_GROUP)
-        both = _stacked(take_columns(cells, columns), firsts)
+        both = stacked(take_columns(cells, columns), firsts)
         exact = ExactMatrix.of(both.values, both.fractions)
         rows, references = np.split(exact.numerators, [len(groups)])
         return ExactMatrix(rows - references[place_of], exact.denominators)
@@ -74,10 +74,3 @@ class Within:
         whole = np.flatnonzero(whole_columns(self.data.cells.values) & ~self.constant)
         for columns in [whole, varying] if 1 < len(whole) < len(varying) else [varying]:
             yield NullSpace.of(self._differences(self.data.cells, self.data.group_of, columns), columns)
-
-
-def _stacked(first: Numbers, second: Numbers) -> Numbers:
-    values = np.concatenate([first.values, second.values])
-    if first.fractions is None and second.fractions is None:
-        return Numbers(values)
-    return Numbers(values, np.concatenate([first.as_fractions(), second.as_fractions()]))
