@@ -25,9 +25,9 @@ from verifier.core.ridge.fixed_effects.fit import AbsorbedFit, GroupedTraining
 from verifier.core.ridge.fixed_effects.label_solver import AbsorbedLabelSolver
 from verifier.core.ridge.fixed_effects.removal_solver import AbsorbedRemovalSolver
 from verifier.core.ridge.labels.box import BoxSolver
-from verifier.core.ridge.labels.enclosed_witness import EnclosedWitnessSolver
 from verifier.core.ridge.labels.rival_greedy import RidgeRivalsSolver
 from verifier.core.ridge.labels.rivals import RivalsSolver
+from verifier.core.ridge.labels.single_precision import SinglesFirstSolver
 from verifier.core.ridge.labels.solver import LabelSolver
 from verifier.core.ridge.labels.verdicts_alone import VerdictSolver
 from verifier.core.solver import Fit, Method, Solver
@@ -114,7 +114,7 @@ def _label_solver(fit: RidgeFit, method: Method) -> type[LabelSolver]:
         )
     if method.arithmetic == "float":
         return UnprovedSolver
-    return {"exact": EnclosedWitnessSolver, "verdicts": VerdictSolver, "box": BoxSolver}[method.name]
+    return {"exact": SinglesFirstSolver, "verdicts": VerdictSolver, "box": BoxSolver}[method.name]
 
 
 def _logistic_fit(training: TrainingSet, ridge: Fraction) -> LogisticFit:

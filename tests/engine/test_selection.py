@@ -3,13 +3,14 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from numba.core.codegen import get_host_cpu_features
 
-from verifier.core.ridge.labels import selection, top_sums
+from verifier.core.ridge.labels import selection, single_precision, top_sums
 from verifier.core.ridge.labels.tiles import pack
 
 SHAPES = ["plain", "ties", "sorted", "periodic", "heavy tail", "sparse", "one sign"]
@@ -32,9 +33,9 @@ class GivenMoves(SimpleNamespace):
     def __len__(self):
         return len(self.vectors)
 
-    def tiles(self, chosen, tags):
+    def tiles(self, chosen, tags, dtype=np.float64):
         rows = np.arange(len(self))[chosen]
-        return pack(self.vectors, rows, np.ones(len(rows)), tags)
+        return pack(self.vectors, rows, np.ones(len(rows)), tags, dtype)
 
 
 def by_sorting(moves, solution, budget, margin):
@@ -64,6 +65,9 @@ def assert_selects_like_a_sort(shape, size, *, merged=False, groups=0):
     margins[random.random((39, 2)) < 0.3] = np.inf
     for budget in (0, 1, size // 50, 10**15):
         found = selection.Selector(moves).select(solutions, budget, margins)
+        if shape != "heavy tail":  # whose gains have more digits than float32
+            in_singles = selection.Selector(moves, partial(single_precision._collector, moves), np.float32)
+            np.testing.assert_array_equal(in_singles.select(solutions, budget, margins), found)
         expected = [
             [by_sorting(moves, sign * solution, budget, margin[side]) for side, sign in enumerate((-1, 1))]
             for solution, margin in zip(solutions, margins, strict=True)

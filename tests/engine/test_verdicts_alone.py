@@ -69,9 +69,10 @@ def test_the_summaries_hold_the_true_movement_between_them(seed):
 def test_the_ceiling_is_all_but_reached_where_a_few_gains_are_equal_and_the_rest_small():
     X = np.concatenate([np.full(5, 3.0), 1 + np.arange(995) * 1e-7])[:, None]
     model = verifier.fit(X, np.zeros(len(X)), intercept=False, task="regression")
-    floor, truth, ceiling = summaries_and_truth(model, X[:1], verifier.LabelErrors(5, delta=1), {"epsilon": 1})
+    errors = verifier.LabelErrors(5, delta=(-1, 0.5))
+    floor, truth, ceiling = summaries_and_truth(model, X[:1], errors, {"epsilon": 1})
     assert (truth <= ceiling).all()
-    assert (ceiling < 1.01 * floor).all()
+    assert (ceiling < 1.01 * floor.max()).all()
 
 
 def test_most_decisions_take_no_pass_over_the_rows(monkeypatch):
@@ -82,6 +83,15 @@ def test_most_decisions_take_no_pass_over_the_rows(monkeypatch):
     result = model.certify(X[:300], errors, method="verdicts")
     assert result.verdicts == model.certify(X[:300], errors).verdicts
     assert sum(passed) < 60 < min(result.summary["robust"], result.summary["fragile"])
+
+
+def test_both_sides_must_hold():
+    X = np.random.default_rng(0).normal(size=(ROWS, 6))
+    model, errors = verifier.fit(X, X[:, 0], task="regression"), verifier.LabelErrors(5, delta=1, direction="promote")
+    exact = model.certify(X[:40], errors, epsilon=0.07)
+    found = model.certify(X[:40], errors, epsilon=0.07, method="verdicts").to_frame()
+    assert found.verdict.tolist() == exact.verdicts
+    assert (found.fewest_errors_lower <= exact.to_frame().fewest_errors).all()
 
 
 def test_a_tie_is_settled_exactly():

@@ -1,4 +1,4 @@
-"""How the inner loops are compiled: once, for one signature, cached on disk and without the GIL."""
+"""How the inner loops are compiled: once, for stated types, cached on disk and without the GIL."""
 
 from collections.abc import Callable
 from functools import partial
@@ -30,3 +30,9 @@ def compiled(*arguments: Any, any_order: bool = False, allocates: bool = True) -
 
 
 compiled_inner = partial(compiled, allocates=False)
+
+
+def compiled_for_floats(arguments: Callable[[Any], tuple[Any, ...]]) -> Callable[[Function], Function]:
+    """As `compiled_inner`, for the argument types that go with float64 and for those that go with float32."""
+    signatures = [arguments(numba.float64), arguments(numba.float32)]
+    return partial(cached, partial(numba.njit, signatures, nogil=True, error_model="numpy", _nrt=False))

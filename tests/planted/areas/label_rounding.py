@@ -90,6 +90,13 @@ ERRORS = [
         f"{TESTS}test_a_solution_at_a_chosen_precision",
     ),
     Planted(
+        "No rounding error in float32",
+        "core/ridge/labels/single_precision.py",
+        "error.spread[:, 0] + products",
+        "error.spread[:, 0]",
+        "engine/test_single_precision.py::test_the_answers_are_those_of_fractions",
+    ),
+    Planted(
         "No residual in the closer bound",
         "core/ridge/scores.py",
         "enclosure.inverse.lengths_upper(residual) + of_influences",

@@ -8,14 +8,14 @@ REACHED = f"{TESTS}test_the_ceiling_is_all_but_reached_where_a_few_gains_are_equ
 
 ERRORS = [
     Planted("The ceiling leaves out the mean square", SKETCH, "above(count * centre + ", "above(", REACHED),
-    Planted("Equal rows count once", SKETCH, "fit.training.counts[rows].astype(float)", "np.ones(len(rows))", BETWEEN),
-    Planted("A row offers its last move, not its largest", SKETCH, "np.maximum.at(", "np.put(", BETWEEN),
+    Planted("Equal rows count once", SKETCH, "fit.training.counts[rows].astype(float)", "np.ones(len(rows))", REACHED),
+    Planted("A row offers its last move, not its largest", SKETCH, "np.maximum.at(", "np.put(", REACHED),
     Planted("A floor from too many moves", SKETCH, ".choice(self._count)", ".choice(2 * self._count)", BETWEEN),
     Planted(
         "One side that holds is enough",
         "core/ridge/labels/verdicts_alone.py",
         "| ~margins.applies).all(axis=1)",
         "& margins.applies).any(axis=1)",
-        f"{TESTS}test_the_verdicts_are_those_of_fractions",
+        f"{TESTS}test_both_sides_must_hold",
     ),
 ]

@@ -12,7 +12,7 @@ from verifier.core.bounds import NEVER, Bounds
 from verifier.core.queries import Queries
 from verifier.core.ridge.labels.gain_errors import TopSumError
 from verifier.core.ridge.labels.moves import LabelMoves, Moves
-from verifier.core.ridge.labels.selection import Layout, Selector
+from verifier.core.ridge.labels.selection import Selector
 from verifier.core.ridge.labels.top_sums import BUDGET_SUM, HELD, HELD_SUM, NEXT_GAIN
 from verifier.core.ridge.scores import EnclosedScores
 from verifier.core.rules import Margins, Rule
@@ -69,9 +69,11 @@ class EnclosingGreedy(ABC):
 
 
 class FloatGreedy(EnclosingGreedy):
-    def __init__(self, scores: EnclosedScores, moves: Moves, label_scale: float, layout: Layout | None = None) -> None:
+    def __init__(
+        self, scores: EnclosedScores, moves: Moves, label_scale: float, selector: Selector | None = None
+    ) -> None:
         super().__init__(moves, label_scale)
-        self.scores, self._selector, self._reach = scores, Selector(moves, layout), moves.reach
+        self.scores, self._selector, self._reach = scores, selector or Selector(moves), moves.reach
         width = len(moves.fit.basis)
         self.block_size = int(np.clip(_BLOCK_WORK // ((len(moves) + 8 * width + 1) * (width + 20)), 256, 2048))
 

@@ -79,9 +79,9 @@ class Moves(LabelMoves):
         """Whether the error bounds on computed gains apply."""
         return self.fit.enclosure is not None and within_limit(self.steps.values)
 
-    def tiles(self, chosen: Indices | slice, tags: NDArray[np.number]) -> Tiles:
+    def tiles(self, chosen: Indices | slice, tags: NDArray[np.number], dtype: type = np.float64) -> Tiles:
         """The chosen moves' vectors, laid out for the kernel."""
-        return pack(self.fit.rows.values, self.rows[chosen], self.factors[chosen], tags)
+        return pack(self.fit.rows.values, self.rows[chosen], self.factors[chosen], tags, dtype)
 
     @cached_property
     def vectors(self) -> Floats:

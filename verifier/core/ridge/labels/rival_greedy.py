@@ -22,7 +22,7 @@ from verifier.core.ridge.labels.gain_errors import TopSumError
 from verifier.core.ridge.labels.greedy import FloatGreedy
 from verifier.core.ridge.labels.moves import Moves
 from verifier.core.ridge.labels.rivals import RivalsSolver
-from verifier.core.ridge.labels.selection import Collector
+from verifier.core.ridge.labels.selection import Collector, Selector
 from verifier.core.ridge.labels.simd import NARROW, WIDE, append_outside, load
 from verifier.core.ridge.scores import EnclosedScores, Scores
 from verifier.core.rules import Rule
@@ -67,7 +67,10 @@ class RivalGreedy:
     """Fills the bounds of blocks of decisions. Several threads may share one."""
 
     def __init__(self, classes: list[EnclosedScores], moves: Moves) -> None:
-        self._classes, self._greedy = classes, FloatGreedy(classes[0], moves, 1.0, partial(_collector, moves))
+        self._classes, self._greedy = (
+            classes,
+            FloatGreedy(classes[0], moves, 1.0, Selector(moves, partial(_collector, moves))),
+        )
         self.block_size = max(1, self._greedy.block_size // (len(classes) - 1))
 
     def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:  # L18, L21
@@ -146,6 +149,6 @@ def _collect(
                 gains[i] = longest[i] * (0.0 if (own_kinds[i] == winner) | (own_kinds[i] == -rival) else share)
             kept, kept_tags, end = tails[0, line], tails[1, line], sizes[line]
             for i in range(0, size, NARROW):
-                values, marks = load(gains, i, NARROW), load(tags, start + i, NARROW)
+                values, marks = load(gains, i, NARROW, kept), load(tags, start + i, NARROW, kept)
                 end = append_outside(values, marks, size - i, low, high, kept, kept_tags, min(end, full))
             sizes[line] = end

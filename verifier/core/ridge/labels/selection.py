@@ -27,7 +27,7 @@ class _Workspace:
     """Room for `batch` tails of `capacity` gains, in memory that other workspaces of this thread may share."""
 
     def __init__(self, batch: int, capacity: int, memory: Floats) -> None:
-        room = capacity + WIDE + 1
+        room = capacity + WIDE * 8 // memory.itemsize + 1
         self.tails = memory[: 2 * batch * room].reshape(2, batch, room)
         self.work, self.sizes = np.empty((4, room + WIDE)), np.empty(batch, dtype=np.int64)
 
@@ -40,7 +40,8 @@ class _Workspace:
 class Selector:
     """Sums of the largest computed gains of a set of moves. Several threads may share one."""
 
-    def __init__(self, moves: Moves, layout: Layout | None = None) -> None:
+    def __init__(self, moves: Moves, layout: Layout | None = None, dtype: Any = np.float64) -> None:
+        """`dtype` is that of the gains which the layout's collectors keep."""
         self._moves, lay_out = moves, layout or (lambda chosen, tags: partial(collect, moves.tiles(chosen, tags)))
         self._movable = int(moves.counts.sum())
         self._all = lay_out(slice(None), np.arange(len(moves)) if len(moves.caps) else moves.counts)
@@ -50,7 +51,7 @@ class Selector:
         if self._sampled:
             self._stride = self._movable // self._sampled
             self._sample = lay_out(self._systematic_sample(), np.ones(self._sampled))
-        self._local = threading.local()
+        self._local, self._dtype = threading.local(), dtype
 
     def select(self, solutions: Floats, budget: int, margins: Floats) -> Floats:
         """The output of `top_sums.select`: decisions × sides × its four fields. Finite margins must not be negative."""
@@ -82,7 +83,7 @@ class Selector:
         kept: dict[str, tuple[_Workspace, _Workspace]] = vars(self._local)
         if not kept:
             shapes = (self._batch, self._capacity), (TOGETHER, len(self._moves))
-            memory = np.empty(max(2 * batch * (capacity + WIDE + 1) for batch, capacity in shapes))
+            memory = np.empty(max(2 * batch * (capacity + 2 * WIDE + 1) for batch, capacity in shapes), self._dtype)
             kept["spaces"] = _Workspace(*shapes[0], memory), _Workspace(*shapes[1], memory)
         return kept["spaces"]
 

@@ -19,19 +19,20 @@ WIDE = 32 if _HAS_WIDE_REGISTERS else NARROW
 """Four vectors of this many lanes fill half of the processor's registers."""
 
 _DOUBLE, _INDEX, _LANE = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
-_WORDS = ir.VectorType(_LANE, 8)  # four doubles, as AVX2 permutes them
+_WORDS = ir.VectorType(_LANE, 8)  # a register, as AVX2 permutes it
 
 
 class _Vector(numba.types.Type):  # type: ignore[misc]
-    def __init__(self, lanes: int) -> None:
-        self.lanes = lanes
-        super().__init__(f"float64x{lanes}")
+    def __init__(self, dtype: Any, doubles: int) -> None:
+        """As large as that many doubles, so it has twice the lanes in float32."""
+        self.dtype, self.lanes = dtype, doubles * 64 // dtype.bitwidth
+        super().__init__(f"{dtype}x{self.lanes}")
 
 
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, vector: _Vector) -> None:
-        super().__init__(manager, vector, ir.VectorType(_DOUBLE, vector.lanes))
+        super().__init__(manager, vector, ir.VectorType(manager[vector.dtype].get_value_type(), vector.lanes))
 
 
 def _lanes(builder: Any, vector: Any, chosen: list[int]) -> Any:
@@ -54,20 +55,23 @@ def _address(builder: Any, data: Any, position: Any, vector_type: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
-def zeros(_context: Any, lanes: Any) -> Any:
-    vector = _Vector(lanes.literal_value)
-    return vector(lanes), lambda context, *_: ir.Constant(context.get_value_type(vector), None)
+def zeros(_context: Any, like: Any, lanes: Any) -> Any:
+    vector = _Vector(like.dtype, lanes.literal_value)
+    return vector(like, lanes), lambda context, *_: ir.Constant(context.get_value_type(vector), None)
 
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
-def load(_context: Any, array: Any, start: Any, lanes: Any) -> Any:
-    vector = _Vector(lanes.literal_value)
+def load(_context: Any, array: Any, start: Any, lanes: Any, like: Any) -> Any:
+    """A vector with the type of the array `like`, which may be the wider."""
+    vector = _Vector(like.dtype, lanes.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        return builder.load(_address(builder, data, arguments[1], context.get_value_type(vector)), align=8)
+        stored = ir.VectorType(context.get_value_type(array.dtype), vector.lanes)
+        values = builder.load(_address(builder, data, arguments[1], stored), align=4)
+        return builder.fpext(values, context.get_value_type(vector))
 
-    return vector(array, numba.int64, lanes), generate
+    return vector(array, numba.int64, lanes, like), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -76,9 +80,11 @@ def multiply_add(_context: Any, vector: Any, factor: Any, total: Any) -> Any:
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         factors = _repeated(builder, arguments[1], vector.lanes)
-        return _call(builder, f"llvm.fmuladd.v{vector.lanes}f64", arguments[0], factors, arguments[2])
+        return _call(
+            builder, f"llvm.fmuladd.v{vector.lanes}f{vector.dtype.bitwidth}", arguments[0], factors, arguments[2]
+        )
 
-    return vector(vector, numba.float64, total), generate
+    return vector(vector, vector.dtype, total), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -102,24 +108,26 @@ def append_outside(
             end = _append(builder, parts, mask, targets, end)
         return end
 
-    float64, int64 = numba.float64, numba.int64
-    return int64(values, tags, int64, float64, float64, kept, kept_tags, int64), generate
+    number, int64 = values.dtype, numba.int64
+    return int64(values, tags, int64, number, number, kept, kept_tags, int64), generate
 
 
 def _append(builder: Any, parts: list[Any], mask: Any, targets: list[Any], end: Any) -> Any:
-    if _HAS_WIDE_REGISTERS:
+    words = 2 if parts[0].type.element == _DOUBLE else 1  # in a lane
+    if _HAS_WIDE_REGISTERS and words == 2:
         for part, target in zip(parts, targets, strict=True):
             packed = _call(builder, f"llvm.x86.avx512.mask.compress.v{NARROW}f64", part, part, mask)
             builder.store(packed, _address(builder, target, end, part.type), align=8)
         return builder.add(end, builder.ctpop(_bits(builder, mask)))
     if _HAS_PERMUTES:
-        for half in ([0, 1, 2, 3], [4, 5, 6, 7]):
-            bits = _bits(builder, _lanes(builder, mask, half))
-            order = builder.load(builder.gep(_packing_orders(builder.module), [_INDEX(0), bits]), align=4)
+        for first in range(0, NARROW, NARROW // words):
+            chosen = list(range(first, first + NARROW // words))
+            bits = _bits(builder, _lanes(builder, mask, chosen))
+            order = builder.load(builder.gep(_packing_orders(builder.module, words), [_INDEX(0), bits]), align=4)
             for part, target in zip(parts, targets, strict=True):
-                words = builder.bitcast(_lanes(builder, part, half), _WORDS)
-                packed = _call(builder, "llvm.x86.avx2.permd", words, order)
-                builder.store(packed, _address(builder, target, end, _WORDS), align=8)
+                register = builder.bitcast(_lanes(builder, part, chosen), _WORDS)
+                packed = _call(builder, "llvm.x86.avx2.permd", register, order)
+                builder.store(packed, _address(builder, target, end, _WORDS), align=4)
             end = builder.add(end, builder.ctpop(bits))
         return end
     for lane in map(_LANE, range(NARROW)):  # storing every lane is cheaper than mispredicting a branch
@@ -133,13 +141,13 @@ def _bits(builder: Any, mask: Any) -> Any:
     return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), _INDEX)
 
 
-def _packing_orders(module: Any) -> Any:
-    """For each mask of four doubles, the order of their words that brings the chosen ones to the front."""
-    name = "packing_orders"
+def _packing_orders(module: Any, words: int) -> Any:
+    """For each mask of a register's lanes, the order of their words that brings the chosen ones to the front."""
+    name, lanes = f"packing_orders_{words}", _WORDS.count // words
     if name in module.globals:
         return module.globals[name]
     orders = []
-    for mask in range(16):
-        chosen_first = [lane for bit in (1, 0) for lane in range(4) if mask >> lane & 1 == bit]
-        orders.append(ir.Constant(_WORDS, [2 * lane + word for lane in chosen_first for word in (0, 1)]))
-    return cgutils.global_constant(module, name, ir.Constant(ir.ArrayType(_WORDS, 16), orders))
+    for mask in range(1 << lanes):
+        chosen_first = [lane for bit in (1, 0) for lane in range(lanes) if mask >> lane & 1 == bit]
+        orders.append(ir.Constant(_WORDS, [words * lane + word for lane in chosen_first for word in range(words)]))
+    return cgutils.global_constant(module, name, ir.Constant(ir.ArrayType(_WORDS, len(orders)), orders))

@@ -9,7 +9,7 @@ import numpy as np
 from numba import float64, int64
 
 from verifier.core.arithmetic.numbers import Floats, Indices
-from verifier.core.compiled import array, compiled_inner
+from verifier.core.compiled import array, compiled_for_floats, compiled_inner
 from verifier.core.ridge.labels.simd import NARROW, WIDE, append_outside, load
 
 BUDGET_SUM, HELD, HELD_SUM, NEXT_GAIN = range(4)
@@ -34,17 +34,17 @@ def _tally(gains: Floats, counts: Floats, size: int, pivot: float) -> tuple[floa
     return above, total, equal
 
 
-@compiled_inner(_LIST, _LIST, int64, float64, float64, _LIST, _LIST)
+@compiled_for_floats(lambda kind: (*[array(kind, 1, writable=True)] * 2, int64, float64, float64, _LIST, _LIST))
 def _keep(gains: Floats, tags: Floats, size: int, low: float, high: float, kept: Floats, kept_tags: Floats) -> int:
     """Copy the gains below `low` or above `high`, in order. May work in place."""
     end = 0
     for start in range(0, size, NARROW):
-        values, marks = load(gains, start, NARROW), load(tags, start, NARROW)
+        values, marks = load(gains, start, NARROW, kept), load(tags, start, NARROW, kept)
         end = append_outside(values, marks, size - start, low, high, kept, kept_tags, end)
     return end
 
 
-@compiled_inner(_LIST, _LIST, int64, int64, _LIST, _LIST)
+@compiled_for_floats(lambda kind: (*[array(kind, 1, writable=True)] * 2, int64, int64, _LIST, _LIST))
 def _one_side(signed: Floats, tags: Floats, size: int, side: int, gains: Floats, kept_tags: Floats) -> int:
     """Copy the gains towards one side, as positive numbers."""
     if side == 1:
@@ -114,7 +114,7 @@ def _apply_caps(work: Floats, size: int, move_counts: Indices, groups: Indices) 
     return kept
 
 
-@compiled_inner(_TAILS, _COUNTS, int64, int64, _BY_SIDE, _TABLE, _TABLE)
+@compiled_for_floats(lambda kind: (array(kind, 3, writable=True), _COUNTS, int64, int64, _BY_SIDE, _TABLE, _TABLE))
 def estimate_floors(
     tails: Floats, sizes: Indices, stride: int, budget: int, margins: Floats, work: Floats, floors: Floats
 ) -> None:
@@ -127,12 +127,14 @@ def estimate_floors(
             if margins[i, side] < np.inf:
                 margin = margins[i, side] / stride
                 needed = max(needed, _prefix(gains, ones, size, _UNLIMITED, margin, spare, spare_counts)[0] + 1.0)
-            with_slack = np.floor(needed + 4.0 * np.sqrt(needed) + 5.0)
+            with_slack = np.floor(needed + 3.0 * np.sqrt(needed) + 3.0)
             cut = _prefix(gains, ones, size, with_slack, np.inf, spare, spare_counts)[2]
             floors[i, side] = cut * (1 - 1e-9)  # keeps the gains tied with the cut
 
 
-@compiled_inner(_TAILS, _COUNTS, _COUNTS, _GROUPS, int64, _BY_SIDE, _BY_SIDE, _TABLE, _TAILS)
+@compiled_for_floats(
+    lambda kind: (array(kind, 3, writable=True), _COUNTS, _COUNTS, _GROUPS, int64, _BY_SIDE, _BY_SIDE, _TABLE, _TAILS)
+)
 def select(
     tails: Floats,
     sizes: Indices,
@@ -152,7 +154,7 @@ def select(
     gains, counts, spare, spare_counts = work[0], work[1], work[2], work[3]
     for i in range(len(margins)):
         for side in range(2):
-            found, enough = output[i, side], sizes[i] < tails.shape[2] - WIDE
+            found, enough = output[i, side], sizes[i] < tails.shape[2] - WIDE * 8 // tails.itemsize
             size = _one_side(tails[0, i], tails[1, i], sizes[i], side, gains, counts) if enough else 0
             if len(groups):
                 size = _apply_caps(work, size, move_counts, groups)
