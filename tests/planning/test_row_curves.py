@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import verifier
@@ -50,6 +51,13 @@ def test_each_kind_of_error_has_its_own_line(model):
         None,
     ]
     assert verifier.plot(curve).axes[0].get_xlabel().startswith("Errors allowed")
+
+
+def test_an_absorbed_column_of_one_value_gives_the_same_mean():
+    table = pd.DataFrame({"x": np.resize([0.0, 1.0], 40), "site": "north"})
+    fitted = (verifier.fit(table, LABELS, task="regression", ridge=10**9, absorb="site"), table.head(1))
+    frame = verifier.curve(*fitted, verifier.SpuriousRows(0), budgets=[0, 5, 12], threshold=15.9).to_frame()
+    assert frame[["robust", "fragile"]].to_numpy().tolist() == [[1, 0], [1, 0], [0, 1]]
 
 
 @pytest.mark.usefixtures("files")
