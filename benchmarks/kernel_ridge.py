@@ -5,6 +5,7 @@ The exit status is 1 if 5,000 rows and 1,000 decisions take more than five times
 
 import argparse
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,9 +18,11 @@ from sklearn.preprocessing import StandardScaler
 
 import verifier
 from benchmarks.datasets import Floats
+from verifier.certificate.check import Certificate
+from verifier.certificate.checker.kernel import MAX_POINTS
 
 TARGET = 5.0
-ROWS, DECISIONS = 5_000, 1_000
+ROWS, DECISIONS, CERTIFIED = 5_000, 1_000, 20
 
 
 def cases(folder: Path | None) -> Iterator[tuple[str, Floats, Floats, dict[str, Any]]]:
@@ -51,13 +54,30 @@ def compare(title: str, X: Floats, y: Floats, settings: dict[str, Any]) -> bool:
     return bool(ours <= TARGET * theirs and difference < 1e-6)
 
 
+def certificate(title: str, X: Floats, y: Floats, settings: dict[str, Any]) -> None:
+    """At the most rows that one takes."""
+    options = {"kernel": settings["kernel"], "ridge": settings["alpha"]}
+    model = verifier.fit(X[:MAX_POINTS], y[:MAX_POINTS], model="kernel-ridge", **options)
+    result, start = model.certify(X[-CERTIFIED:], verifier.LabelErrors(5)), time.process_time()
+    with tempfile.TemporaryDirectory() as name:
+        verifier.write_certificate(result, folder := Path(name, "proof"))
+        middle, size = time.process_time(), (folder / "certificate.json").stat().st_size
+        last = Certificate(folder).confirm(require_all=True)[-1]
+    seconds = f"written in {middle - start:.1f} s and checked in {time.process_time() - middle:.1f} s"
+    print(f"{title}, {MAX_POINTS:,} rows: {size / 1e6:.1f} MB, {seconds}. {last}")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder of public data sets")
-    folder = parser.parse_args().data
+    parser.add_argument("--certificate", action="store_true", help="time a certificate of the last case instead")
+    options = parser.parse_args()
+    if options.certificate:
+        certificate(*list(cases(options.data))[-1])
+        return 0
     verifier.fit([0, 1], [0, 1], model="kernel-ridge").certify([0], verifier.LabelErrors(1))  # loads the compiled code
     print("| Data | scikit-learn | verifier | Ratio | Exact counts | Scores differ by |\n|---|---|---|---|---|---|")
-    met = [compare(*case) for case in cases(folder)]
+    met = [compare(*case) for case in cases(options.data)]
     print(f"At most {TARGET:g} times scikit-learn's processor time: {'met' if all(met) else 'MISSED'}")
     return int(not all(met))
 

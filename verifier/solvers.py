@@ -279,7 +279,7 @@ TABLE = (
         family="kernel-ridge",
         kinds={"labels"},
         several_classes=False,
-        uses=_OF_ANY_KERNEL | _ONE_SCORE - {Use.SIGNS, Use.GAP} | {Use.RATIONAL},
+        uses=_OF_ANY_KERNEL | _ONE_SCORE - {Use.SIGNS, Use.GAP} | {Use.RATIONAL, Use.CERTIFICATE},
         is_exact=True,
         prepare=lambda fit, errors, method: _kernel_solver(fit, method)(fit, errors, method),
         remedies=_KERNEL_REMEDIES,
@@ -289,7 +289,7 @@ TABLE = (
         family="kernel-ridge",
         kinds={"labels"},
         several_classes=True,
-        uses=_OF_ANY_KERNEL | {Use.RATIONAL},
+        uses=_OF_ANY_KERNEL | {Use.RATIONAL, Use.CERTIFICATE},
         is_exact=True,
         prepare=lambda fit, errors, method: RivalsSolver(
             fit, errors, method, _kernel_solver(fit, method), guess_kernel_winners

@@ -25,7 +25,7 @@ from verifier.tables.text import quote
 
 _SOLVED_TOGETHER = 64
 # The engine settles a claim only with its own error bound to spare. The checker's radius is this many bits smaller.
-_SPARE_BITS = 32
+SPARE_BITS = 32
 # The ends of a smaller prediction's range are mostly the floor that every radius has.
 _SMALLEST_EXPONENT = math.log(1e-100)
 
@@ -53,8 +53,8 @@ def prove_logarithms(request: Request) -> Proved | None:
     if ((bounds.lower < _SMALLEST_EXPONENT) | (bounds.upper > LARGEST_EXPONENT)).any():
         raise InputError("A range goes below 1e-100 or above 1e304, so a certificate cannot state it. Use other units.")
     with np.errstate(all="ignore"):
-        radii = 2 * inverse.radii(answer.question.queries, _largest_target(answer) + 1)
-        needed = np.log2(np.maximum(radii, 1) / bounds.rounding)[bounds.determined] + _SPARE_BITS
+        radii = 2 * inverse.radii(answer.question.queries, largest_target(answer) + 1)
+        needed = np.log2(np.maximum(radii, 1) / bounds.rounding)[bounds.determined] + SPARE_BITS
     evidence = {"inverse": inverse.evidence(int(min(np.ceil(needed.max(initial=1)), MAX_BITS)))}
     proofs = _proofs(answer, fit, bounds.determined, request.progress)
     tolerance = max(Fraction(tolerance_of(answer, ends=True)), Fraction(8 * RELATIVE_ERROR))
@@ -102,15 +102,15 @@ def _rounded(answer: Answer, fit: RidgeFit, settled: Mask) -> tuple[Json, Mask]:
     if inverse is None:
         return {}, np.zeros_like(settled)
     with np.errstate(all="ignore"):
-        radii = inverse.radii(answer.question.queries, _largest_target(answer))
-        needed = np.log2(radii) - np.log2(np.minimum(answer.bounds.rounding, _margins(answer))) + _SPARE_BITS
+        radii = inverse.radii(answer.question.queries, largest_target(answer))
+        needed = np.log2(radii) - np.log2(np.minimum(answer.bounds.rounding, room_to_move(answer))) + SPARE_BITS
     rounded = settled & (needed <= MAX_BITS)
     if not rounded.any():
         return {}, rounded
     return {"inverse": inverse.evidence(int(np.ceil(max(needed[rounded].max(), 1))))}, rounded
 
 
-def _largest_target(answer: Answer) -> float:
+def largest_target(answer: Answer) -> float:
     labels, allowed = answer.fitted.fit.training.labels, answer.only_labels
     if labels.classes:
         return 2.0
@@ -118,14 +118,14 @@ def _largest_target(answer: Answer) -> float:
     return float(np.abs(labels.codes.values).max() + max((np.abs(end.values).max() for end in steps), default=0.0))
 
 
-def _margins(answer: Answer) -> Floats:
+def room_to_move(answer: Answer) -> Floats:
     """About how far each score may move. Where no label can move it, that may be far less than `rounding`.
 
     A movement is compared with an epsilon to its last bits, however large the score is, so only a share of that counts.
     """
     rule = answer.question.rule
     margins = approx_margins(rule, answer.question.queries, answer.bounds.score).min(axis=1)
-    return np.asarray(margins * (UNIT * 2.0 ** (_SPARE_BITS - 8) if rule.kind == "epsilon" else 1))
+    return np.asarray(margins * (UNIT * 2.0 ** (SPARE_BITS - 8) if rule.kind == "epsilon" else 1))
 
 
 def tolerance_of(answer: Answer, *, ends: bool) -> str:

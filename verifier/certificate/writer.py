@@ -14,6 +14,7 @@ import numpy as np
 from verifier.api.answer import Answer
 from verifier.api.contrasts import Gap
 from verifier.api.joint import JointResult
+from verifier.api.kernels import kernel_settings
 from verifier.api.named_rows import anonymous_reason
 from verifier.api.result import Result, answer_of
 from verifier.certificate import folder
@@ -24,6 +25,7 @@ from verifier.certificate.checker.reading import Rejected, Table
 from verifier.certificate.checker.setting import Setting
 from verifier.certificate.errors import entries_of, require_same_rows
 from verifier.certificate.joint_proofs import JointProofs, require_joint_proofs
+from verifier.certificate.kernel_proofs import prove_kernel_ridge
 from verifier.certificate.logistic_proofs import prove_logistic
 from verifier.certificate.originals import Originals
 from verifier.certificate.proofs import Proved, Request
@@ -41,6 +43,7 @@ from verifier.tables.text import quote
 # The first that does not return None proves the result.
 _KINDS_OF_PROOF: list[Callable[[Request], Proved | None]] = [
     prove_logistic,
+    prove_kernel_ridge,
     prove_logarithms,
     prove_labels,
     prove_beyond_labels,
@@ -187,6 +190,7 @@ def _model(answer: Answer, train: Columns, originals: Originals | None) -> Json:
         "ridge": setting_text(answer.fitted.fit.ridge),
         "intercept": training.intercept,
         "standardize": training.standardize,
+        **({"kernel": kernel_settings(answer.fitted.kernel)} if answer.fitted.kernel else {}),
     }
 
 

@@ -4,10 +4,11 @@
 `from .part import name`, and no two define the same name. A part for a kind of proof enters itself in `PROVERS`.
 """
 
-from . import additions, labels, logarithms, logistic, noise, parity, refits, rounded, together, verdicts
+from . import additions, kernel, labels, logarithms, logistic, noise, parity, refits, rounded, together, verdicts
 
 __all__ = [
     "additions",
+    "kernel",
     "labels",
     "logarithms",
     "logistic",

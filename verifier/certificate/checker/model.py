@@ -25,7 +25,8 @@ class Data(NamedTuple):
 class Model:
     def __init__(self, value: Any, train: Table, family: str) -> None:
         names = "features label classes weight verified ridge intercept standardize"
-        features, label, classes, weight, verified, ridge, intercept, standardize = fields(value, names)
+        further = ["kernel"] * (family == "kernel ridge")  # its prover reads that
+        features, label, classes, weight, verified, ridge, intercept, standardize = fields(value, names, further)
         self.train, self.intercept = train, typed(intercept, bool, "intercept")
         self.names = ["(intercept)"] if intercept else []
         self.levels: dict[str, list[str] | None] = {}
