@@ -25,6 +25,7 @@ from verifier.core.ridge.fixed_effects.fit import AbsorbedFit, GroupedTraining
 from verifier.core.ridge.fixed_effects.label_solver import AbsorbedLabelSolver
 from verifier.core.ridge.fixed_effects.removal_solver import AbsorbedRemovalSolver
 from verifier.core.ridge.labels.box import BoxSolver
+from verifier.core.ridge.labels.rival_box import RivalBoxSolver
 from verifier.core.ridge.labels.rival_greedy import RidgeRivalsSolver
 from verifier.core.ridge.labels.rivals import RivalsSolver
 from verifier.core.ridge.labels.single_precision import SinglesFirstSolver
@@ -226,7 +227,7 @@ TABLE = (
         several_classes=True,
         uses=set(Use) - _ONE_SCORE - {Use.JOINT, Use.VERDICTS},
         is_exact=True,
-        prepare=lambda fit, errors, method: RidgeRivalsSolver(
+        prepare=lambda fit, errors, method: (RivalBoxSolver if method.name == "box" else RidgeRivalsSolver)(
             fit, errors, method, _label_solver(fit, method), guess_winners
         ),
     ),

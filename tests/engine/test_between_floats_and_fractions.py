@@ -6,6 +6,7 @@ import pytest
 
 import verifier
 from verifier.core.ridge.exact_system import ExactSystem
+from verifier.core.ridge.labels import rival_box
 from verifier.core.ridge.labels.rivals import RivalsSolver
 
 ROWS = 1_200  # enough for the selection to sample its floors
@@ -65,6 +66,22 @@ def test_many_classes_need_no_solver_for_each_pair(monkeypatch, classes, scope):
     for column, sign in (("lower", -1), ("upper", 1)):
         beyond = sign * (frame[column] - exact[column].astype(float))
         assert beyond.between(0, 1e-9).all()
+
+
+@pytest.mark.parametrize("scope", SCOPES)
+@pytest.mark.parametrize("classes", [3, 5])
+def test_the_box_of_many_classes_needs_no_solver_for_each_pair(monkeypatch, classes, scope):
+    model = verifier.fit(X, SCORES[:, :classes].argmax(axis=1), sample_weight=WEIGHTS)
+    errors = verifier.LabelErrors(9, **SCOPES[scope])
+    exact = model.certify(NEW, errors, method="box", arithmetic="rational").to_frame()
+    forbid(monkeypatch, RivalsSolver, "_round")
+    monkeypatch.setattr(rival_box, "_CELLS", 8)  # so that a winner's decisions take several steps
+    frame = model.certify(NEW, errors, method="box").to_frame()
+    same = ["decision", "verdict", "reason", "fewest_errors_lower"]
+    pd.testing.assert_frame_equal(frame[same], exact[same])
+    assert set(frame["verdict"]) == {"robust", "unknown"}
+    for column, sign in (("lower", -1), ("upper", 1)):
+        assert (sign * (frame[column] - exact[column].astype(float))).between(0, 1e-9).all()
 
 
 def test_nearly_collinear_columns_need_no_exact_solve(monkeypatch):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from verifier.api.answer import Answer
 from verifier.api.cautions import cautioned, cautions_in, find_cautions, notebook_html, other_notes, with_cautions
 from verifier.api.errors import ErrorModel, Errors, LabelErrors
 from verifier.api.fingerprints import digest
@@ -37,6 +38,7 @@ DIRECTIONS: tuple[Direction, ...] = ("both", "promote", "demote")
 
 # Where each budget takes a pass, the default ones end once no more than this share is proved robust.
 _LEAST_ROBUST = 0.05
+_WORTH_COPYING = 0.5  # a box's pass over a decision costs little more than setting it aside
 
 _NAMES = ("errors", "method", "scope", "group")
 _COUNTS = ("budget", "budget_share", "decisions", "robust", "fragile", "unknown", "rate")
@@ -150,10 +152,10 @@ def curve(
     with_rule = partial(model.certify, X, epsilon=epsilon, threshold=threshold, cutoff=cutoff)
     certify = partial(with_rule, arithmetic=arithmetic, precision=precision)
 
-    def boxed(name: str, budget: int) -> Result:
+    def boxed(name: str, budget: int) -> Answer:
         result = certify(replace(named[name], budget=budget), method="box")
         notes.extend(other_notes(result.notes, result.settings))
-        return result
+        return answer_of(result)
 
     stages = len(named) + box if is_exact else 2 * len(named)
     results = {
@@ -173,7 +175,7 @@ def curve(
             chosen, least, most = _bracketed(result, chosen, marked, stage(progress, len(named) + place, stages))
         lines += _by_group(name, "exact", least, most, groups)
         if box and Use.BOX in entry.uses:
-            least = _box_least(partial(boxed, name), chosen, bounds)
+            least = _box_least(boxed(name, chosen[0]), chosen, bounds)
             lines += _by_group(name, "box", least, np.full(len(least), NEVER), groups)
             stage(progress if is_exact else None, len(named), stages)(place + 1, len(named))
     assert chosen is not None, "there is at least one line"
@@ -194,11 +196,7 @@ def curve_of(result: Result, *, by: object = None, budgets: Iterable[int | str] 
     else:
         is_exact = answer.entry.is_exact
         chosen = round_budgets(bounds, rows, [allowed.budget]) if is_exact else budgets_up_to(allowed.budget, rows)
-
-    def boxed(budget: int) -> Result:
-        return Result(at_budget(answer, budget))
-
-    least = _box_least(boxed, chosen, bounds) if method.name == "box" else bounds.fewest_lower
+    least = _box_least(answer, chosen, bounds) if method.name == "box" else bounds.fewest_lower
     name = allowed.direction if isinstance(allowed, AllowedLabels) else allowed.kind
     groups = _groups(by, Rows(len(result), table="decisions"), notes)
     lines = _by_group(name, method.name, least, bounds.fewest_upper, groups)
@@ -236,14 +234,20 @@ def _named(fitted: Fitted, errors: object) -> tuple[dict[str, ErrorModel], list[
     return {lone.direction: lone}, [hint]
 
 
-def _box_least(boxed: Callable[[int], Result], budgets: Sequence[int], known: Bounds) -> Indices:
-    """One more than the largest of `budgets` at which the box proves each decision. Boxes grow with the budget."""
-    least = np.zeros(len(known), dtype=np.int64)
+def _box_least(boxed: Answer, budgets: Sequence[int], known: Bounds) -> Indices:
+    """One more than the largest of `budgets` at which the box proves each decision.
+
+    Boxes grow with the budget, so a decision that fails once need not be asked again.
+    """
+    least, rows = np.zeros(len(known), dtype=np.int64), np.arange(len(known))
     for budget in budgets:
-        proved = (answer_of(boxed(budget)).bounds.fewest_lower > budget) & (known.fewest_lower > 0)
+        boxed = boxed if budget == boxed.solver.budget else at_budget(boxed, budget)
+        proved = (boxed.bounds.fewest_lower > budget) & (known.fewest_lower[rows] > 0)
         if not proved.any():
             break
-        least[proved] = budget + 1
+        least[rows[proved]] = budget + 1
+        if proved.mean() < _WORTH_COPYING:
+            boxed, rows = boxed.take(np.flatnonzero(proved).tolist()), rows[proved]
     return least
 
 

@@ -104,6 +104,13 @@ ERRORS = [
         f"{TESTS}test_the_closer_bound_through_the_rows",
     ),
     Planted(
+        "A negative entry falls with its coefficient in a rival's box",
+        "core/ridge/labels/rival_box.py",
+        "(plus @ falls + minus @ rises)",
+        "(plus @ falls + minus @ falls)",
+        "engine/test_between_floats_and_fractions.py::test_the_box_of_many_classes_needs_no_solver_for_each_pair",
+    ),
+    Planted(
         "The winner's rows count by half against a rival",
         "core/ridge/labels/rival_greedy.py",
         "share = 1.0 if (own_kinds[i] == -winner) | (own_kinds[i] == rival) else 0.5",

@@ -51,7 +51,7 @@ class FloatBox:
 
     def __init__(self, greedy: FloatGreedy) -> None:
         fit, self._budget = greedy.scores.fit, greedy.budget
-        self._scale = greedy.label_scale if len(fit.basis) <= _MOST_REFINED_COLUMNS else np.inf
+        self._scale = box_scale(fit, greedy.label_scale)
         found = greedy.enclose_sums(coefficient_queries(fit), Rule("epsilon"))
         weights, self._error_floor = box_error_weights(found.scores, found.movements)
         self._by_coefficient = np.zeros((4, fit.width))
@@ -59,17 +59,27 @@ class FloatBox:
 
     def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:  # L13, L14
         mid, movements_mid, errors = box_products(self._by_coefficient, queries)
-        errors += self._error_floor
-        scores, movements = Ball(mid, errors), Ball(movements_mid, np.broadcast_to(errors[:, None], (len(mid), 2)))
-        narrow = bounds.record_range(scores, movements, self._scale)
-        margins = rule.at(queries).enclose_margins(scores)
-        fall, rise = (movements_mid[:, side] * margins.applies[:, side] for side in (FALL, RISE))
-        adverse, decided = Ball(np.maximum(fall, rise), errors), margins.decided() & np.isfinite(bounds.score)
-        holds = adverse.upper() < margins.size.lower()
-        bounds.decision[:], bounds.fewest_lower[:] = margins.decision, 1 + holds * self._budget
-        if not decided.all():
-            bounds.withdraw(~decided)
-        return np.asarray(narrow & decided & (holds | (adverse.lower() > margins.size.upper())))
+        scores = Ball(mid, errors + self._error_floor)
+        return record_box(scores, movements_mid, rule.at(queries), self._budget, self._scale, bounds)
+
+
+def box_scale(fit: RidgeFit, label_scale: float) -> float:
+    return label_scale if len(fit.basis) <= _MOST_REFINED_COLUMNS else np.inf
+
+
+def record_box(scores: Ball, movements: Floats, rule: Rule, budget: int, scale: float, bounds: Bounds) -> Mask:  # L14
+    """The scores' radii cover the movements too. Returns where exact arithmetic would have nothing to add."""
+    narrow = bounds.record_range(
+        scores, Ball(movements, np.broadcast_to(scores.radius[:, None], movements.shape)), scale
+    )
+    margins = rule.enclose_margins(scores)
+    fall, rise = (movements[:, side] * margins.applies[:, side] for side in (FALL, RISE))
+    adverse, decided = Ball(np.maximum(fall, rise), scores.radius), margins.decided() & np.isfinite(bounds.score)
+    holds = adverse.upper() < margins.size.lower()
+    bounds.decision[:], bounds.fewest_lower[:] = margins.decision, 1 + holds * budget
+    if not decided.all():
+        bounds.withdraw(~decided)
+    return np.asarray(narrow & decided & (holds | (adverse.lower() > margins.size.upper())))
 
 
 def coefficient_queries(fit: RidgeFit) -> Queries:

@@ -56,13 +56,14 @@ def gain_gap(column_maxima: Floats, rounded: Floats) -> float:
     return float(above(3 * (error + FLOOR * (1 + sizes.sum())), width + 5))
 
 
-def box_error_weights(coefficients: Ball, movements: Ball) -> tuple[Floats, float]:
+def box_error_weights(coefficients: Ball, movements: Ball) -> tuple[Floats, Floats]:
     """(e, c) such that Σ|xⱼ|·eⱼ + c bounds the error in a row's score, and in its fall and rise over the box (L14).
 
-    `movements` has the fall and the rise of each coefficient. The sum may be computed in any order.
+    `movements` has the fall and the rise of each coefficient. The sum may be computed in any order. Several boxes
+    may be stacked on a first axis.
     """
-    width = len(coefficients.mid)
-    sizes = above(np.abs(coefficients.mid) + movements.mid.sum(axis=1), 2)
-    weights = above(coefficients.radius + movements.radius.sum(axis=1) + gamma(width + 3) * sizes, 4)
-    underflow = above(FLOOR * (1 + sizes.sum() + weights.sum()), width + 3)
-    return above(weights, width + 4), float(above(underflow, width + 4))
+    width = coefficients.mid.shape[-1]
+    sizes = above(np.abs(coefficients.mid) + movements.mid.sum(axis=-1), 2)
+    weights = above(coefficients.radius + movements.radius.sum(axis=-1) + gamma(width + 3) * sizes, 4)
+    underflow = above(FLOOR * (1 + sizes.sum(axis=-1) + weights.sum(axis=-1)), width + 3)
+    return above(weights, width + 4), above(underflow, width + 4)

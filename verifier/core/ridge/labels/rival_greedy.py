@@ -11,7 +11,7 @@ from numba import float64, int64
 from numpy.typing import NDArray
 
 from verifier.core.arithmetic.ball import Ball
-from verifier.core.arithmetic.inverse import enclose_scores
+from verifier.core.arithmetic.inverse import Solutions, enclose_scores
 from verifier.core.arithmetic.numbers import Floats, Indices, Mask, Numbers
 from verifier.core.bounds import Bounds
 from verifier.core.compiled import array, compiled
@@ -19,7 +19,7 @@ from verifier.core.errors import AllowedLabels
 from verifier.core.queries import Queries
 from verifier.core.ridge.fit import RidgeFit
 from verifier.core.ridge.labels.gain_errors import TopSumError
-from verifier.core.ridge.labels.greedy import FloatGreedy
+from verifier.core.ridge.labels.greedy import EnclosedSums, FloatGreedy
 from verifier.core.ridge.labels.moves import Moves
 from verifier.core.ridge.labels.rivals import RivalsSolver
 from verifier.core.ridge.labels.selection import Collector, Selector
@@ -39,18 +39,23 @@ class RidgeRivalsSolver(RivalsSolver):
     fit: RidgeFit
 
     def bound(self, queries: Queries, rule: Rule, advance: Advance) -> Bounds:
-        if not self.method.encloses or self.method.name == "box" or (greedy := self._greedy) is None:
+        if not self.method.encloses or (greedy := self._greedy) is None:
             return super().bound(queries, rule, advance)
-        bounds, settled = self.blank(len(queries)), np.zeros(len(queries), dtype=bool)
+        bounds = self.blank(len(queries))
+        if not (settled := self.in_floats(greedy, queries, rule, bounds, advance)).all():
+            bounds[~settled] = super().bound(queries[~settled], rule, advance)
+        return bounds
+
+    def in_floats(self, greedy: RivalGreedy, queries: Queries, rule: Rule, bounds: Bounds, advance: Advance) -> Mask:
+        """Returns where `bounds` are now final."""
+        settled = np.zeros(len(queries), dtype=bool)
 
         def work(block: slice) -> int:
             settled[block] = greedy.enclose(queries[block], rule, bounds[block])
             return int(settled[block].sum()) * self.passes
 
         for_each_block(work, len(queries), greedy.block_size, advance)
-        if not settled.all():
-            bounds[~settled] = super().bound(queries[~settled], rule, advance)
-        return bounds
+        return settled
 
     @cached_property
     def _greedy(self) -> RivalGreedy | None:
@@ -75,24 +80,39 @@ class RivalGreedy:
 
     def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:  # L18, L21
         """Records only the decisions to which exact arithmetic would have nothing to add, and says which they are."""
-        solutions, rivals = self._classes[0].of(queries)[0], len(self._classes) - 1
-        by_class = [enclose_scores(solutions, each.moments, each.coefficients) for each in self._classes]
-        scores = Ball(np.column_stack([each.mid for each in by_class]), np.column_stack([s.radius for s in by_class]))
+        (solutions, scores), rivals = self.enclose_classes(queries), len(self._classes) - 1
         winners = scores.mid.argmax(axis=1)
         query, rival = np.nonzero(np.arange(rivals + 1) != winners[:, None])
-        leads, error = scores[query, winners[query]] - scores[query, rival], self._greedy.sum_error(solutions)
-        margins, nearest = rule.enclose_margins(leads), leads.mid.reshape(-1, rivals).min(axis=1)
-        lines = np.column_stack([solutions.approx[query], winners[query] + 1, rival + 1])
+        leads = scores[query, winners[query]] - scores[query, rival]
         # Any prefix of the gains gives a sound bracket, so a far rival is followed only until it is ruled out.
-        selection = self._greedy.select(lines, np.minimum(leads.mid, _FAR * nearest[query])[:, None], margins)
-        found = self._greedy.sums(leads, margins, selection, TopSumError(error.spread[query], error.underflow[query]))
-        pairs = Bounds.unknown(len(lines))
-        narrow = self._greedy.record(found, pairs) & (pairs.decision == 1)
-        least = {name: getattr(pairs, name).reshape(-1, rivals).min(axis=1) for name in _LEAST_OVER_RIVALS}
-        settled: Mask = narrow.reshape(-1, rivals).all(axis=1) & (least["fewest_lower"] == least["fewest_upper"])
-        rounding = pairs.rounding.reshape(-1, rivals).max(axis=1)
-        bounds[settled] = replace(Bounds.unknown(len(queries)), decision=winners, rounding=rounding, **least)[settled]
+        sizes = np.minimum(leads.mid, _FAR * leads.mid.reshape(-1, rivals).min(axis=1)[query])
+        found = self.sums(solutions, query, np.column_stack([winners[query], rival]), leads, rule, sizes)
+        pairs = Bounds.unknown(len(query))
+        narrow, least = self._greedy.record(found, pairs) & (pairs.decision == 1), least_over_rivals(pairs, winners)
+        settled: Mask = narrow.reshape(-1, rivals).all(axis=1) & (least.fewest_lower == least.fewest_upper)
+        bounds[settled] = least[settled]
         return settled
+
+    def enclose_classes(self, queries: Queries) -> tuple[Solutions, Ball]:  # L21
+        """The scores have a column for each class."""
+        solutions = self._classes[0].of(queries)[0]
+        found = [enclose_scores(solutions, each.moments, each.coefficients) for each in self._classes]
+        return solutions, Ball(np.column_stack([s.mid for s in found]), np.column_stack([s.radius for s in found]))
+
+    def sums(
+        self, solutions: Solutions, query: Indices, pairs: Indices, leads: Ball, rule: Rule, sizes: Floats
+    ) -> EnclosedSums:  # L21
+        """Each lead is that of one `query`'s winner over a rival. Its gains are counted until they pass its size."""
+        margins, error = rule.enclose_margins(leads), self._greedy.sum_error(solutions)
+        selection = self._greedy.select(np.column_stack([solutions.approx[query], pairs + 1]), sizes[:, None], margins)
+        return self._greedy.sums(leads, margins, selection, TopSumError(error.spread[query], error.underflow[query]))
+
+
+def least_over_rivals(pairs: Bounds, winners: Indices) -> Bounds:  # L18
+    """From the bounds on each winner's lead over each of its rivals in turn."""
+    least = {name: getattr(pairs, name).reshape(len(winners), -1).min(axis=1) for name in _LEAST_OVER_RIVALS}
+    rounding = pairs.rounding.reshape(len(winners), -1).max(axis=1)
+    return replace(Bounds.unknown(len(winners)), decision=winners, rounding=rounding, **least)
 
 
 def _collector(moves: Moves, chosen: Indices | slice, tags: NDArray[np.number]) -> Collector:
