@@ -112,7 +112,9 @@ def least_over_rivals(pairs: Bounds, winners: Indices) -> Bounds:  # L18
     """From the bounds on each winner's lead over each of its rivals in turn."""
     least = {name: getattr(pairs, name).reshape(len(winners), -1).min(axis=1) for name in _LEAST_OVER_RIVALS}
     rounding = pairs.rounding.reshape(len(winners), -1).max(axis=1)
-    return replace(Bounds.unknown(len(winners)), decision=winners, rounding=rounding, **least)
+    found = replace(Bounds.unknown(len(winners)), rounding=rounding, **least)
+    found.decision[:] = winners
+    return found
 
 
 def _collector(moves: Moves, chosen: Indices | slice, tags: NDArray[np.number]) -> Collector:
