@@ -62,7 +62,7 @@ def test_a_wrong_answer_is_noticed(case, corrupt, words):
 @pytest.mark.parametrize(
     "line",
     [
-        "--random 2 --rows",
+        "--random 1 --seed 2 --rows",
         f"{FILES} --label outcome --positive no --spurious-rows 2 --where 'income>1' --weight w --standardize",
         f"{FILES} --label outcome --positive no --errors missing.toml",
     ],

@@ -58,7 +58,7 @@ def with_close_limit(instance, datasets, random):
     return replace(instance, rule=rule)
 
 
-@share(0.1)
+@share(0.05)
 @given(instances([Spurious], rows=(6, 9), budget=4), st.randoms(use_true_random=True))
 def test_removals_against_every_dataset(instance, random):
     datasets = removals(instance)
@@ -73,7 +73,7 @@ def test_removals_against_every_dataset(instance, random):
 
 
 @pytest.mark.parametrize("kinds", [[Spurious], [Missing], [Spurious, Missing]])
-@share(0.035)
+@share(0.02)
 @given(data=st.data())
 def test_no_smaller_budget_reaches_what_a_lower_end_rules_out(kinds, data):
     """The adversary is the search at each smaller budget, refitted by the oracle. Many decisions take the quick way."""

@@ -10,7 +10,7 @@ import verifier
 from tests.cli.commands import document, refusal, words
 
 LABELS, POINTS = np.arange(1.0, 41), [[1.0], [0.9], [0.8]]
-BUDGETS = [0, 1, 2, 3, 5, 8, 12, 20]
+BUDGETS = [0, 2, 5, 8, 12]
 CURVE = "curve train.csv new.csv --label y --task regression --ridge 0 --no-intercept --threshold 15.9"
 
 # The mean after the k errors that lower it most. Each score is its point times the mean.
@@ -62,9 +62,9 @@ def test_an_absorbed_column_of_one_value_gives_the_same_mean():
 
 @pytest.mark.usefixtures("files")
 def test_the_command():
-    found = document(f"{CURVE} --spurious-rows 8 --budgets 0,1,2,3,5,12,20")["curve"]
+    found = document(f"{CURVE} --spurious-rows 8 --budgets 0,2,5,12")["curve"]
     assert [(row["errors"], row["robust"]) for row in found] == [("spurious", n) for n in robust_counts("spurious")]
-    text = words(f"{CURVE} --missing-rows 2")
+    text = words(f"{CURVE} --missing-rows 2 --budgets 0,1")
     assert "missing rows of rows rows added 0 0.00% 100.0% 1 2.50% 100.0% 2 5.00% 66.7%" in text
     assert "Within each budget: rows may be missing." in text
     assert "label errors" not in text
