@@ -16,6 +16,8 @@ from proofs import counterexamples, judged, theorems
 from tests.architecture.test_solver_table import BUDGET, POINTS, Case, lead
 from tests.beyond.instances import instances
 from tests.beyond.oracle import Features, Labels, Missing, Spurious, exact
+from verifier.core.bounds import Bounds
+from verifier.core.claims import ceilings
 from verifier.core.kernel_ridge.fit import MOST_EXACT_POINTS
 from verifier.solvers import TABLE
 
@@ -177,6 +179,12 @@ def test_a_score_that_nothing_moves_is_not_taken_for_its_float(errors):
     ]
     assert outcomes == ["confirmed", "confirmed", "refuted"]
     assert len(judge_one(result, lower=5)[1]) == 0
+
+
+def test_an_attained_end_that_is_only_the_computed_score_reaches_nothing():
+    bounds = Bounds.unknown(2, searched=True)
+    bounds.score[:], bounds.attained[:] = 0.1, [[-1, 0.1], [0.2, 0.2]]
+    assert ceilings(bounds, ())[1].tolist() == [[1, -math.inf], [-math.inf, -math.inf]]
 
 
 @pytest.mark.parametrize(

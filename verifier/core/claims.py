@@ -61,6 +61,7 @@ def ceilings(bounds: Bounds, exact_sides: tuple[int, ...]) -> tuple[Floats, Floa
     if bounds.attained.shape[1]:
         apart = bounds.attained[:, FALL] < bounds.attained[:, RISE]  # equal ends are only the computed score
         reached[apart] = bounds.attained[apart] * SIGNS
+        reached[bounds.attained == bounds.score[:, None]] = -np.inf  # so may one end be, if two searches are joined
         return proved, reached
     has_witness = (bounds.from_fractions | (bounds.rounding > 0)) & (bounds.fewest_lower > 0)
     with np.errstate(all="ignore"):
