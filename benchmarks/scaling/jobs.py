@@ -34,8 +34,9 @@ JOINT = Need(SEARCH.time, lambda s: s.rows * (s.width + s.decisions))
 ABSORBED = Need(lambda s: PASS.time(replace(s, levels=0)), lambda s: PASS.memory(replace(s, levels=0)))
 ABSORBED_REFITS = Need(lambda s: REFITS.time(replace(s, levels=0)), ABSORBED.memory)
 COEFFICIENTS = Need(lambda s: _influences(replace(s, decisions=s.width)))
+_READING = 1_000  # operations for one cell of text; a kernel's cost with few rows is mostly that
 KERNEL = Need(
-    lambda s: s.rows**2 * (s.rows / 6 + s.width + 2 * s.decisions * (s.classes - 1)),
+    lambda s: s.rows**2 * (s.rows / 6 + 2 * s.decisions * (s.classes - 1)) + s.rows * s.width * (s.rows + _READING),
     lambda s: s.rows * (s.rows + s.width + s.classes) + s.decisions * s.width,
 )
 RECORDS = Need(lambda s: s.decisions, lambda s: s.decisions)
