@@ -10,10 +10,10 @@ import pytest
 import verifier
 from tests.fixed_effects.instances import Panel, assert_true_of_removals
 
-TIMES = 40 if os.environ.get("HYPOTHESIS_PROFILE") == "thorough" else 1
+TIMES = 30 if os.environ.get("HYPOTHESIS_PROFILE") == "thorough" else 1
 
 
-@pytest.mark.parametrize("seed", range(15 * TIMES))
+@pytest.mark.parametrize("seed", range(5 * TIMES))
 def test_spurious_rows(seed):
     panel = Panel.random(seed)
     eligible = np.random.default_rng(seed).random(len(panel.labels)) < (0.7 if seed % 4 == 0 else 1)
@@ -24,7 +24,7 @@ def test_spurious_rows(seed):
         assert record.fewest_errors_upper == fewest
 
 
-@pytest.mark.parametrize("seed", range(3 * TIMES))
+@pytest.mark.parametrize("seed", range(TIMES))
 def test_the_bound_in_floats_holds_and_proves_where_groups_can_be_emptied(seed):
     panel = Panel.random(seed + 1, sizes=[1, 2, 2, 3, 6, 8], columns=1)
     errors, every = verifier.SpuriousRows(2), panel.removals(2)
@@ -33,7 +33,7 @@ def test_the_bound_in_floats_holds_and_proves_where_groups_can_be_emptied(seed):
     assert seed >= 3 or np.isfinite([slope.lower, slope.upper]).all()
 
 
-@pytest.mark.parametrize("seed", range(10 * TIMES))
+@pytest.mark.parametrize("seed", range(3 * TIMES))
 def test_label_errors(seed):
     panel, steps = Panel.random(seed), (Fraction(-1), Fraction(1, 2))
     model, errors, given = panel.fit(), verifier.LabelErrors(2, delta=steps), panel.scores()

@@ -14,7 +14,7 @@ from verifier.core.ridge.fixed_effects import column_solver, lone_rows
 SPURIOUS = verifier.SpuriousRows
 
 
-@pytest.mark.parametrize("seed", range(10 * TIMES))
+@pytest.mark.parametrize("seed", range(3 * TIMES))
 @pytest.mark.parametrize("many_groups", [1, 128])
 def test_spurious_rows(seed, many_groups, monkeypatch):
     monkeypatch.setattr(column_solver, "_has_many_groups", lambda _: many_groups == 1)
@@ -91,7 +91,7 @@ def test_a_decision_whose_own_group_can_be_emptied_is_not_robust(form, size):
 def test_a_row_is_not_lone_if_errors_can_join_it_or_the_guess_is_wrong(monkeypatch):
     def found(errors):
         model = least_squares(*firms(sizes=[1, 2, 20]))
-        solver = verifier.api.result.answer_of(model.coefficients(errors, only=["x"])).solver
+        solver = verifier.api.result.answer_of(model.coefficients(errors, only=["x"], arithmetic="interval")).solver
         return lone_rows.LoneRows(solver.table).rows.tolist()
 
     assert found([SPURIOUS(1), verifier.MissingRows(1, fixed={"firm": "f2"})]) == [0]

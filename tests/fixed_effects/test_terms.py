@@ -170,14 +170,15 @@ def test_losses(rough, shape, monkeypatch):
         if (case := Instance(seed, *shape)).fit is None:
             continue
         values = centre(case.labels, case.weights, case.group_of)
-        options, spread = Options(case.fit.data, case.eligible, case.budget), np.abs(values) * (seed == 2)
-        losses = Losses(case.fit, options, values - spread, values + spread[::-1])
+        eligible = case.eligible if seed else np.arange(case.count) == case.count - 1
+        options, spread = Options(case.fit.data, eligible, case.budget), np.abs(values)
+        losses = Losses(case.fit, options, values - spread * (seed == 2), values + spread[::-1] * (seed == 2))
         directions = np.random.default_rng(seed).normal(size=(8, shape[2]))
         loads = np.array([0, 0, 0, 0, 3, -3, 0.5, -0.5])
         loaded = case.loaded(directions, loads)
         rises, shifts = losses.rise_upper(directions, loaded), losses.shifts_upper(loaded)
         norm, squares = losses.norm_upper(), losses.squares_upper()
-        for removed in case.sets:
+        for removed in (rows for rows in case.sets if eligible[rows].all()):
             pull, shift = case.loss(removed, case.rows, values), -case.mean(removed, values)
             assert (rises >= directions @ pull + loads * shift - SLACK).all()
             assert (shifts >= loads * shift - SLACK).all()
@@ -211,6 +212,13 @@ def test_shares_drifts_and_scores(rough, shape, monkeypatch):
         assert refit.mid[0] == pytest.approx(case.scores(removed, cells, loads)[4], abs=SLACK)
 
 
+def test_either_end_of_a_row_may_give_the_rise():
+    case, ones = Instance(0, [3, 4], 1, 1), np.ones(7)
+    losses = Losses(case.fit, Options(case.fit.data, np.arange(7) == 0, 1), -ones, 2 * ones)
+    size, directions = case.weights[0] * abs(case.cells[0, 0]), np.sign(case.cells[0]) * np.array([[-1], [1]])
+    assert losses.rise_upper(directions) == pytest.approx([size, 2 * size])
+
+
 def test_a_refit_that_empties_the_scores_own_group_proves_nothing():
     case = Instance(0, [9, 2], 2, 1)
     centred = case.fit.centre(case.loaded(np.ones((1, 1)), np.ones(1)))
@@ -228,6 +236,18 @@ def test_sums_of_gains(rough, monkeypatch):
     assert (
         abs(found.movements.mid[:, 1] - (true["upper"] - true["score"])) <= found.movements.radius[:, 1] + SLACK
     ).all()
+
+
+def test_influences_of_rough_rows(monkeypatch):
+    roughen(monkeypatch, "means")
+    panel = Panel.random(2, sizes=[2, 5, 9], columns=1)
+    answer = answer_of(panel.fit().coefficients(verifier.LabelErrors(1, delta=1), arithmetic="interval"))
+    greedy = answer.solver._greedy
+    centred = greedy.floats.centre(answer.solver.fit.loaded(answer.question.queries))
+    centred.solutions.error_upper[:] = 0  # so the truth is taken for the computed solution
+    rows = centre(panel.table[["x0"]].to_numpy(), panel.weights, panel.table["firm"].to_numpy())
+    missed = np.abs(greedy.approx_influences(centred)[0] - rows @ centred.solutions.approx[0]).max()
+    assert greedy.sum_error(centred).enclose(np.zeros((1, 1)), 1).radius[0, 0] >= missed - SLACK > SLACK
 
 
 def test_the_load_of_the_level_without_a_dummy_is_exact():

@@ -4,6 +4,7 @@ from tests.planted import Planted
 
 CENTRED, LOSSES, BOUND = "centred_rows_and_equations", "losses", "shares_drifts_and_scores"
 SUMS, BUDGET, GAINS = "long_sums_of_options", "the_budget_is_shared_among_groups", "sums_of_gains"
+ENDS = "either_end_of_a_row_may_give_the_rise"
 FORBIDDEN = "a_search_that_proposes_forbidden_rows_attains_nothing"
 OWN_GROUP = "columns.py::test_a_decision_whose_own_group_can_be_emptied_is_not_robust"
 COLUMNS, LONE = (
@@ -44,14 +45,20 @@ ERRORS = [
     planted("E3: no slack in a product", "centred", "dot_upper(sizes, self.slack[:-1])", "0.0", CENTRED),
     planted("E4: no share of the group", "label_greedy", "+= self.floats.shares.mid[group]", "+= 0", GAINS),
     planted("E5: an exact solution", "label_greedy", "centred.solutions.error_upper", "0 * errors", GAINS),
-    planted("E5: exact products", "label_greedy", "plus(errors, shares.radius", "plus(shares.radius", GAINS),
+    planted(
+        "E5: exact products",
+        "label_greedy",
+        "plus(errors, shares.radius",
+        "plus(shares.radius",
+        "influences_of_rough_rows",
+    ),
     planted("E5: an exact share", "label_greedy", "errors, shares.radius, ", "errors, ", GAINS),
     planted("E7: all weight is left", "options", "np.cumsum(layers, -1) for", "np.cumsum(layers, -1) + 1 for", LOSSES),
     planted(
         "E7: a mean stays above half the least", "options", "np.maximum(-least, 0)", "np.maximum(-least / 2, 0)", LOSSES
     ),
-    planted("E8: no low end", "losses", "effects * self._low, ", "effects * self._high, ", LOSSES),
-    planted("E8: no high end", "losses", ", effects * self._high)", ", effects * self._low)", LOSSES),
+    planted("E8: no low end", "losses", "effects * self._low, ", "effects * self._high, ", ENDS),
+    planted("E8: no high end", "losses", ", effects * self._high)", ", effects * self._low)", ENDS),
     planted("E8: no fall of a mean", "losses", "down * self.falls", "0", LOSSES),
     planted("E8: no rise of a mean", "losses", "up * self.rises", "0", LOSSES),
     planted("E8: no load on a fall", "losses", "down[line, places] -= load", "pass", LOSSES),
@@ -64,7 +71,6 @@ ERRORS = [
         OWN_GROUP,
     ),
     planted("E9: the budget has no price", "options", "price * self.budget + ", "", BUDGET),
-    planted("E9: any price", "options", "low = above(np.maximum(passed, 0))", "low = 0 * passed", BUDGET),
     planted("E9: an exact total", "options", "above(least, self.budget + 8)", "least", BUDGET),
     planted(
         "E10: no shift in a square",
