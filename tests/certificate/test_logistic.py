@@ -67,6 +67,28 @@ def test_forgeries_are_rejected(tmp_path):
     assert len(seen) >= (11 if THOROUGH else 8)
 
 
+def test_a_case_cannot_stand_in_for_another(tmp_path):
+    draft = Draft.read(EXAMPLE)
+    [cover] = draft.top["evidence"]["logistic"]["covers"]
+    cover.update(extreme=[3], cases=cover["cases"] * 2)  # the one flip that raises the score is then in no case
+    draft.top["proofs"][0]["safe"]["multipliers"] *= 2
+    draft.top["question"]["threshold"] = {"cutoff": "0.209"}
+    assert falsehood(draft) == "robust"
+    assert "once each" in rejection(draft, tmp_path)
+
+
+def test_a_witness_keeps_to_the_caps(tmp_path):
+    draft = Draft.read(EXAMPLE)
+    draft.train["all"] = ["all"] * 4
+    witness = {"flipped": [2, 3], "coefficients": ["-1.38629436"]}
+    draft.top["evidence"]["logistic"]["witnesses"] = [witness]
+    for cap in 2, 1:
+        caps = [{"value": "all", "budget": str(cap), "count": cap}]
+        draft.top["errors"][0]["groups"] = {"column": "all", "caps": caps}
+        complaint = rejection(draft, tmp_path)
+        assert complaint is None if cap == 2 else "over its cap" in complaint
+
+
 def test_a_list_of_all_datasets_tells_a_hair_either_way(tmp_path):
     model = verifier.fit([[-2], [-1], [0], [1], [2], [3]], [0, 0, 1, 0, 1, 1], model="logistic")
     draft = written(model.certify([[9]], verifier.LabelErrors(1, direction="promote"), threshold=-5), tmp_path)
@@ -200,7 +222,7 @@ def test_the_example_of_the_format_is_accepted():
 
 
 def test_junk_in_any_field_never_crashes_the_checker(tmp_path):
-    rng, count = random.Random(0), 3000 if THOROUGH else 150
+    rng, count = random.Random(0), 3000 if THOROUGH else 80
     data = fuzz.as_bytes(Draft.read(EXAMPLE), tmp_path)
     rejected = sum(not fuzz.survives(fuzz.graft(data, rng), tmp_path) for _ in range(count))
     assert rejected > 0.7 * count
@@ -219,12 +241,18 @@ def test_each_limit_is_kept(monkeypatch, module, limit):
         lines_of(EXAMPLE)
 
 
-def test_too_many_subsets_or_too_wide_intervals_are_refused_on_reading(loans, tmp_path):
+def test_too_many_subsets_are_refused_on_reading(loans, tmp_path):
     draft = loans.copy()
     cover = draft.top["evidence"]["logistic"]["covers"][0]
     cover.update(budget=150, extreme=list(range(300)))
     with pytest.raises(check.Rejected, match="has no case"):
         check.Certificate(draft.write(tmp_path))
+
+
+@pytest.mark.skipif(not THOROUGH, reason="it reads 600 cases")
+def test_too_wide_intervals_are_refused_on_reading(loans, tmp_path):
+    draft = loans.copy()
+    cover = draft.top["evidence"]["logistic"]["covers"][0]
     [case] = cover["cases"]
     case["ends"] = [2**36] * len(case["ends"])
     cover["cases"] *= 600

@@ -4,7 +4,10 @@ from tests.planted import Planted
 
 STEPS = "certificate/test_logistic_steps.py"
 PAGE = "certificate/test_logistic_page.py"
-FORGERIES = "certificate/test_logistic.py::test_forgeries_are_rejected"
+FORGERIES = " ".join(
+    f"certificate/test_logistic.py::test_{name}"
+    for name in ("a_case_cannot_stand_in_for_another", "a_witness_keeps_to_the_caps", "forgeries_are_rejected")
+)
 
 LOSSES = {
     "logistic_fit": [
