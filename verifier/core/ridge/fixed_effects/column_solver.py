@@ -161,6 +161,8 @@ class ColumnLevelsSolver(BeyondLabelsSolver):
 def _better_of(old: Bounds, new: Bounds) -> Bounds:
     """The general bounds, which may have no evidence, and those by levels, which are overwritten."""
     is_only = np.equal(old.evidence[:, 0], np.array(None))
+    for each in (old, new):  # equal ends are only the computed score, which no dataset need reach
+        each.attained[each.attained[:, FALL] == each.attained[:, RISE]] = np.inf, -np.inf
     improved: dict[End | None, Mask] = {
         None: new.fewest_upper < old.fewest_upper,
         "lower": (new.attained[:, FALL] < old.attained[:, FALL]) | is_only,
