@@ -39,6 +39,7 @@ def test_random_results(lean, tmp_path):
         ({}, "certify", {"epsilon": "5%"}, UNSUPPORTED),
         ({}, "together", {"threshold": 3}, UNSUPPORTED),
         ({"log_label": True}, "certify", {"threshold": 3}, UNSUPPORTED),
+        ({"model": "kernel-ridge"}, "certify", {"threshold": 3}, UNSUPPORTED),
         ({"model": "logistic", "task": "classification"}, "certify", {"cutoff": "80%"}, UNSUPPORTED),
     ],
 )
