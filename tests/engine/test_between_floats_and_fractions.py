@@ -92,3 +92,16 @@ def test_nearly_collinear_columns_need_no_exact_solve(monkeypatch):
     exact = model.certify(blurred(NEW), errors, arithmetic="rational").to_frame()
     forbid(monkeypatch, ExactSystem, "solve")
     assert model.certify(blurred(NEW), errors).to_frame().fewest_errors.tolist() == exact.fewest_errors.tolist()
+
+
+@pytest.mark.parametrize("way", [-np.inf, np.inf])
+@pytest.mark.parametrize("row", range(4))
+def test_the_witness_of_an_end_tells_apart_rivals_that_floats_cannot(row, way):
+    rival = np.array([0.13, -0.64, 0.1, -0.54])
+    twin = np.where(np.arange(4) == row, np.nextafter(rival, way), rival)
+    rows, labels = np.concatenate([[2.36, 3.3, 2.95, 1.3, 0.73], rival, twin])[:, None], np.repeat([0, 1, 2], [5, 4, 4])
+    model, errors = verifier.fit(rows, labels), verifier.LabelErrors(1, where=labels == 0)
+    witness = model.certify([[3.0]], errors).witness(0, "lower")
+    labels[witness.row] = witness.new
+    reached = verifier.fit(rows, labels).certify([[3.0]], verifier.LabelErrors(0), arithmetic="rational").to_frame()
+    assert reached.exact_score[0] == model.certify([[3.0]], errors, arithmetic="rational").to_frame().exact_lower[0]

@@ -78,7 +78,8 @@ def enclosed_candidates(
     if end is not None:
         ranking = ComputedRanking(moves, -rises if (end == "lower") != negated else rises, gap)
         lowest = Fraction(-bounds.upper[0] if negated else bounds.lower[0])
-        return [Candidate(lowest, moves, ranking, moves.budget, None)] if ranking.is_true_order(moves.budget) else None
+        found = Candidate(lowest, moves, ranking, moves.budget, None, Fraction(bounds.rounding[0]))
+        return [found] if ranking.is_true_order(moves.budget) else None
     for side, size in zip((FALL, RISE), np.broadcast_to(margins.by_side.upper()[0], 2), strict=True):
         ranking = ComputedRanking(moves, -rises if side == FALL else rises, gap)
         if margins.applies[0, side] and margins.decided()[0] and ranking.total_lower(count, error) > size:

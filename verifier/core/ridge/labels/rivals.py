@@ -1,7 +1,8 @@
 """More than two classes: a decision stands if its class holds against each rival, which is a question of one score."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from heapq import nsmallest
 from itertools import combinations
 
 import numpy as np
@@ -29,7 +30,7 @@ class RivalsSolver(Solver):
     ) -> None:
         super().__init__(fit, errors, method)
         # The pairs' solvers are not kept, since they grow with the square of the number of classes.
-        self._solver_of, self._guess = partial(pair_solver, fit, errors, method), partial(guess_winners, fit)
+        self._solver_of, self._guess = partial(pair_solver, fit, errors), partial(guess_winners, fit)
         self._classes = fit.training.labels.classes
         self.passes = self._classes - 1
 
@@ -52,13 +53,15 @@ class RivalsSolver(Solver):
             return None
         winner = int(known.decision[0])
 
-        def against(rival: int) -> list[tuple[Candidate, Pair]]:
-            solver = self._solver_of((min(winner, rival), max(winner, rival)))
-            return [(each, solver.pair) for each in solver.candidates(query, rule, end, negated=winner < rival)]
+        def against_rivals(method: Method) -> Iterator[tuple[Candidate, Pair]]:
+            for rival in (rival for rival in range(self._classes) if rival != winner):
+                solver = self._solver_of(method, (min(winner, rival), max(winner, rival)))
+                yield from ((each, solver.pair) for each in solver.candidates(query, rule, end, negated=winner < rival))
 
-        rivals = (rival for rival in range(self._classes) if rival != winner)
-        best = min((each for rival in rivals for each in against(rival)), key=lambda each: each[0].cost, default=None)
-        return best and best[0].changes(best[1], self.method)
+        best = nsmallest(2, against_rivals(self.method), key=lambda each: each[0].cost)
+        if len(best) == 2 and best[1][0].cost < best[0][0].cost + best[0][0].doubt:  # L20
+            best = nsmallest(1, against_rivals(Method(arithmetic="rational")), key=lambda each: each[0].cost)
+        return best[0][0].changes(best[0][1], self.method) if best else None
 
     def _round(self, queries: Queries, rule: Rule, winners: Indices, advance: Advance) -> tuple[Bounds, Indices]:  # L18
         nearest, beaten_by = self.blank(len(queries)), np.full(len(queries), NO_DECISION)
@@ -68,7 +71,7 @@ class RivalsSolver(Solver):
             rows = np.flatnonzero((winners == earlier) | (winners == later))
             if not len(rows):
                 continue
-            pair = self._solver_of((earlier, later)).bound(queries[rows], rule, advance)
+            pair = self._solver_of(self.method, (earlier, later)).bound(queries[rows], rule, advance)
             is_later = winners[rows] == later
             beaten = pair.decision == ~is_later
             beaten_by[rows[beaten]] = np.where(is_later, earlier, later)[beaten]

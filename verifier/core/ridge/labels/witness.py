@@ -35,6 +35,8 @@ class Candidate:
     ranking: Ranked
     budget: int
     margin: Margin | None
+    doubt: Fraction = Fraction(0)
+    """How far above `cost` the true one may be."""
 
     def changes(self, pair: Pair, method: Method) -> Changes | None:
         """Largest gain first. A step down gives the earlier class of `pair`, and a step up the later."""
