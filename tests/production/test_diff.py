@@ -138,3 +138,13 @@ def test_the_report_of_recheck_has_the_verdicts_that_confirming_gives():
     assert cells & set(NEW.person) == gained
     assert cells & set(TRAIN.person) == {row["id"] for row in listed}
     assert "with .html" in refusal(f"{command} --report plan.txt")
+
+
+@pytest.mark.parametrize(("factor", "changed"), [(1 + 1e-13, 0), (1 + 1e-7, 1)])
+def test_rounding_is_no_change_of_score(factor, changed):
+    found = document(BASE)
+    Path("old.json").write_text(json.dumps(found), encoding="utf-8")
+    found["decisions"][0]["score"] *= factor
+    Path("new.json").write_text(json.dumps(found), encoding="utf-8")
+    assert document("diff old.json new.json")["summary"]["score_changed"] == changed
+    assert ("own details differ" in words("diff old.json new.json")) == changed

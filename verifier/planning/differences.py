@@ -6,7 +6,9 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 from verifier.core.verdict import VERDICTS
@@ -19,6 +21,7 @@ Record = Mapping[str, Any]
 LEFT_OUT = "left out"
 """Stands for the verdict of a case that a run read but did not assess."""
 
+_ROUNDING = Fraction(1, 10**9)
 _FIELDS = {
     "id": (str,),
     "verdict": (str,),
@@ -133,7 +136,7 @@ class Differences:
             "in_both": len(shared),
             "verdict_changed": sum(first["verdict"] != second["verdict"] for first, second in shared),
             "decision_changed": sum(_decided_otherwise(first, second) for first, second in shared),
-            "score_changed": sum(first["score"] != second["score"] for first, second in shared),
+            "score_changed": _scores_changed([(first["score"], second["score"]) for first, second in shared]),
             "no_longer_robust": sum(first["verdict"] == "robust" != second["verdict"] for first, second in shared),
             "only_old": len(old.records) - len(shared),
             "only_new": len(new.records) - len(shared),
@@ -182,6 +185,16 @@ def _flattened(settings: Record) -> Iterator[tuple[str, Any]]:
 
 def _decided_otherwise(old: Record, new: Record) -> bool:
     return None not in (old["decision"], new["decision"]) and old["decision"] != new["decision"]
+
+
+def _scores_changed(pairs: list[tuple[float | None, float | None]]) -> int:
+    """A score's last digits depend on the machine, and on which cases were computed with it. Those do not count."""
+    usual = median_low([abs(old) for old, _ in pairs if old is not None] or [0])
+    return sum(
+        old is None or new is None or abs(Fraction(old) - Fraction(new)) > _ROUNDING * Fraction(max(abs(old), usual))
+        for old, new in pairs
+        if old != new
+    )
 
 
 def _limited_otherwise(old: Record, new: Record) -> bool:
