@@ -110,12 +110,32 @@ def test_what_needs_the_counts_is_refused(tmp_path):
         verifier.write_certificate(model.certify(decisions, errors, method="verdicts"), tmp_path / "proof")
 
 
-def test_the_command_line_and_its_report(tmp_path):
+@pytest.fixture
+def certify(tmp_path):
     X = np.random.default_rng(0).normal(size=(ROWS, 2)).round(2)
     pd.DataFrame({"a": X[:, 0], "approved": X.sum(axis=1) > 0}).to_csv(train := tmp_path / "train.csv", index=False)
     pd.DataFrame({"a": [0.0, 3.0]}).to_csv(new := tmp_path / "new.csv", index=False)
-    flags = ["--label", "approved", "--budget", "10%", "--method", "verdicts", "--report", tmp_path / "page.html"]
-    done = CliRunner().invoke(app, list(map(str, ["certify", train, new, *flags, "--output", tmp_path / "out.csv"])))
+    command = ["certify", train, new, "--label", "approved", "--budget", "10%", "--method", "verdicts"]
+    return lambda *flags: CliRunner().invoke(app, list(map(str, [*command, *flags])))
+
+
+def test_the_command_line_and_its_report(certify, tmp_path):
+    done = certify("--report", tmp_path / "page.html", "--output", tmp_path / "out.csv")
     assert done.exit_code == 0, done.output
     assert pd.read_csv(tmp_path / "out.csv").verdict.tolist() == ["fragile", "robust"]
-    assert "box" not in (tmp_path / "page.html").read_text().partition("<main")[2].partition("</main")[0].split()
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "box" not in page.partition("<main")[2].partition("</main")[0].split()
+    assert "no certificate for this kind of model" not in page
+    assert "leave the method out" in page
+    assert "the order is only a guess" in page
+
+
+def test_the_text_claims_neither_an_attained_range_nor_a_true_order(certify):
+    assert "the score stays between" in " ".join(certify("--only", "1").output.split())
+    assert "the order is only a guess" in certify().output
+
+
+def test_the_command_line_refuses_before_it_certifies(certify, tmp_path, monkeypatch):
+    monkeypatch.setattr(FloatVerdicts, "__init__", lambda *_: pytest.fail("the work began"))
+    for flags in (["--certificate", tmp_path / "proof"], ["--remedy", "best-case", "--prefer", "True"]):
+        assert "does not go with the method verdicts" in certify(*flags).output

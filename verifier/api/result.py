@@ -74,7 +74,8 @@ class Result:
     def witness(self, index: int, bound: End | None = None) -> pd.DataFrame | None:
         """The `fewest_errors_upper` errors that would change the decision at this position, or None.
 
-        With `bound` "lower" or "upper", they attain that end of the range. The box has no witnesses.
+        With `bound` "lower" or "upper", they attain that end of the range. The box has no witnesses. Under the method
+        "verdicts" the witness is the smallest, or attains the true end, though the records only bound those.
 
         Under label errors the frame has `row` (a position from 0), `id`, `old` and `new`, largest gain first. Under
         other errors it has a line for each cell: `change` (label, feature, removed or added), `row`, `id`, `column`,

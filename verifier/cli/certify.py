@@ -79,10 +79,13 @@ def certify(
         certifying(given, question, [cases.decisions, audit], report) as (training, output),
         _cluster(scheduler) as client,
     ):
-        if expiry:
-            training.require(Use.EXPIRY)
-        if beside.random_errors is not None:
-            training.require(Use.SIMULATE)
+        wanted = {
+            Use.CERTIFICATE: out.certificate is not None,
+            Use.EXPIRY: expiry is not None,
+            Use.SIMULATE: beside.random_errors is not None,
+            Use.BEST_CASE: beside.remedy == "best-case",
+        }
+        training.require(*(use for use in wanted if wanted[use]), method=question.method.value)
         reader = DecisionsReader(training, cases.decisions, by=by, sheet=cases.decisions_sheet)
         asked: dict[str, Any] = vars(given.arithmetic) | {"method": question.method, "client": client}
         whole, of_file = output.needs_whole_file or (is_table and bool(expiry)), Counter[str]()

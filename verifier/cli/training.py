@@ -21,6 +21,7 @@ from verifier.cli.error_spec import ErrorSpec, within
 from verifier.cli.options import RuleOptions, Task, TrainingOptions
 from verifier.cli.saved_model import SavedModel, typed_options
 from verifier.cli.verified_file import cell_name, with_verified_files
+from verifier.core.solver import Method, MethodName
 from verifier.exceptions import InputError
 from verifier.report.findings import Comparison, Provenance
 from verifier.report.tally import Groups
@@ -251,16 +252,17 @@ class Training:
         kept = KeptTable(self._whole, *roles, self.files.drops_rows, typed_options(self.options))
         return replace(fitted, kept=kept)
 
-    def require(self, *uses: solvers.Use) -> None:
+    def require(self, *uses: solvers.Use, method: MethodName = "exact") -> None:
         """The solver table's refusal, before any work is done. Many classes are often undeclared amounts."""
         fitted = fitted_of(self.model).fit
         try:
-            solvers.entry_for(fitted, [each.kind for each in self.errors]).require(*uses)
+            (entry := solvers.entry_for(fitted, [each.kind for each in self.errors])).require(*uses)
         except InputError as refusal:
             if (classes := len(self.model.classes or ())) <= 2:
                 raise
             found = f"{self.table.title(self.label)} has {classes:,} classes"
             raise InputError(f"{found}. {refusal} For amounts, {self.spec.amounts_remedy}.") from None
+        solvers.with_method(entry, Method(method)).require(*uses)
 
     @contextmanager
     def naming_faulty_section(self) -> Iterator[None]:

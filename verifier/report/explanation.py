@@ -46,7 +46,7 @@ def _range(findings: Findings, row: Any) -> list[str]:
     decimals = decimals_for(max((abs(end) for end in ends if math.isfinite(end)), default=0), attained[1] - attained[0])
     score, lower, upper, low, high = (amount(end, decimals) for end in ends)
     reach = f"{'is proved to stay' if findings.has_attained_range else 'stays'} between {lower} and {upper}"
-    if can_reach := row.verdict == "fragile" and not findings.has_attained_range:
+    if can_reach := row.verdict == "fragile" and settings["method"] == "exact" and not findings.has_attained_range:
         reach = f"can go as low as {lower} and as high as {upper}"
     threshold = f"{row.threshold:.15g}" if settings["threshold"] == PER_DECISION else settings["threshold"]
     if (compared := findings.provenance.comparison) is not None:

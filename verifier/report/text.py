@@ -42,6 +42,8 @@ def write_findings_text(page: Page, findings: Findings, top: int) -> None:
         part = f" ({len(shown):,} of {total:,})" if len(shown) < total else ""
         page.heading(f"Most fragile first{part}")
         _list(page, findings, shown)
+        if findings.settings["method"] == "verdicts":
+            page.paragraph("Errors were not counted, so the order is only a guess.", indent=2, style="dim")
     if findings.witnesses is None:
         _hint(page, findings)
         _unknown(page, findings, top)
