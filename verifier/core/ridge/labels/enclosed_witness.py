@@ -51,7 +51,7 @@ class ComputedRanking:
     def gains(self, moves: Indices) -> ExactVector:
         return ExactVector.of(self._computed[moves])
 
-    def total_lower(self, budget: int, error: TopSumError) -> float:
+    def total_lower(self, budget: int, error: TopSumError) -> float:  # L20
         """At most what the choice truly gains."""
         choice = self.choice(budget)
         total = Ball.exact(self._computed[choice.moves]) @ Ball.exact(choice.counts)
@@ -64,7 +64,7 @@ class ComputedRanking:
 
 def enclosed_candidates(
     greedy: FloatGreedy, moves: Moves, query: Queries, rule: Rule, end: End | None, *, negated: bool
-) -> list[Candidate] | None:
+) -> list[Candidate] | None:  # L20
     """Like `candidates`, or None if rounding leaves the witness in doubt."""
     bounds = Bounds.unknown(1)
     if not greedy.enclose(query, rule, bounds)[0]:

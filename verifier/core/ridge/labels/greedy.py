@@ -39,7 +39,7 @@ class EnclosingGreedy(ABC):
     @abstractmethod
     def enclose_sums(self, queries: Queries, rule: Rule) -> EnclosedSums: ...  # L10
 
-    def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:
+    def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:  # L12
         """Record what enclosures prove. Returns where exact arithmetic would have nothing to add."""
         narrow = self.record(self.enclose_sums(queries, rule), bounds)
         return np.asarray(narrow & (bounds.fewest_lower == bounds.fewest_upper))
@@ -77,7 +77,7 @@ class FloatGreedy(EnclosingGreedy):
         width = len(moves.fit.basis)
         self.block_size = int(np.clip(_BLOCK_WORK // ((len(moves) + 8 * width + 1) * (width + 20)), 256, 2048))
 
-    def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:
+    def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:  # L19
         """What stays open gets a second try with closer error bounds."""
         settled = super().enclose(queries, rule, bounds)
         if len(again := np.flatnonzero(~settled)):

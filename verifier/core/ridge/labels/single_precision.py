@@ -45,7 +45,7 @@ class SinglesFirst:
     def __init__(self, doubles: FloatGreedy, moves: Moves) -> None:
         self._doubles, self._moves, self.block_size = doubles, moves, doubles.block_size
 
-    def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:
+    def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:  # L25
         is_large = len(queries) * len(self._moves) >= FEWEST_GAINS
         if not (is_large and self._is_worthwhile(queries[:_PROBES]) and (singles := self._singles)):
             return self._doubles.enclose(queries, rule, bounds)

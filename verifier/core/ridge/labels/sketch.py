@@ -29,7 +29,7 @@ class Ceiling:
         has_bound = len(moves) and within_limit(enclosure.inverse.factor)
         self._moments = self._enclose_moments(moves) if is_cheaper and has_bound else None
 
-    def upper(self, vectors: Ball, solutions: Solutions, error: TopSumError) -> Floats:
+    def upper(self, vectors: Ball, solutions: Solutions, error: TopSumError) -> Floats:  # L22
         bound = above(sqrt_upper(self._count) * self._reach * self._enclosure.inverse.lengths_upper(vectors), 2)
         if self._moments is not None:
             bound = np.fmin(bound, self._by_fourth_moments(self._moments, vectors.mid, solutions, error))
@@ -50,7 +50,7 @@ class Ceiling:
         bound = above(sqrt_upper(above(count * squares)) + of_whitening, 4)
         return error.enclose(bound[:, None], count).upper()[:, 0]
 
-    def _enclose_moments(self, moves: Moves) -> Ball | None:
+    def _enclose_moments(self, moves: Moves) -> Ball | None:  # L22
         """The Gram matrix of a 1 and the pairwise products of each row's largest move, whitened."""
         fit, (first, second) = moves.fit, self._pairs
         largest = np.zeros(len(fit.rows.values))
@@ -93,7 +93,7 @@ class Shifts:
 
         for_each_block(work, DIRECTIONS, _DIRECTIONS_TOGETHER, lambda _: None)
 
-    def lower(self, solutions: Solutions, error: TopSumError) -> Floats:
+    def lower(self, solutions: Solutions, error: TopSumError) -> Floats:  # L23
         """Decisions × sides."""
         moved = (Ball.exact(solutions.approx) @ self._sums).widened(error.enclose(np.zeros(1), self._count).radius)
         return np.column_stack([-moved.upper().min(axis=1), moved.lower().max(axis=1)])

@@ -26,7 +26,7 @@ from verifier.parallel import Advance, for_each_block
 class FloatEngine(Protocol):
     block_size: int
 
-    def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask: ...
+    def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask: ...  # L12
 
 
 class PairSolver(Solver):

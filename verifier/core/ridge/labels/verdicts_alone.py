@@ -39,7 +39,7 @@ class FloatVerdicts:
         enclosure, self._greedy, self.block_size = greedy.scores.enclosure, greedy, 2 * greedy.block_size
         self._ceiling, self._shifts = Ceiling(moves, enclosure), Shifts(moves, enclosure)
 
-    def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:
+    def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:  # L24
         settled = self._by_summaries(queries, rule, bounds)
         for dearer in (self._by_a_pass, self._greedy.enclose):
             if len(again := np.flatnonzero(~settled)):
