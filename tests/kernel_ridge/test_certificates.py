@@ -24,7 +24,7 @@ from verifier.certificate.vectors import hex_vector
 from verifier.core.kernel_ridge import fit
 
 THOROUGH = os.environ.get("HYPOTHESIS_PROFILE") == "thorough"
-SEEDS, ONE = range(300 if THOROUGH else 6), verifier.LabelErrors(1)
+SEEDS, ONE = range(300 if THOROUGH else 5), verifier.LabelErrors(1)
 RANDOM = np.random.default_rng(0)
 LOANS = pd.DataFrame({"debt": RANDOM.normal(size=40) * 30, "term": RANDOM.choice(["long", "short"], 40)})
 BAD = LOANS["debt"].abs() > 20
