@@ -88,9 +88,16 @@ class Panel:
         rows = range(len(self.rows)) if eligible is None else np.flatnonzero(eligible).tolist()
         return [(gone, self.scores(gone)) for size in range(budget + 1) for gone in combinations(rows, size)]
 
+    def shown(self, frame):
+        """As the model takes it."""
+        return frame
+
     def answers(self, model, errors, **method):
         """For each vector: its result, its place there, and its record. Cases have a threshold of 0."""
-        results = model.certify(self.cases, errors, threshold=0, **method), model.coefficients(errors, **method)
+        results = (
+            model.certify(self.shown(self.cases), errors, threshold=0, **method),
+            model.coefficients(errors, **method),
+        )
         places = range(len(self.cases)), [model.coefficient_names.index(name) for name in self.table.columns[1:]]
         for result, own in zip(results, places, strict=True):
             frame = result.to_frame()
@@ -99,6 +106,16 @@ class Panel:
 
     def decision(self, vector, score):
         return score > 0 if vector < len(self.cases) else (score > 0) - (score < 0)
+
+
+class Dummies(Panel):
+    """Without a penalty, and with a flag for each firm but the first."""
+
+    def shown(self, frame):
+        return pd.get_dummies(frame, columns=["firm"], drop_first=True, dtype=float)
+
+    def fit(self):
+        return verifier.fit(self.shown(self.table), self.labels, task="regression", ridge=0, sample_weight=self.weights)
 
 
 def assert_true_of_removals(panel, model, errors, every, **method):

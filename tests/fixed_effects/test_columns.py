@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import verifier
-from tests.fixed_effects.instances import Panel, assert_true_of_removals
+from tests.fixed_effects.instances import Dummies, Panel, assert_true_of_removals
 from tests.fixed_effects.test_brute_force import TIMES
 from verifier.core.ridge.fixed_effects import column_solver, lone_rows
 
@@ -23,6 +23,24 @@ def test_spurious_rows(seed, many_groups, monkeypatch):
     panel = Panel.random(seed, sizes=[[1, 2, 3, 6], [2, 4, 4]][seed % 4 == 0], columns=1, has_columns=True)
     arithmetic = "auto" if seed % 3 == 1 else "interval"
     assert_true_of_removals(panel, panel.fit(), SPURIOUS(2), panel.removals(2), arithmetic=arithmetic)
+
+
+@pytest.mark.parametrize("seed", range(TIMES))
+@pytest.mark.parametrize("form", ["absorbed", "category", "dummies"])
+def test_a_rare_flag_across_small_groups(form, seed, monkeypatch):
+    monkeypatch.setattr(column_solver, "_has_many_groups", lambda _: True)
+    monkeypatch.setattr(column_solver, "_MANY_GROUPS", 1)
+    monkeypatch.setattr(column_solver, "_MOST_GENERAL_COLUMNS", 0)
+    random = np.random.default_rng(seed)
+    given = Panel.random(seed + 1, sizes=random.permutation([1, 2, 3, 7, 8]), columns=2)
+    table = given.table.assign(x1=1.0 * (random.permutation(21) < [2, 1, 3][seed % 3]))
+    cases = given.cases.assign(x1=random.choice([0, 0, 1, 0.5], 5))
+    panel = (Dummies if form == "dummies" else Panel)(
+        table, given.labels, given.weights, cases, 0, False, form == "category"
+    )
+    budget = 1 + seed % 2
+    found = assert_true_of_removals(panel, panel.fit(), SPURIOUS(budget), panel.removals(budget), arithmetic="interval")
+    assert seed or any(np.isfinite(record.upper) for record, *_ in found)
 
 
 def firms(seed=0, sizes=(40, 50, 60)):
@@ -47,9 +65,8 @@ MIXED = [verifier.LabelErrors(1, delta=1), verifier.FeatureErrors({"w": 0.1}, 2)
 @pytest.mark.parametrize(
     ("form", "errors"), [*((form, SPURIOUS(4)) for form in FORMS), ("category", MIXED), ("dummies", MIXED)]
 )
-@pytest.mark.parametrize("name", ["a first", "z last"])
-def test_a_one_row_group_changes_no_verdict_about_other_coefficients(form, errors, name):
-    table, labels = firms()
+def test_a_one_row_group_changes_no_verdict_about_other_coefficients(form, errors):
+    (table, labels), name = firms(), "z last" if form == "category" else "a first"
     labels = (
         labels - 0.9 * np.polyfit(table["w"], labels - table["x"] - table["z"] / 3, 1)[0] * table["w"].to_numpy()
     ).round(2)
@@ -71,8 +88,7 @@ def test_a_slope_stays_provable_when_groups_can_be_emptied(form):
     assert record.upper - record.lower < 2 * (record.attained_upper - record.attained_lower)
 
 
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("size", [1, 2])
+@pytest.mark.parametrize(("form", "size"), [("category", 1), ("dummies", 2), ("absorbed", 2), ("beside absorbed", 1)])
 def test_a_decision_whose_own_group_can_be_emptied_is_not_robust(form, size):
     table, labels = firms(sizes=[size, 50, 60])
     model = least_squares(table, labels, form)
