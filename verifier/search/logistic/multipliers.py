@@ -16,10 +16,12 @@ _SAFE_PRICE = 7.0  # a flip in a rare category that is far in a tail spends abou
 _LOW_PRICE = 2.0
 _MOST_CLIMBS = 8
 _NEGLIGIBLE = 0.3  # of the first-order bound
-_FINEST_STEP = 1.08
+_FINEST_STEP = 1.02
+_NEAR_MISS = 1.25  # a bound within this ratio of its target is worth more attempts
+_SHARES = (0.7, 0.45)
 
 
-def tighten(attempts: Attempts, *, usual: int, most: int, earlier: Floats | None = None) -> Floats:
+def tighten(attempts: Attempts, *, usual: int, most: int, earlier: Floats | None = None, patient: bool = False) -> Floats:
     """After its first success a query gets `usual` more attempts, or `most` while its target may be met.
 
     `earlier` has multipliers from a similar region to start from, or NaN. Returns the first-order movements.
@@ -31,9 +33,9 @@ def tighten(attempts: Attempts, *, usual: int, most: int, earlier: Floats | None
     least_gains = gains[:, -1] if gains.shape[1] else np.zeros(count)
     safe_price = min(_SAFE_PRICE, float(region.ends.max()))
 
-    def attempt(queries: Indices, rates: Floats, prices: Floats) -> Floats:
+    def attempt(queries: Indices, rates: Floats, prices: Floats, share: float = 1.0) -> Floats:
         levels = least_gains[queries] + weight * rates * prices
-        return attempts.attempt(queries, np.column_stack([rates, levels, np.ones(len(queries))]))
+        return attempts.attempt(queries, np.column_stack([rates, levels, np.full(len(queries), share)]))
 
     rates = _guess_rates(attempts)
     prices = np.maximum(min(_LOW_PRICE, safe_price), safe_price - least_gains / (weight * rates))
@@ -51,11 +53,12 @@ def tighten(attempts: Attempts, *, usual: int, most: int, earlier: Floats | None
             prices[queries] = np.maximum(1.15 * prices[queries], lowest)
         bounds[queries] = attempt(queries, rates[queries], prices[queries])
 
-    for spent in range(most):
+    for spent in range(3 * most if patient else most):
         hoped = 2 * first_order / (1 + np.sqrt(1 + 4 * np.nan_to_num(attempts.multipliers[:, 3]) * first_order))
         may_meet = (hoped < attempts.targets) & (attempts.targets <= bounds)
+        may_meet &= (spent < most) | (bounds < _NEAR_MISS * attempts.targets)
         worthwhile = may_meet | ((spent < usual) & (bounds > first_order * (1 + _NEGLIGIBLE)))
-        worthwhile &= np.isfinite(bounds) & (np.abs(np.log(steps)).max(axis=1) > np.log(_FINEST_STEP))
+        worthwhile &= np.isfinite(bounds) & (np.abs(np.log(steps)).max(axis=1) > np.log(_FINEST_STEP if patient else 1.08))
         if not len(queries := np.flatnonzero(worthwhile)):
             break
         lowered = np.abs(np.log(steps[queries])).argmax(axis=1)
@@ -66,6 +69,9 @@ def tighten(attempts: Attempts, *, usual: int, most: int, earlier: Floats | None
         rates[queries[better]], prices[queries[better]] = tried[0][better], tried[1][better]
         bounds[queries[better]] = found[better]
         steps[queries, lowered] = step ** np.where(better, 0.8, np.where(np.isinf(found), 0.45, -0.6))
+    for share in _SHARES if patient else ():
+        if len(queries := np.flatnonzero((attempts.targets <= bounds) & (bounds < _NEAR_MISS * attempts.targets))):
+            bounds[queries] = np.minimum(bounds[queries], attempt(queries, rates[queries], prices[queries], share))
     return np.asarray(first_order)
 
 

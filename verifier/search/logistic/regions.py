@@ -60,7 +60,7 @@ class RegionSearch:
         return split if any(split.regions) else None
 
     def tighten(self, attempts: Attempts) -> None:
-        tighten(attempts, usual=0 if attempts.region.case.flipped else 1, most=8)
+        tighten(attempts, usual=0 if attempts.region.case.flipped else 1, most=8, patient=True)
 
     def approx_safe(self, cover: Cover, vectors: Floats, margins: Floats) -> Indices:
         case = cover.cases[0]
