@@ -1,8 +1,11 @@
+import gc
 import os
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import pytest
+import typer.testing
 from hypothesis import HealthCheck, Phase, settings
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -10,6 +13,15 @@ settings.register_profile("quick", derandomize=True, max_examples=60, **_COMMON)
 settings.register_profile("unshrunk", settings.get_profile("quick"), phases=[Phase.generate])
 settings.register_profile("thorough", max_examples=2000, **_COMMON)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+# Typer would build every command anew for each command line, which takes longer than most of them take to run.
+typer.testing._get_command = cache(typer.testing._get_command)
+
+
+def pytest_collection_finish():
+    """Spares the garbage collector from going over the imported libraries again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

@@ -47,7 +47,7 @@ REFUSALS = [
     (lambda: certify(LabelErrors(1, groups=list("aabb"), group_budgets={"c": 1})), "No training row is in the group"),
     (lambda: certify(y=list("abcc"), threshold=0), "needs two classes"),
     (lambda: certify(epsilon=1), "epsilon is for amounts"),
-    (lambda: certify(method="milp"), "exact or box"),
+    (lambda: certify(method="milp"), "exact, verdicts or box"),
     (lambda: certify(arithmetic="decimal"), "auto, float, interval or rational"),
     (lambda: certify(precision=80), "for interval arithmetic"),
     (lambda: certify(arithmetic="interval", precision=10**9), "16,384 bits"),

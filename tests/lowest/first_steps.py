@@ -57,8 +57,10 @@ def run_command_line(train, new):
     assert "Certificate accepted: 30 claims" in output("sh", "-ec", script, PROGRAM)
     assert "<svg" in Path("report.html").read_text("utf-8")
 
-    train.to_excel("train.xlsx", index=False)
     train.to_parquet("train.parquet", index=False)
+    # Only the test tools can write a workbook, and reading one must not need them.
+    to_workbook = "import pandas; pandas.read_csv('train.csv').to_excel('train.xlsx', index=False)"
+    output(ROOT / ".venv" / "bin" / "python", "-c", to_workbook)
     results = {output(PROGRAM, "certify", file, "new.csv", *OPTIONS) for file in Path().glob("train.*")}
     assert len(results) == 1, "the same table gives different results in different formats"
 
