@@ -16,14 +16,17 @@ _SAFE_PRICE = 7.0  # a flip in a rare category that is far in a tail spends abou
 _LOW_PRICE = 2.0
 _MOST_CLIMBS = 8
 _NEGLIGIBLE = 0.3  # of the first-order bound
-_FINEST_STEP = 1.02
+_FINEST_STEP, _FINEST_PATIENT_STEP = 1.08, 1.02
 _NEAR_MISS = 1.25  # a bound within this ratio of its target is worth more attempts
 _SHARES = (0.7, 0.45)
 
 
-def tighten(attempts: Attempts, *, usual: int, most: int, earlier: Floats | None = None, patient: bool = False) -> Floats:
+def tighten(
+    attempts: Attempts, *, usual: int, most: int, earlier: Floats | None = None, patient: bool = False
+) -> Floats:
     """After its first success a query gets `usual` more attempts, or `most` while its target may be met.
 
+    If `patient`, a near miss gets three times as many, and then other shares κ.
     `earlier` has multipliers from a similar region to start from, or NaN. Returns the first-order movements.
     """
     region, count = attempts.region, len(attempts)
@@ -53,12 +56,13 @@ def tighten(attempts: Attempts, *, usual: int, most: int, earlier: Floats | None
             prices[queries] = np.maximum(1.15 * prices[queries], lowest)
         bounds[queries] = attempt(queries, rates[queries], prices[queries])
 
+    finest = _FINEST_PATIENT_STEP if patient else _FINEST_STEP
     for spent in range(3 * most if patient else most):
         hoped = 2 * first_order / (1 + np.sqrt(1 + 4 * np.nan_to_num(attempts.multipliers[:, 3]) * first_order))
         may_meet = (hoped < attempts.targets) & (attempts.targets <= bounds)
         may_meet &= (spent < most) | (bounds < _NEAR_MISS * attempts.targets)
         worthwhile = may_meet | ((spent < usual) & (bounds > first_order * (1 + _NEGLIGIBLE)))
-        worthwhile &= np.isfinite(bounds) & (np.abs(np.log(steps)).max(axis=1) > np.log(_FINEST_STEP if patient else 1.08))
+        worthwhile &= np.isfinite(bounds) & (np.abs(np.log(steps)).max(axis=1) > np.log(finest))
         if not len(queries := np.flatnonzero(worthwhile)):
             break
         lowered = np.abs(np.log(steps[queries])).argmax(axis=1)
