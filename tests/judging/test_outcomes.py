@@ -17,7 +17,7 @@ from tests.architecture.test_solver_table import BUDGET, POINTS, Case, lead
 from tests.beyond.instances import instances
 from tests.beyond.oracle import Features, Labels, Missing, Spurious, exact
 from verifier.core.bounds import Bounds
-from verifier.core.claims import ceilings
+from verifier.core.claims import Reached, ceilings, judge_ceiling
 from verifier.core.kernel_ridge.fit import MOST_EXACT_POINTS
 from verifier.solvers import TABLE
 
@@ -259,3 +259,9 @@ def test_a_kernel_too_large_for_fractions_is_judged_by_enclosures():
     upper = result.to_frame()["upper"][0]
     outcomes = [judge_one(result, upper=upper - less)[0].outcome for less in (0, 1e-14, 1e-6)]
     assert outcomes == ["confirmed", "confirmed", "refuted"]
+
+
+def test_a_ceiling_that_is_reached_but_not_passed_is_not_refuted():
+    claimed, proved = Fraction(1), Fraction(2)
+    assert judge_ceiling(claimed, proved, Reached(claimed)) == "undecided"
+    assert judge_ceiling(claimed, proved, Reached(claimed, is_passed=True)) == "refuted"

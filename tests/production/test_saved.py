@@ -88,7 +88,7 @@ def test_a_pipeline_takes_rows_only_through_its_own_steps():
     result = loaded.certify(new, LabelErrors(3))
     assert_frame_equal(result.to_frame(), model.certify(new, LabelErrors(3)).to_frame())
     assert any("does not hold the estimator" in note for note in result.notes)
-    with pytest.raises(InputError, match="preprocessing, .* does not go"):
+    with pytest.raises(InputError, match=r"preprocessing, .* does not go"):
         loaded.certify(new, verifier.SpuriousRows(1))
 
 
