@@ -5,13 +5,16 @@ LOWEST := .tools/lowest
 LOWEST_EXTRAS := sklearn statsmodels demo dask baselines
 UV := $(BIN)/uv
 
-.PHONY: demo test planted lowest proofs bench lint
+.PHONY: demo test slow planted lowest proofs bench lint
 
 demo: .venv/.demo
 	$(BIN)/verifier demo
 
 test: .venv/.dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m "not slow"
+
+slow: .venv/.dev
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m slow
 
 planted: .venv/.dev
 	$(BIN)/python -m tests.planted

@@ -18,6 +18,13 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 typer.testing._get_command = cache(typer.testing._get_command)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "real_data" in item.fixturenames or item.path.name == "test_browser.py":
+            item.add_marker("slow")
+
+
 def pytest_collection_finish():
     """Spares the garbage collector from going over the imported libraries again and again."""
     gc.freeze()
