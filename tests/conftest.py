@@ -14,6 +14,22 @@ settings.register_profile("unshrunk", settings.get_profile("quick"), phases=[Pha
 settings.register_profile("thorough", max_examples=2000, **_COMMON)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
+SLOW = (
+    "baselines/test_crosscheck.py",
+    "beyond/test_ranges.py::test_general_bounds_against_corners",
+    "cli/test_program.py",
+    "docs/test_examples.py",
+    "docs/test_tutorial.py",
+    "engine/test_cluster.py",
+    "engine/test_selection.py::test_a_processor_without",
+    "logistic/test_solver.py::test_witnesses_change_the_decisions_of_scikit_learn",
+    "oracle/test_at_scale.py",
+    "oracle/test_contract.py::test_theorem_a2",
+    "report/test_browser.py",
+    "temporal/test_theorems.py",
+)
+"""With the tests of real data, these are for `make slow`, so that `make test` stays under five minutes."""
+
 # Typer would build every command anew for each command line, which takes longer than most of them take to run.
 typer.testing._get_command = cache(typer.testing._get_command)
 
@@ -21,7 +37,7 @@ typer.testing._get_command = cache(typer.testing._get_command)
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "real_data" in item.fixturenames or item.path.name == "test_browser.py":
+        if "real_data" in item.fixturenames or item.nodeid.removeprefix("tests/").startswith(SLOW):
             item.add_marker("slow")
 
 

@@ -82,7 +82,7 @@ def test_forgeries(lean, tmp_path):
 
 def test_certificates_with_a_value_replaced_or_removed(lean, tmp_path):
     seen, rng = Counter(), random.Random(0)
-    for number, draft in enumerate(true_certificates(60 if REQUIRED else 3)):
+    for number, draft in enumerate(true_certificates(60 if REQUIRED else 15)):
         valid = fuzz.as_bytes(draft, tmp_path)
         for attempt in range(20):
             fuzz.survives(fuzz.graft(valid, rng), tmp_path)
