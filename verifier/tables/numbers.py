@@ -15,6 +15,7 @@ from verifier.exceptions import InputError
 from verifier.tables.text import quote
 
 LARGEST_INTEGER = 2**53
+_WORTH_BLAS = 1 << 22  # cells. Once woken, its threads spin for a tenth of a second on the cores that ours need next
 
 # Names the cell at a position in the flattened array, for a message.
 Place = Callable[[int], str]
@@ -72,8 +73,9 @@ def array_numbers(array: NDArray[Any], place: Place) -> Numbers:
     with np.errstate(all="ignore"):
         values = np.require(array, np.float64, ["C", "A"])
         flat = values.reshape(-1)
-        # One BLAS pass: a sum of squares is finite only if every term is. Overflow just leads to the slower look.
-        surely_finite = math.isfinite(flat @ flat)
+        # One pass: a sum of squares is finite only if every term is. Overflow just leads to the slower look.
+        squares = flat @ flat if flat.size > _WORTH_BLAS else np.einsum("i,i", flat, flat)
+        surely_finite = math.isfinite(squares)
     if not surely_finite and not (finite := np.isfinite(flat)).all():
         position = int(finite.argmin())
         raise not_finite(place(position), flat[position])
