@@ -25,7 +25,7 @@ from verifier.core.ridge.labels.solver import FloatEngine
 from verifier.core.rules import FALL, NO_DECISION, RISE, Rule
 from verifier.parallel import Advance
 
-_BLOCK = 32_768
+_BLOCK = 65_536
 _MOST_REFINED_COLUMNS = 100
 """An exact box solves one system a column. Past this, that is not worth the last digits of an outer range."""
 

@@ -127,7 +127,8 @@ def estimate_floors(
             if margins[i, side] < np.inf:
                 margin = margins[i, side] / stride
                 needed = max(needed, _prefix(gains, ones, size, _UNLIMITED, margin, spare, spare_counts)[0] + 1.0)
-            with_slack = np.floor(needed + 3.0 * np.sqrt(needed) + 3.0)
+            deviations = min(3.0 + needed / 64, 6.0)  # a second try costs much memory where the moves are many
+            with_slack = np.floor(needed + deviations * np.sqrt(needed) + 3.0)
             cut = _prefix(gains, ones, size, with_slack, np.inf, spare, spare_counts)[2]
             floors[i, side] = cut * (1 - 1e-9)  # keeps the gains tied with the cut
 
