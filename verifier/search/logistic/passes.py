@@ -120,8 +120,8 @@ class Passes:
             for start in range(part.start + -part.start % _BLOCK, part.stop, _BLOCK):
                 block = slots[start : start + _BLOCK]
                 attempts, places = region.point_attempts(block, region.ends.flat[block] * aim), np.divmod(block, 2)
-                effort = {"usual": usual, "most": 10 if aim else usual}
-                first_order[start : start + _BLOCK] = tighten(attempts, earlier=earlier[places], **effort)
+                most = 10 if aim else usual
+                first_order[start : start + _BLOCK] = tighten(attempts, usual=usual, most=most, earlier=earlier[places])
                 region.record(attempts)
                 earlier[places] = attempts.multipliers
             return 0
