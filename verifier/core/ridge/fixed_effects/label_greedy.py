@@ -13,7 +13,6 @@ from verifier.core.ridge.labels.gain_errors import TopSumError, reach_upper
 from verifier.core.ridge.labels.greedy import EnclosedSums, EnclosingGreedy
 from verifier.core.ridge.labels.listed import select_listed
 from verifier.core.ridge.labels.moves import LabelMoves
-from verifier.core.ridge.labels.top_sums import BUDGET_SUM
 from verifier.core.rules import Rule
 
 _GAIN_ROUNDINGS = 8  # the step and the weight as floats, a sum, two products, and a witness's shorter influences
@@ -34,8 +33,7 @@ class AbsorbedGreedy(EnclosingGreedy):
         centred = self.floats.centre(self._fit.loaded(queries))
         margins, error = rule.at(queries).enclose_margins(centred.scores), self.sum_error(centred)
         selection = select_listed(self._moves, self.approx_influences(centred), self._places, self._factors, margins)
-        movements = error.enclose(selection[..., BUDGET_SUM], min(self.budget, self._movable))
-        return EnclosedSums(centred.scores, margins, selection, error, movements)
+        return self.sums(centred.scores, margins, selection, error)
 
     def approx_influences(self, centred: CentredVectors) -> Floats:  # E4
         """Vectors × rows."""

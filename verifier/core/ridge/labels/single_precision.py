@@ -15,7 +15,7 @@ from verifier.core.ridge.labels.gain_errors import TopSumError
 from verifier.core.ridge.labels.greedy import EnclosingGreedy, FloatGreedy
 from verifier.core.ridge.labels.moves import Moves
 from verifier.core.ridge.labels.selection import Collector, Selector
-from verifier.core.ridge.labels.solver import FloatEngine
+from verifier.core.ridge.labels.solver import FloatEngine, retry_open
 from verifier.core.ridge.labels.tiles import collect
 from verifier.core.rules import Rule
 
@@ -50,10 +50,7 @@ class SinglesFirst:
         if not (is_large and self._is_worthwhile(queries[:_PROBES]) and (singles := self._singles)):
             return self._doubles.enclose(queries, rule, bounds)
         settled = EnclosingGreedy.enclose(singles, queries, rule, bounds)
-        if len(again := np.flatnonzero(~settled)):
-            part = bounds[again]
-            settled[again] = self._doubles.enclose(queries[again], rule, part)
-            bounds[again] = part
+        retry_open(self._doubles.enclose, queries, rule, bounds, settled)
         return settled
 
     def _is_worthwhile(self, queries: Queries) -> bool:

@@ -1,7 +1,7 @@
 """Ridge under label errors, for one score: enclosures in float64 first, then fractions for what those leave open."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Protocol
 
@@ -27,6 +27,14 @@ class FloatEngine(Protocol):
     block_size: int
 
     def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask: ...  # L12
+
+
+def retry_open(enclose: Callable[..., Mask], queries: Queries, rule: Rule, bounds: Bounds, settled: Mask) -> None:
+    """Hands the decisions that are not `settled` to a dearer engine, and updates `bounds` and `settled`."""
+    if len(again := np.flatnonzero(~settled)):
+        part = bounds[again]
+        settled[again] = enclose(queries[again], rule, part)
+        bounds[again] = part
 
 
 class PairSolver(Solver):

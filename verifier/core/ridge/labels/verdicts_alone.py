@@ -14,7 +14,7 @@ from verifier.core.ridge.labels.enclosed_witness import EnclosedWitnessSolver
 from verifier.core.ridge.labels.greedy import FloatGreedy
 from verifier.core.ridge.labels.moves import Moves
 from verifier.core.ridge.labels.sketch import Ceiling, Shifts
-from verifier.core.ridge.labels.solver import FloatEngine
+from verifier.core.ridge.labels.solver import FloatEngine, retry_open
 from verifier.core.rules import Margins, Rule
 from verifier.core.solver import End
 
@@ -42,10 +42,7 @@ class FloatVerdicts:
     def enclose(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:  # L24
         settled = self._by_summaries(queries, rule, bounds)
         for dearer in (self._by_a_pass, self._greedy.enclose):
-            if len(again := np.flatnonzero(~settled)):
-                part = bounds[again]
-                settled[again] = dearer(queries[again], rule, part)
-                bounds[again] = part
+            retry_open(dearer, queries, rule, bounds, settled)
         return settled
 
     def _by_summaries(self, queries: Queries, rule: Rule, bounds: Bounds) -> Mask:
