@@ -22,6 +22,7 @@ SLOW = (
     "docs/test_tutorial.py",
     "engine/test_cluster.py",
     "engine/test_selection.py::test_a_processor_without",
+    "logistic/test_blocks.py::test_a_processor_without",
     "logistic/test_solver.py::test_witnesses_change_the_decisions_of_scikit_learn",
     "oracle/test_at_scale.py",
     "oracle/test_contract.py::test_theorem_a2",

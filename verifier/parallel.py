@@ -102,6 +102,16 @@ def for_each_block(work: Callable[[slice], int], total: int, largest: int, advan
             pool.shutdown(cancel_futures=True)
 
 
+def for_fixed_blocks(work: Callable[[slice], int], total: int, size: int, advance: Advance) -> None:
+    """The same, on blocks that do not depend on the number of threads, so that the answers do not either."""
+
+    def whole_blocks(part: slice) -> int:
+        starts = range(part.start + -part.start % size, part.stop, size)
+        return sum(work(slice(start, min(start + size, total))) for start in starts)
+
+    for_each_block(whole_blocks, total, size, advance)
+
+
 def copied(table: NDArray[Any]) -> NDArray[Any]:
     """A large copy is mostly page faults, which threads can share."""
     copy = np.empty_like(table)

@@ -1,9 +1,13 @@
-"""A damaged cache costs one more compilation, and nothing else."""
+"""A damaged or stale cache costs one more compilation, and nothing else."""
+
+import importlib
+import sys
 
 import numba
 import pytest
 
 from verifier.core.compiled import compiled
+from verifier.numba_cache import COMPILING
 
 
 def triple(x):
@@ -35,16 +39,39 @@ def cache(tmp_path, monkeypatch):
 )
 def test_a_damaged_file_is_replaced(tmp_path, suffix, damage, sealed):
     compiler = compiled(numba.int64)
-    compiler(triple)
+    assert compiler(triple)(1) == 3
     [file] = tmp_path.rglob(f"*.{suffix}")
     file.write_bytes(damage(file.read_bytes()))
     if not sealed:
         next(tmp_path.rglob("*.sha256")).unlink()
     again, later = compiler(triple), compiler(triple)
     assert (again(14), later(14)) == (42, 42)
-    assert (len(again.stats.cache_hits), len(later.stats.cache_hits)) == (0, 1)
+    assert (len(again.dispatcher.stats.cache_hits), len(later.dispatcher.stats.cache_hits)) == (0, 1)
 
 
 def test_a_fault_in_the_function_is_still_raised():
     with pytest.raises(numba.TypingError):
-        compiled(numba.int64)(lambda x: x.absent)
+        compiled(numba.int64)(lambda x: x.absent)(1)
+    assert not COMPILING.is_set()
+
+
+def test_nothing_is_compiled_until_it_is_called(tmp_path):
+    kernel = compiled(numba.int64)(triple)
+    assert not list(tmp_path.rglob("*.nbi"))
+    assert kernel(2) == 6
+    assert list(tmp_path.rglob("*.nbi"))
+
+
+@pytest.mark.parametrize("decorator", ["compiled(int64)", "compiled_part"])
+def test_a_change_to_a_function_in_another_file_reaches_its_caller(tmp_path, monkeypatch, decorator):
+    header = "from numba import int64\nfrom verifier.core.compiled import compiled\n"
+    header += "from verifier.core.lanes import compiled_part\n"
+    caller = "from the_callee import inner\n@compiled(int64)\ndef outer(x):\n    return inner(x)\n"
+    (tmp_path / "the_caller.py").write_text(header + caller)
+    monkeypatch.syspath_prepend(tmp_path)
+    for factor, hits in (2, 0), (2, 1), (30, 0):
+        (tmp_path / "the_callee.py").write_text(f"{header}@{decorator}\ndef inner(x):\n    return {factor} * x\n")
+        importlib.invalidate_caches()
+        outer = importlib.import_module("the_caller").outer
+        assert (outer(7), len(outer.dispatcher.stats.cache_hits)) == (7 * factor, hits)
+        del sys.modules["the_caller"], sys.modules["the_callee"]

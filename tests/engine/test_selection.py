@@ -110,7 +110,7 @@ def test_a_processor_without_wide_vectors_or_a_cache_gives_the_same_answers(pyte
         pytest.skip("this processor cannot run that code")
     program = (
         "from tests.engine.test_selection import *\n"
-        "from verifier.core.ridge.labels.simd import NARROW, WIDE\n"
+        "from verifier.core.simd import NARROW, WIDE\n"
         "assert WIDE == NARROW\n"
         "assert_selects_like_a_sort('sparse', 2001, merged=True)\n"
         "assert_selects_like_a_sort('ties', 301, groups=3)\n"

@@ -21,11 +21,15 @@ def sigmoid(s):
     return 1 / (1 + mp.exp(-s))
 
 
+def computed(s):
+    return [float(enclose(Ball.exact(s)).mid) for enclose in (elementary.enclose_sigmoid, elementary.enclose_slope)]
+
+
 FUNCTIONS = {
     "exp": (elementary.exp, elementary.enclose_exp, mp.exp),
-    "sigmoid": (elementary.sigmoid, elementary.enclose_sigmoid, sigmoid),
+    "sigmoid": (lambda s: computed(s)[0], elementary.enclose_sigmoid, sigmoid),
     "slope": (
-        lambda s: elementary.sigmoid_and_slope(s)[1],
+        lambda s: computed(s)[1],
         elementary.enclose_slope,
         lambda s: sigmoid(s) * sigmoid(-s),
     ),
@@ -39,9 +43,9 @@ def test_the_two_parts_of_ln_2():
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_the_relative_error_holds_far_into_the_tails(name):
-    computed, _, true = FUNCTIONS[name]
+    function, _, true = FUNCTIONS[name]
     for point in POINTS.tolist():
-        assert abs(computed(point) / true(mp.mpf(point)) - 1) < elementary.RELATIVE_ERROR, point
+        assert abs(function(point) / true(mp.mpf(point)) - 1) < elementary.RELATIVE_ERROR, point
 
 
 @pytest.mark.parametrize("radius", [0, 1e-9, 0.5, 1, 30])
@@ -56,9 +60,9 @@ def test_an_enclosure_holds_at_both_ends_of_its_argument(name, radius):
 
 
 def test_infinities_and_nan():
-    assert (elementary.exp(701.0), elementary.sigmoid(np.inf)) == (np.inf, 1)
-    assert elementary.sigmoid(-np.inf) < elementary.ABSOLUTE_ERROR
-    assert np.isnan([elementary.exp(np.nan), *elementary.sigmoid_and_slope(np.nan)]).all()
+    assert (elementary.exp(701.0), computed(np.inf)[0]) == (np.inf, 1)
+    assert computed(-np.inf)[0] < elementary.ABSOLUTE_ERROR
+    assert np.isnan([elementary.exp(np.nan), *computed(np.nan)]).all()
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,8 @@ from baselines.logistic_refits import Refits
 from baselines.problem import state
 from verifier.api.model import fitted_of
 from verifier.core.arithmetic.ball import Ball
+from verifier.core.arithmetic.inverse import VerifiedInverse
+from verifier.core.logistic.fit import lengths_of_rows_upper
 from verifier.core.logistic.grams import Grams
 
 NONE = verifier.LabelErrors(0)
@@ -115,3 +117,13 @@ def test_one_class_is_refused_even_with_a_penalty():
 def test_numbers_beyond_the_enclosures_are_refused():
     with pytest.raises(verifier.InputError, match=r"No logistic fit can be proved.*Rescale"):
         verifier.fit([1e200, 2, 3, 1], [0, 1, 0, 1], model="logistic")
+
+
+def test_the_length_of_a_row_survives_cancellation():  # F5
+    inverse = VerifiedInverse(Ball.exact([[2.0, 1], [1, 1]]))
+    inverse.factor = np.array([[1e9, 0], [-1e9, 1]]) / 3  # any factor must give at least the true length of xR
+    rows = 1 + np.random.default_rng(0).random((50, 2)) * 1e-7
+    squares = ((np.vectorize(exact)(rows) @ np.vectorize(Fraction)(inverse.factor)) ** 2).sum(axis=1)
+    found = lengths_of_rows_upper(rows, inverse)
+    assert (squares <= np.vectorize(Fraction)(found) ** 2).all()
+    assert (found < 1.0001 * np.sqrt(squares.astype(float))).all()

@@ -8,9 +8,9 @@ from scipy.special import expit
 
 from tests.logistic.regions import cover_of, moves_of
 from verifier import LabelErrors
+from verifier.core.logistic.attempts import Attempts
 from verifier.core.logistic.cover import Cover
 from verifier.core.logistic.outer_bound import OuterBound
-from verifier.core.logistic.region import Attempts
 from verifier.search.logistic.passes import Passes
 from verifier.search.logistic.prices import priced_region
 from verifier.search.logistic.regions import RegionSearch
@@ -47,6 +47,14 @@ class Guessing(RegionSearch):
         return cover
 
 
+def reach_of(outer, vectors, margins):
+    """The movements and the safe budgets, with a column for each fall and one for each rise."""
+    vectors, margins = (vectors[:, None] * [[-1], [1]]).reshape(-1, vectors.shape[1]), margins.ravel()
+    reach = outer.reach(vectors, margins)
+    safe = outer.safe_budgets(vectors, margins, reach.safe_budget, outer.ladder[0] * np.isfinite(margins))
+    return reach.movement_upper.reshape(-1, 2), safe.reshape(-1, 2)
+
+
 def share_bounded(cover, search, sharpen):
     sets, moves = moves_of(cover)
     outer, vectors = OuterBound(cover.fit, cover.allowed, search), cover.points.rows[:10]
@@ -55,9 +63,9 @@ def share_bounded(cover, search, sharpen):
     true, sizes = (moves @ vectors.T)[:, :, None] * [-1, 1], np.array([len(rows) for rows in sets])
     for share in (0.5, 0.999):
         margins = np.maximum(share * true.max(axis=0), 1e-6)
-        reach = outer.reach(vectors, margins)
-        assert (true <= reach.movement_upper + SLACK).all()
-        assert not ((true >= margins) & (sizes[:, None, None] <= reach.safe_budget)).any()
+        movement, safe = reach_of(outer, vectors, margins)
+        assert (true <= movement + SLACK).all()
+        assert not ((true >= margins) & (sizes[:, None, None] <= safe)).any()
     top = outer.cover(outer.ladder[0])
     for flipped, attempts in zip(top.subsets, outer.attempts(vectors, np.zeros(10), top.budget), strict=True):
         if attempts is not None:
@@ -68,7 +76,7 @@ def share_bounded(cover, search, sharpen):
             assert ((chosen @ gains.T).max(axis=0) + constants <= attempts.sums_upper[:, -1] + 1e-6).all()
             own = moves[inside] + cover.fit.enclosed.coefficients - attempts.region.case.centre.coefficients
             assert ((own @ cover.points.rows.T)[:, :, None] * [-1, 1] <= attempts.region.ends + SLACK).all()
-    return np.isfinite(reach.movement_upper).mean()
+    return np.isfinite(movement).mean()
 
 
 @pytest.mark.parametrize(
@@ -86,10 +94,10 @@ def test_any_multipliers_prices_and_ceilings_are_sound_in_the_narrowest_region()
         true = ((moves_of(cover)[1] @ cover.points.rows.T)[:, :, None] * [-1, 1]).max(axis=0)
         region, count = priced_region(cover.cases[0], true + SLACK), len(true)
         for _ in range(12):
-            region.prices = region.ends * random.random(true.shape)
+            region.prices = region.ends * random.random(true.shape) * 10 ** random.uniform(-1, 0.5)
             region.ceilings = random.choice([np.inf, np.inf, 0, 0.02], count)
             attempts = Attempts(region, cover.points.rows, np.zeros(count), np.zeros(count))
-            multipliers = 10 ** random.uniform([-3, -3, -1], [0.5, 0, 0.5], (count, 3))
+            multipliers = 10 ** random.uniform([-3, -3], [0.5, 0], (count, 2))
             bounds = attempts.attempt(np.arange(count), multipliers)
             assert (true[:, 1] <= bounds + SLACK).all()
             proved += (bounds < 1.2 * true[:, 1]).sum()
@@ -114,9 +122,9 @@ def test_a_budget_that_can_separate_the_classes_still_gets_a_bracket():  # G14
     outer = OuterBound(cover.fit, cover.allowed, RegionSearch())
     assert not outer.sharpen() or not outer.cover(64).complete
     margin = np.log(64 / 336) - np.log(54.5 / 345.5)  # ten flips cross it
-    reach = outer.reach(np.ones((1, 1)), np.array([[margin, np.inf]]))
-    assert np.isinf(reach.movement_upper).all()
-    assert reach.safe_budget[0].tolist() in ([8, 0], [9, 0])
+    movement, safe = reach_of(outer, np.ones((1, 1)), np.array([[margin, np.inf]]))
+    assert np.isinf(movement).all()
+    assert safe[0].tolist() in ([8, 0], [9, 0])
 
 
 def test_a_cover_for_other_errors_is_ignored():
@@ -127,7 +135,7 @@ def test_a_cover_for_other_errors_is_ignored():
     X, y = np.ones((100, 1)), np.arange(100) < 20
     cover, smaller = (cover_of(X, y, LabelErrors(budget), intercept=False) for budget in (9, 1))
     smaller.fit = cover.fit
-    reach = OuterBound(cover.fit, cover.allowed, Dishonest()).reach(X[:1], np.ones((1, 2)))
+    reach = OuterBound(cover.fit, cover.allowed, Dishonest()).reach(X[:1], np.ones(1))
     assert np.isinf(reach.movement_upper).all()
 
 
@@ -136,7 +144,7 @@ def test_sharpening_narrows_the_bound_and_can_be_interrupted():
     X = random.normal(size=(300, 3))
     cover = cover_of(X, random.random(300) < expit(X[:, 0]), LabelErrors(4))
     outer, margins = OuterBound(cover.fit, cover.allowed, RegionSearch()), np.full((20, 2), np.inf)
-    before = outer.reach(cover.points.rows[:20], margins).movement_upper
+    before = reach_of(outer, cover.points.rows[:20], margins)[0]
 
     def interrupt(_):
         raise KeyboardInterrupt
@@ -145,4 +153,4 @@ def test_sharpening_narrows_the_bound_and_can_be_interrupted():
         outer.sharpen(interrupt)
     assert outer.sharpen()
     assert not outer.sharpen()
-    assert np.median(outer.reach(cover.points.rows[:20], margins).movement_upper / before) < 0.95
+    assert np.median(reach_of(outer, cover.points.rows[:20], margins)[0] / before) < 0.95

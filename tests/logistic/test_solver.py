@@ -15,6 +15,7 @@ from baselines.logistic_instances import random_logistic_instance
 from tests.logistic.test_fit import mixed_table
 from verifier.api.result import answer_of
 from verifier.core.logistic import enumeration
+from verifier.core.logistic.design import Design
 from verifier.core.logistic.flips import NO_ROW
 from verifier.search.logistic.choice import Chooser
 
@@ -94,11 +95,9 @@ def test_the_chooser_takes_the_best_allowed_rows(caps):
     x, y, groups = random.integers(12, size=200), random.integers(2, size=200), random.integers(3, size=200)
     errors = verifier.LabelErrors(9, **({"groups": groups, "group_budgets": caps} if caps else {}))
     flips = answer_of(verifier.fit(x, y, model="logistic").certify(x[:0], errors)).solver.flips
-    chooser, gains = (
-        Chooser(flips, flips.quota.eligible),
-        random.integers(-60, 20, size=(30, len(flips.training.counts))),
-    )
-    sets, by_row = chooser.choose(gains[:, chooser.merged_rows], 9), gains[:, flips.training.merged.set_of]
+    merged, gains = flips.training.merged.set_of, random.integers(-60, 20, size=(30, len(flips.training.counts)))
+    design, by_row = Design.of(np.diag(flips.steps[flips.training.merged.first])), gains[:, merged]
+    sets = Chooser(flips, flips.quota.eligible).choose(design, design.blocks(gains), 30, 9)
     taken = np.where(sets == NO_ROW, 0, np.take_along_axis(by_row, sets, axis=1))
     assert flips.allows(sets).all()
     assert (np.diff(taken) <= 0).all()

@@ -7,8 +7,9 @@ import numpy as np
 from verifier.certificate.cells import Json
 from verifier.certificate.checker.logistic_bound import END_BITS, LONGEST_END
 from verifier.core.arithmetic.numbers import Floats, Indices, Mask
+from verifier.core.logistic.attempts import PointAttempts
 from verifier.core.logistic.cover import Cover
-from verifier.core.logistic.region import Attempts, Case, Region
+from verifier.core.logistic.region import Case, Region
 from verifier.search.logistic.multipliers import tighten
 from verifier.search.logistic.prices import bound_by_some_energy, leverages, priced_region, region_by_energy
 
@@ -44,7 +45,7 @@ class Chains:
         found: list[list[list[str] | None]] = [[] for _ in vectors]
         safe = np.full(len(vectors), self._complete)
         for chain in filter(None, self.chains):
-            multipliers = np.full((len(vectors), 4), np.nan)
+            multipliers = np.full((len(vectors), 3), np.nan)
             ellipsoid = [self.cover.attempts(chain[-1], vectors[part], margins[part]) for part in _blocks(vectors)]
             bounds = np.concatenate([np.zeros(0), *(attempts.sums_upper[:, -1] for attempts in ellipsoid)])
             short = np.flatnonzero(~(_ROOM * bounds < margins))
@@ -128,7 +129,7 @@ def regions_json(chain: Sequence[Region], owners: Indices, widening: float = 1) 
         return list(units.clip(0, LONGEST_END).astype(int).ravel().tolist())
 
     def hints(region: Region) -> Json:
-        ceilings, multipliers = largest(region.ceilings), largest(region.multipliers).reshape(-1, 4)
+        ceilings, multipliers = largest(region.ceilings), largest(region.multipliers).reshape(-1, 3)
         may_flip = region.case.flips.heaviest > 0
         return {
             "prices": by_slot(region.prices * may_flip),
@@ -149,9 +150,9 @@ def regions_json(chain: Sequence[Region], owners: Indices, widening: float = 1) 
 def _narrowed(region: Region, size: int, advance: Callable[[], None]) -> Region:
     slots = np.argsort(-_harm(region), axis=None, kind="stable")[:size]
     for part in _blocks(slots):
-        attempts: Attempts = region.point_attempts(slots[part], np.zeros(len(slots[part])))
+        attempts = PointAttempts(region, slots[part], np.zeros(len(slots[part])))
         tighten(attempts, usual=1, most=1)
-        region.record(attempts)
+        attempts.record()
         advance()
     inside = priced_region(region.case, np.minimum(region.ends, _ROOM * region.reach_upper), region)
     bound_by_some_energy(inside)

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import TextIO
 
 from verifier.exceptions import InputError
+from verifier.numba_cache import COMPILING
 from verifier.tables.text import printable, quote
 
 # Work that ends sooner than this shows no progress at all.
 QUIET_SECONDS = 0.7
-# Importing the engine compiles its kernels if they are not cached.
-STARTING = "Starting (slow only the first time)"
+STARTING = "Starting"
+_COMPILING = "Compiling for this processor (only the first time)"
 
 _NOT_PLAIN_TEXT = {".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zip", ".pdf"}
 
@@ -75,7 +76,9 @@ def working(description: str) -> Iterator[Callable[[int, int | None], None]]:
 
     class Delayed(progress.Progress):
         def get_renderables(self) -> Iterable[RenderableType]:
-            return super().get_renderables() if time.monotonic() - start > QUIET_SECONDS else ()
+            if time.monotonic() - start > QUIET_SECONDS:
+                yield from super().get_renderables()
+                yield from [_COMPILING] * COMPILING.is_set()
 
     with Delayed(
         progress.SpinnerColumn("line"),

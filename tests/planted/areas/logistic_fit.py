@@ -6,6 +6,7 @@ ELEMENTARY = "core/arithmetic/elementary.py"
 GRAMS, FIT, FLIPS, REFITS, EVIDENCE, ENUMERATION, SOLVER = (
     f"core/logistic/{name}.py" for name in ("grams", "fit", "flips", "refits", "evidence", "enumeration", "solver")
 )
+GRADIENTS, DESIGN = "core/logistic/gradients.py", "core/logistic/design.py"
 OF_FUNCTIONS, OF_FIT, OF_REFITS, OF_SOLVER = (
     f"logistic/test_{name}.py" for name in ("elementary", "fit", "refits", "solver")
 )
@@ -23,13 +24,35 @@ ERRORS = [
     Planted("F3: a cut-off is rational", "core/logistic/cutoff.py", "float(threshold.radius[0])", "0.0", OF_FUNCTIONS),
     Planted("F4: sums are exact", GRAMS, "gamma(count + _INPUT_ROUNDINGS) * sizes + ", "", OF_FIT),
     Planted("F4: weights are exact", GRAMS, " + weights.radius", "", OF_FIT),
+    Planted(
+        "F4: a rare column has no square",
+        DESIGN,
+        "later + np.uint64(1)",
+        "later",
+        "logistic/test_blocks.py::test_products_and_gram_matrices",
+    ),
+    Planted(
+        "F5: a row's length is exact",
+        FIT,
+        "(block @ factor) + rounding",
+        "(block @ factor)",
+        f"{OF_FIT}::test_the_length_of_a_row_survives_cancellation",
+    ),
     Planted("F5: the computed fit is the fit", FIT, "(vectors), self.drift_upper)", "(vectors), 0.0)", OF_FIT),
     Planted("F5: curvature never falls", FIT, "rest_lower(times(pull, longest))", "1.0 + 0 * pull", OF_FIT),
     Planted("F5: the gradient has no penalty", FIT, " + self.penalty * point", "", OF_FIT),
-    Planted("F6: any flips are allowed", FLIPS, "each_once & self.quota.allows(chosen)", "each_once", OF_REFITS),
+    Planted(
+        "F6: any number of flips is allowed",
+        FLIPS,
+        "eligible & (sizes_of(sets) <= self.quota.budget)",
+        "eligible",
+        OF_REFITS,
+    ),
+    Planted("F6: any row may flip", FLIPS, "is_row & self.quota.eligible[rows]", "is_row", OF_REFITS),
+    Planted("F6: a group has no budget", FLIPS, ".sum(axis=1) <= cap", ".sum(axis=1) >= 0", OF_REFITS),
     Planted("F6: a row may flip twice", FLIPS, "each_once & ", "", OF_REFITS),
     Planted("F6: a flip has no weight", REFITS, "sets, self.flips.pulls)", "sets, self.flips.steps)", OF_REFITS),
-    Planted("F6: no leverage is lost", REFITS, "lost[line, place] += total", "pass", OF_REFITS),
+    Planted("F6: no leverage is lost", GRADIENTS, "place) + total)", "place))", OF_REFITS),
     Planted("F6: the curvature is the given one", REFITS, "(gradients), curvature)", "(gradients), 1.0)", OF_REFITS),
     Planted("F7: the two norms agree", REFITS, "times(stretch, own.drift_upper)", "own.drift_upper", OF_REFITS),
     Planted(

@@ -6,6 +6,7 @@ each result is within RELATIVE_ERROR times itself, plus ABSOLUTE_ERROR, of the t
 
 import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from numba import float64, int64
@@ -13,6 +14,7 @@ from numba import float64, int64
 from verifier.core.arithmetic.ball import Ball, above
 from verifier.core.arithmetic.numbers import Floats
 from verifier.core.compiled import array, compiled_inner
+from verifier.core.lanes import compiled_part, floor, larger, magnitude, power_of_two, smaller, where
 
 RELATIVE_ERROR = 2.0**-46
 ABSOLUTE_ERROR = 2.0**-1000
@@ -26,32 +28,32 @@ _TAYLOR = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
 _EXP, _SIGMOID, _SLOPE = range(3)
 
 
+@compiled_part
+def _exp_inside(x: Any) -> Any:  # F1
+    """For a float or a vector that is at most LARGEST_EXPONENT. NaN stays NaN."""
+    inside = larger(-LARGEST_EXPONENT, x)
+    doublings = floor(inside * 1.4426950408889634 + 0.5)
+    rest = (inside - doublings * LN2_HIGH) - doublings * LN2_LOW
+    series = rest * _TAYLOR[0] + _TAYLOR[1]
+    for coefficient in _TAYLOR[2:]:
+        series = series * rest + coefficient
+    return series * power_of_two(doublings)
+
+
 @compiled_inner(float64)
 def exp(x: float) -> float:  # F1
     """Infinite above LARGEST_EXPONENT."""
-    inside = x if x > -LARGEST_EXPONENT else -LARGEST_EXPONENT
-    inside = inside if inside < LARGEST_EXPONENT else LARGEST_EXPONENT
-    doublings = np.floor(inside * 1.4426950408889634 + 0.5)
-    rest = (inside - doublings * LN2_HIGH) - doublings * LN2_LOW
-    series = 0.0
-    for coefficient in _TAYLOR:
-        series = series * rest + coefficient
-    power_of_two = np.int64((np.int64(np.int32(doublings)) + 1023) << 52).view(np.float64)
-    return series * power_of_two if x <= LARGEST_EXPONENT else x * np.inf
+    inside: float = _exp_inside(smaller(LARGEST_EXPONENT, x))
+    return np.inf if x > LARGEST_EXPONENT else inside
 
 
-@compiled_inner(float64)
-def sigmoid_and_slope(score: float) -> tuple[float, float]:  # F2
-    """σ(s) = 1/(1 + e⁻ˢ), and σ′(s) = σ(s)·σ(−s)."""
-    odds = exp(-abs(score))
-    likelier = 1 / (1 + odds)
+@compiled_part
+def sigmoid_and_slope(score: Any) -> tuple[Any, Any]:  # F2
+    """σ(s) = 1/(1 + e⁻ˢ), and σ′(s) = σ(s)·σ(−s), for a float or a vector in compiled code."""
+    odds = _exp_inside(0.0 - magnitude(score))
+    likelier = 1.0 / (1.0 + odds)
     rarer = odds * likelier
-    return likelier if score >= 0 else rarer, likelier * rarer
-
-
-@compiled_inner(float64)
-def sigmoid(score: float) -> float:
-    return sigmoid_and_slope(score)[0]
+    return where(score < 0.0, rarer, likelier), likelier * rarer
 
 
 @compiled_inner(int64, array(float64, 1), array(float64, 1, writable=True))

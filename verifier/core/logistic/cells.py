@@ -1,16 +1,14 @@
-"""What each point's score can add to a bound while it stays in an interval (docs/proofs/logistic-bound.md)."""
+"""Bounds on each point's curve, cell by cell, while its score stays in an interval (docs/proofs/logistic-bound.md)."""
 
 from __future__ import annotations
-
-from typing import Any, NamedTuple
 
 import numpy as np
 from numba import float64, int64
 
-from verifier.core.arithmetic.ball import FLOOR, Ball, above
+from verifier.core.arithmetic.ball import Ball
 from verifier.core.arithmetic.elementary import enclose_exp, enclose_sigmoid, enclose_slope
 from verifier.core.arithmetic.numbers import Floats, Indices
-from verifier.core.compiled import array, compiled
+from verifier.core.compiled import array, compiled_inner
 from verifier.core.logistic.points import SIGNS, FlipChoice
 
 SHORTEST, LONGEST = 2.0**-10, 2.0**24
@@ -27,21 +25,6 @@ CUTS = np.concatenate(
 PAD = 2.0**-40
 """A relative allowance that covers thousands of roundings."""
 
-_FIRST_CUT = float(CUTS[1])
-
-
-class Terms(NamedTuple):
-    """Upper bounds on the terms of G5. The last axis runs over the queries."""
-
-    curvatures: Floats
-    """c for each point."""
-    gains: Floats
-    """δz + γτ for each point and side. It is not set where no row may flip."""
-    surplus: Floats
-    """What the ceilings cut off, summed over the points."""
-    peaks: Floats
-    """The largest |c| as a multiple of the point's entry in `Cells.scales`."""
-
 
 class Curves:
     """Enclosures of p and h for each point and side, where a fall is the rise of the opposite score (G3)."""
@@ -51,54 +34,32 @@ class Curves:
         self.probabilities = [ends.ravel() for ends in _ends(probabilities)]
         self.slopes = [np.repeat(ends, 2) for ends in _ends(enclose_slope(scores))]
         self.weights = [np.repeat(ends, 2) for ends in _ends(weights)]
+        self.by_slot: Floats = np.column_stack([*self.probabilities, *self.slopes, *self.weights])
 
 
 class Cells:
     """Each point's interval, cut at CUTS. The cells of one point and side are adjacent, from 0 outwards (G4)."""
 
     def __init__(self, curves: Curves, flips: FlipChoice, ends: Floats) -> None:
-        self.ends, self._heaviest = ends, flips.heaviest
-        counts = np.searchsorted(CUTS, ends.ravel())
-        self.starts: Indices = np.concatenate([[0], np.cumsum(counts)])
-        self.slots: Indices = np.repeat(np.arange(len(counts)), counts)
-        near = np.arange(len(self.slots)) - self.starts[self.slots]
-        far = near + 1
-        far[self.starts[1:] - 1] = len(CUTS) + np.arange(len(counts))
+        self.ends, self.heaviest = ends, flips.heaviest
+        self.starts: Indices = np.concatenate([[0], np.cumsum(np.searchsorted(CUTS, ends.ravel()))])
         moves = np.concatenate([CUTS, ends.ravel()])
-        (b_low, b_high), (psi_low, psi_high) = _enclose_b_and_psi(moves)
-        (p_low, p_high), (h_low, h_high), (w_low, w_high) = (
-            [end[self.slots] for end in pair] for pair in (curves.probabilities, curves.slopes, curves.weights)
-        )
-        self.near, self.far = moves[near], moves[far]
-
-        m_near, m_far = p_high * self.near + b_high[near], p_high * self.far + b_high[far]
-        drop = np.maximum(0.5 - p_low, 0.0) * (self.far - self.near)
-        m_least = p_low * self.near + np.maximum(b_low[far], b_low[near] * (1 - PAD) - drop * (1 + PAD))
-        a_low = h_low / np.maximum(m_near, m_far)
-        a_high = np.minimum(h_high / m_least, 1 / np.maximum(self.near, 4.0))
-        self.rises_lower: Floats = self.near * h_low / m_near * (1 - PAD)
-        """φ at the near end."""
-        shares = flips.shares_upper.ravel()[self.slots]
-        loads = np.where((near > 0) & (shares > 0), shares / (self.rises_lower * self.far) * (1 + PAD), 0.0)
-        secants = w_low * a_low * (1 - PAD), w_high * a_high * (1 + PAD)
-        self.table = np.column_stack([psi_low[far] - p_high, psi_high[near] - p_low, *secants, self.far, loads])
+        b, psi = _enclose_b_and_psi(moves)
+        self.table: Floats = np.empty((self.starts[-1], 6))
         """For each cell: the least and greatest r, the least and greatest W·a, the far end and the load."""
-        self.scales: Floats = np.maximum.reduceat(secants[1], self.starts[:-1:2]) + 2.0**-10 * curves.weights[1][::2]
-        """The size to be expected of each point's curvature. Any that is positive is sound."""
-
-    def terms_upper(self, pulls: Floats, multipliers: Floats, prices: Floats, ceilings: Floats) -> Terms:  # G5
-        """`pulls` has z for each point and query, and `multipliers` has γ, the level and the share for each query.
-
-        Both are finite, and γ ≥ FLOOR. A ceiling that is infinite or NaN does not apply.
-        """
-        count, queries = pulls.shape
-        curvatures, gains, totals = np.empty(pulls.shape), np.empty((count, 2, queries)), np.zeros((2, queries))
-        by_point = self.ends, prices, self._heaviest, ceilings, self.scales
-        flattened = (np.ascontiguousarray(values).ravel() for values in by_point)
-        inputs = [self.table, self.starts, *flattened, np.ascontiguousarray(pulls), np.ascontiguousarray(multipliers.T)]
-        arrays: list[Any] = [*inputs, curvatures, gains, totals]
-        _fill(*arrays)
-        return Terms(curvatures, gains, above(totals[0], count + 3), above(totals[1], 2))
+        secants = np.tile([np.inf, 0.0], (len(ends), 1))
+        _fill(
+            self.starts,
+            curves.by_slot,
+            flips.shares_upper.ravel(),
+            np.column_stack([moves, *b, *psi]),
+            self.table,
+            secants,
+        )
+        self.least_secants: Floats = secants[:, 0]
+        """The least W·a of each point."""
+        self.scales: Floats = secants[:, 1] + 2.0**-10 * curves.weights[1][::2]
+        """The size to be expected of each point's curvature. It exceeds each W·a."""
 
 
 def _ends(positive: Ball) -> tuple[Floats, Floats]:
@@ -115,80 +76,28 @@ def _enclose_b_and_psi(moves: Floats) -> tuple[tuple[Floats, Floats], tuple[Floa
     return _ends(b), _ends(psi)
 
 
-@compiled(
-    array(float64, 2),
-    array(int64, 1),
-    *[array(float64, 1)] * 5,
-    *[array(float64, 2)] * 2,
-    array(float64, 2, writable=True),
-    array(float64, 3, writable=True),
-    array(float64, 2, writable=True),
+@compiled_inner(
+    array(int64, 1), array(float64, 2), array(float64, 1), array(float64, 2), *[array(float64, 2, writable=True)] * 2
 )
 def _fill(
-    table: Floats,
-    starts: Indices,
-    ends: Floats,
-    prices: Floats,
-    heaviest: Floats,
-    ceilings: Floats,
-    scales: Floats,
-    pulls: Floats,
-    multipliers: Floats,
-    curvatures: Floats,
-    gains: Floats,
-    totals: Floats,
-) -> None:  # G5
-    """Each inner loop runs over the queries, so that it is done several at a time."""
-    queries = pulls.shape[1]
-    rates, levels, shares = multipliers[0].copy(), multipliers[1].copy(), multipliers[2].copy()
-    inverse_rates, surplus, peaks = 1 / rates, np.zeros(queries), np.zeros(queries)
-    price, along, against = np.empty(queries), np.empty(queries), np.empty(queries)
-    base, most, beyond = np.empty(queries), np.full(queries, -np.inf), np.zeros(queries)
-    for point in range(len(pulls)):
-        ceiling = ceilings[point]
-        capped = 0 <= ceiling < 1 / FLOOR
-        for side in range(2):
-            slot, sign = 2 * point + side, 2.0 * side - 1
-            end, usual, unpriced = ends[slot], prices[slot], 0
-            for query in range(queries):
-                pull = sign * pulls[point, query]
-                along[query], against[query] = (pull, 0.0) if pull > 0 else (0.0, pull)
-                base[query] = PAD * abs(pull) + FLOOR - rates[query] * (1 - PAD)
-            if heaviest[slot]:
-                lightness = 1 / heaviest[slot]
-                for query in range(queries):
-                    pull = along[query] + against[query]
-                    asked = (levels[query] * lightness - pull) * inverse_rates[query]
-                    asked = asked if asked > shares[query] * usual else shares[query] * usual
-                    asked = asked if asked > _FIRST_CUT else _FIRST_CUT
-                    price[query] = asked = asked if asked < end else end
-                    unpriced += asked < end
-                    gains[point, side, query] = pull + (PAD * abs(pull) + FLOOR) + rates[query] * asked * (1 + PAD)
-            for cell in range(starts[slot], starts[slot + 1]):
-                r_low, r_high, a_low, a_high = table[cell, 0], table[cell, 1], table[cell, 2], table[cell, 3]
-                far, load = table[cell, 4], table[cell, 5]
-                if not (unpriced or capped):
-                    for query in range(queries):
-                        ratio = base[query] - along[query] * r_low - against[query] * r_high
-                        curvature = ratio * (a_high if ratio > 0 else a_low)
-                        most[query] = curvature if curvature > most[query] else most[query]
-                    continue
-                highest = ceiling if capped else np.inf
-                for query in range(queries):
-                    excess = far - price[query] if unpriced else 0.0
-                    unpaid = rates[query] * (load * excess) if excess > 0 else 0.0
-                    ratio = base[query] + unpaid - along[query] * r_low - against[query] * r_high
-                    curvature = ratio * (a_high if ratio > 0 else a_low)
-                    cut_off = (curvature - rates[query] * highest) * far * far
-                    beyond[query] = cut_off if cut_off > beyond[query] else beyond[query]
-                    curvature = curvature if curvature < rates[query] * highest else rates[query] * highest
-                    most[query] = curvature if curvature > most[query] else most[query]
-        smallness = 1 / scales[point]
-        for query in range(queries):
-            curvatures[point, query] = curvature = most[query] + FLOOR
-            size = abs(curvature) * smallness
-            peaks[query] = size if size > peaks[query] else peaks[query]
-            surplus[query] += beyond[query]
-            most[query], beyond[query] = -np.inf, 0.0
-    for query in range(queries):
-        totals[0, query], totals[1, query] = surplus[query], peaks[query]
+    starts: Indices, by_slot: Floats, shares: Floats, by_move: Floats, table: Floats, secants: Floats
+) -> None:  # G4
+    """`by_move` has a move with its B and ψ: first for each of CUTS, and then for each slot's end."""
+    cuts = len(by_move) - len(by_slot)
+    for slot in range(len(by_slot)):
+        p_low, p_high, h_low, h_high, w_low, w_high = by_slot[slot]
+        count, share, (least, most) = starts[slot + 1] - starts[slot], shares[slot], secants[slot >> 1]
+        for place in range(count):
+            near, b_near_low, b_near_high, _, psi_near = by_move[place]
+            far, b_far_low, b_far_high, psi_far, _ = by_move[place + 1 if place + 1 < count else cuts + slot]
+            m_near, m_far = p_high * near + b_near_high, p_high * far + b_far_high
+            drop = max(0.5 - p_low, 0.0) * (far - near)
+            m_least = p_low * near + max(b_far_low, b_near_low * (1 - PAD) - drop * (1 + PAD))
+            a_low, a_high = h_low / max(m_near, m_far), min(h_high / m_least, 1 / max(near, 4.0))
+            rise = near * h_low / m_near * (1 - PAD)  # φ at the near end
+            cell = table[starts[slot] + place]
+            cell[0], cell[1] = psi_far - p_high, psi_near - p_low
+            cell[2], cell[3] = w_low * a_low * (1 - PAD), w_high * a_high * (1 + PAD)
+            cell[4], cell[5] = far, share / (rise * far) * (1 + PAD) if place > 0 and share > 0 else 0.0
+            least, most = min(least, cell[2]), max(most, cell[3])
+        secants[slot >> 1, 0], secants[slot >> 1, 1] = least, most

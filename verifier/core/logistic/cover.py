@@ -11,9 +11,10 @@ from verifier.core.arithmetic.ball import Ball
 from verifier.core.arithmetic.numbers import Floats
 from verifier.core.arithmetic.one_sided import bound_or_infinity
 from verifier.core.errors import AllowedLabels
+from verifier.core.logistic.attempts import Attempts
 from verifier.core.logistic.fit import LogisticFit
 from verifier.core.logistic.points import FlipChoice, Points
-from verifier.core.logistic.region import Attempts, Case, Region
+from verifier.core.logistic.region import Case, Region
 from verifier.core.quota import Quota
 
 

@@ -8,11 +8,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from verifier.core.arithmetic.ball import Ball, above, gamma, within_limit
+from verifier.core.arithmetic.ball import Ball, above, gamma, norm_upper, within_limit
 from verifier.core.arithmetic.elementary import enclose_sigmoid, enclose_slope
 from verifier.core.arithmetic.inverse import VerifiedInverse
 from verifier.core.arithmetic.numbers import Floats, Indices, Mask, Numbers
-from verifier.core.arithmetic.one_sided import bound_or_infinity, over, rest_lower, times
+from verifier.core.arithmetic.one_sided import bound_or_infinity, dot_upper, over, rest_lower, stretch_upper, times
 from verifier.core.logistic.grams import Grams
 from verifier.core.logistic.newton import approx_fits
 from verifier.core.queries import Queries
@@ -118,9 +118,19 @@ class LogisticFit(Fit):
 
     def row_lengths_upper(self, inverse: VerifiedInverse) -> Floats:  # F5
         """√(xᵢᵀA⁻¹xᵢ) for each merged row, given a proved inverse of A. It is 0 for a row without weight."""
-        rows, step = self.rows.values, max(1, _BLOCK_CELLS // max(1, len(self.basis)))
-        blocks = (Ball.rounded(rows[start : start + step]) for start in range(0, len(rows), step))
-        return np.where(self.weights > 0, np.concatenate([inverse.lengths_upper(block) for block in blocks]), 0.0)
+        return np.where(self.weights > 0, lengths_of_rows_upper(self.rows.values, inverse), 0.0)
+
+
+def lengths_of_rows_upper(rows: Floats, inverse: VerifiedInverse) -> Floats:  # F5
+    """√(xᵀA⁻¹x) for each row, which was rounded once. The inverse of A is proved."""
+    width, factor = rows.shape[1], inverse.factor
+    exposures, step = norm_upper(np.abs(factor)), max(1, _BLOCK_CELLS // max(1, width))
+    lengths = np.empty(len(rows))
+    for start in range(0, len(rows), step):
+        block = rows[start : start + step]
+        rounding = times(gamma(width + 1), dot_upper(np.abs(block), exposures))
+        lengths[start : start + step] = above(norm_upper(block @ factor) + rounding)
+    return bound_or_infinity(times(lengths, stretch_upper(inverse)))
 
 
 def drift_upper(pull: Floats, longest: float) -> Floats:  # F5

@@ -32,11 +32,14 @@ class Flips:
 
     def allows(self, sets: Indices) -> Mask:  # F6
         """For each line: whether it names no row twice, and only rows that may be flipped together."""
-        lines, places = np.nonzero((sets >= 0) & (sets < len(self.steps)))
-        chosen = np.zeros((len(sets), len(self.steps)), dtype=bool)
-        chosen[lines, sets[lines, places]] = True
-        each_once = np.array([np.count_nonzero(line) for line in chosen]) == sizes_of(sets)
-        return np.asarray(each_once & self.quota.allows(chosen))
+        is_row = (sets >= 0) & (sets < len(self.steps))
+        rows, ordered = np.where(is_row, sets, 0), np.sort(sets, axis=1)
+        each_once = ((ordered[:, 1:] != ordered[:, :-1]) | (ordered[:, 1:] == NO_ROW)).all(axis=1)
+        eligible = ((is_row & self.quota.eligible[rows]) | (sets == NO_ROW)).all(axis=1)
+        allowed = each_once & eligible & (sizes_of(sets) <= self.quota.budget)
+        for group, cap in enumerate(self.allowed.caps.values()):
+            allowed &= (is_row & (self.allowed.group_of[rows] == group)).sum(axis=1) <= cap
+        return np.asarray(allowed)
 
     def by_merged_row(self, sets: Indices, values: Floats) -> csr_array:
         """For each line, the `values` of its training rows, at the places of their merged rows. Places may repeat."""

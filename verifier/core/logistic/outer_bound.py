@@ -10,13 +10,12 @@ import numpy as np
 
 from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.errors import AllowedLabels
+from verifier.core.logistic.attempts import Attempts
 from verifier.core.logistic.cover import Cover
 from verifier.core.logistic.fit import LogisticFit
-from verifier.core.logistic.points import SIGNS, FlipChoice, Points
-from verifier.core.logistic.region import Attempts
+from verifier.core.logistic.points import FlipChoice, Points
 from verifier.parallel import Advance
 
-_BLOCK_CELLS = 1 << 19  # points × queries
 _PREPARING = threading.RLock()
 
 
@@ -29,8 +28,8 @@ class BoundSearch(Protocol):
     def sharpen(self, cover: Cover, advance: Advance) -> Cover | None:
         """The same, with regions that are narrower or were missing. None if further work is not worth its cost."""
 
-    def tighten(self, attempts: Attempts) -> None:
-        """Make attempts, and work hardest where a target is within reach."""
+    def tighten(self, attempts: Attempts, like: Attempts | None) -> None:
+        """Make attempts, and work hardest where a target is within reach. `like` has those of another case."""
 
     def approx_safe(self, cover: Cover, vectors: Floats, margins: Floats) -> Indices:
         """The most flips for which a bound might keep each x·v below its margin."""
@@ -41,10 +40,10 @@ class BoundSearch(Protocol):
 
 @dataclass(frozen=True)
 class Reach:
-    """One line for each vector, with a column for its fall and one for its rise."""
+    """One entry for each vector."""
 
     movement_upper: Floats
-    """Bounds ∓x·(θ′ − θ̃) for the fit θ′ of every allowed dataset. If it is finite, all those fits exist."""
+    """Bounds x·(θ′ − θ̃) for the fit θ′ of every allowed dataset. If it is finite, all those fits exist."""
     safe_budget: Indices
     """With at most this many flips the movement is below the margin, if that is finite. 0 says nothing."""
 
@@ -62,7 +61,6 @@ class OuterBound:
         """The budgets that have covers. The first is the most flips that the errors allow (G14)."""
         self._covers: dict[int, Cover] = {}
         self._unsplit: Cover | None = None
-        self._block_size = int(np.clip(_BLOCK_CELLS // len(self._points), 8, 64))
 
     def cover(self, budget: int) -> Cover:
         """For a budget of the ladder. It is prepared when it is first needed."""
@@ -72,19 +70,35 @@ class OuterBound:
                 self._keep(cover, self._search.establish(cover))
             return self._covers[budget]
 
-    def reach(self, vectors: Floats, margins: Floats, *, both_sides: bool = True) -> Reach:
-        """`margins` has lower bounds on how far each x·θ̃ may fall and rise, and infinity where that is of no interest.
+    def reach(self, vectors: Floats, margins: Floats, *, hard: bool = True) -> Reach:  # G14
+        """By the largest budget. `margins` has lower bounds on how far each x·θ̃ may rise.
 
-        Without `both_sides`, the movement on a side whose margin is infinite is left infinite.
+        A margin is infinite where it is of no interest, and those queries are spared the cost of cases. Unless the
+        work is to be `hard`, each query keeps its first bound.
         """
-        movement, safe = np.full(margins.shape, np.inf), np.zeros(margins.shape, dtype=np.int64)
-        lines, sides = np.nonzero(both_sides | np.isfinite(margins))
-        wanted = np.isfinite(margins[lines, sides])
-        kinds = [kind for kind in (np.flatnonzero(wanted), np.flatnonzero(~wanted)) if len(kind)]
-        for block in (block for kind in kinds for block in np.array_split(kind, -(-len(kind) // self._block_size))):
-            places = lines[block], sides[block]
-            movement[places], safe[places] = self._rise(vectors[places[0]] * SIGNS[places[1], None], margins[places])
-        return Reach(movement, np.where(safe >= self.ladder[0], self._allowed.budget, safe))
+        movement, safe = np.full(len(vectors), np.inf), np.zeros(len(vectors), dtype=np.int64)
+        top, wanted = self.cover(self.ladder[0]), np.isfinite(margins)
+        targets = np.where(hard, margins, -np.inf)
+        parts = [(top, wanted), (self._unsplit, ~wanted)] if self._unsplit else [(top, wanted | ~wanted)]
+        for cover, lines in parts:
+            movement[lines], safe[lines] = self._rise_within(cover, vectors[lines], margins[lines], targets[lines])
+        return Reach(movement, np.where(safe >= self.ladder[0], self._allowed.budget, safe) * wanted)
+
+    def safe_budgets(self, vectors: Floats, margins: Floats, known: Indices, most: Indices) -> Indices:  # G14
+        """By the smaller budgets: flips that keep each rise below its margin, where more than `known` may be safe.
+
+        No work goes into proving more than `most`.
+        """
+        safe, lines = known.copy(), np.flatnonzero(known < np.minimum(most, self.ladder[0] // 2))
+        hoped = self._search.approx_safe(self.cover(self.ladder[0]), vectors[lines], margins[lines])
+        hoped = np.minimum(hoped, most[lines])
+        for budget in self.ladder[1:]:
+            gains = (safe[lines] < np.minimum(budget, hoped - hoped // 8)) & (hoped > budget // 2)
+            if len(gaining := lines[gains]):
+                targets = np.where(hoped[gains] >= budget, margins[gaining], -np.inf)
+                found = self._rise_within(self.cover(budget), vectors[gaining], margins[gaining], targets)[1]
+                safe[gaining] = np.maximum(safe[gaining], found)
+        return safe
 
     def attempts(self, vectors: Floats, margins: Floats, budget: int) -> list[Attempts | None]:
         """The proofs behind the rises of `reach`, for a budget of the ladder: one for each subset of its cover."""
@@ -96,7 +110,7 @@ class OuterBound:
         for region in cover.regions:
             found.append(attempts := None if region is None else cover.attempts(region, vectors, targets))
             if attempts is not None:
-                self._search.tighten(attempts)
+                self._search.tighten(attempts, found[0] if len(found) > 1 else None)
                 # A margin that is missed in one case is not worth hard work in the others.
                 targets = np.where(attempts.sums_upper[:, -1] < margins, targets, -np.inf)
         return found
@@ -127,25 +141,12 @@ class OuterBound:
         self._covers[cover.budget] = offered
         return True
 
-    def _rise(self, vectors: Floats, margins: Floats) -> tuple[Floats, Indices]:  # G14
-        """Where no margin is at stake, the cost of cases is spared."""
-        top = self.cover(self.ladder[0])
-        movement, safe = self._rise_within(
-            vectors, margins, top if np.isfinite(margins).any() else self._unsplit or top
-        )
-        lines = np.flatnonzero((safe < self.ladder[0] // 2) & np.isfinite(margins))
-        hoped = self._search.approx_safe(top, vectors[lines], margins[lines])
-        for budget in self.ladder[1:]:
-            gaining = lines[(safe[lines] < np.minimum(budget, hoped - hoped // 8)) & (hoped > budget // 2)]
-            if len(gaining):
-                safe[gaining] = np.maximum(
-                    safe[gaining], self._rise_within(vectors[gaining], margins[gaining], self.cover(budget))[1]
-                )
-        return movement, np.where(np.isfinite(margins), safe, 0)
-
-    def _rise_within(self, vectors: Floats, margins: Floats, cover: Cover) -> tuple[Floats, Indices]:  # G13, G14
+    def _rise_within(
+        self, cover: Cover, vectors: Floats, margins: Floats, targets: Floats
+    ) -> tuple[Floats, Indices]:  # G13, G14
         movement, safe = np.full(len(vectors), -np.inf), np.full(len(vectors), cover.budget)
-        for flipped, attempts in zip(cover.subsets, self._attempts(cover, vectors, margins), strict=True):
+        every_case = zip(cover.subsets, self._attempts(cover, vectors, targets), strict=True) if len(vectors) else ()
+        for flipped, attempts in every_case:
             sums = np.full((len(vectors), 1), np.inf) if attempts is None else attempts.sums_upper
             below = sums < margins[:, None]
             movement = np.maximum(movement, sums[:, -1])

@@ -6,17 +6,17 @@ Arrays over points and sides have the shape (points, 2): side 0 is a fall of the
 from __future__ import annotations
 
 import numpy as np
-from numba import float64, int64
 
 from verifier.core.arithmetic.ball import Ball, above, gamma
 from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.arithmetic.one_sided import over
-from verifier.core.compiled import array, compiled_inner
 from verifier.core.distinct import Distinct, exact_keys
 from verifier.core.errors import AllowedLabels
+from verifier.core.logistic.design import CHUNK
 from verifier.core.logistic.fit import LogisticFit
 from verifier.core.logistic.flips import Flips
 from verifier.core.logistic.grams import Grams
+from verifier.core.logistic.largest import Greedy, Shortlists
 
 SIGNS = np.array([-1.0, 1.0])
 
@@ -69,71 +69,24 @@ class FlipChoice:
         """How much of the point's weight may flip at once."""
 
         equal = Distinct.rows(np.column_stack([groups, self.slots, self.weights_upper]))
-        # Those with the most leverage go first, so that few of the later ones enter the heaps.
-        leverage = fit.enclosed.row_lengths_upper[merged[self.rows]] if fit.enclosed else groups
-        order = np.lexsort((-np.floor(2 * np.log2(leverage[equal.first] + 1e-300)), groups[equal.first]))
-        first, counts = equal.first[order], equal.counts()[order]
-        starts = np.searchsorted(groups[first], np.arange(len(caps) + 1))
-        parts = [(slice(*starts[group : group + 2]), min(cap, self.budget)) for group, cap in enumerate(caps.tolist())]
-        self._groups = [
-            (self.slots[first[part]], self.weights_upper[first[part]], counts[part], cap) for part, cap in parts if cap
-        ]
-
-    def largest(self, gains: Floats) -> Floats:  # G6
-        """For each query, the `budget` largest allowed values of weight times gain: largest first, and at least 0.
-
-        `gains` has the axes points, sides and queries, and holds no NaN. Each product is rounded once.
-        """
-        return self._largest(gains.reshape(2 * len(gains), gains.shape[2]), by_side=True)
-
-    def approx_first_order(self, pulls: Floats) -> Floats:
-        """The same for the gains δz, from z for each point and query."""
-        return self._largest(pulls, by_side=False)
-
-    def _largest(self, values: Floats, *, by_side: bool) -> Floats:
-        queries = values.shape[1]
-        heaps = [np.zeros((queries, 0))]
-        for slots, weights, counts, cap in self._groups:
-            heaps.append(np.zeros((queries, cap)))
-            places, factors = (slots, weights) if by_side else (slots >> 1, weights * SIGNS[slots & 1])
-            _keep_largest(np.ascontiguousarray(values), places, factors, counts, heaps[-1], np.zeros(queries))
-        return np.sort(np.hstack(heaps))[:, ::-1][:, : self.budget]
+        first, limits = equal.first, {"caps": caps.tolist(), "budget": self.budget}
+        slots, weights, alike = self.slots[first], self.weights_upper[first], (equal.counts(), groups[first])
+        self.by_slot = Greedy(slots, weights, *alike, **limits, chunk=2 * CHUNK, total=2 * len(points))
+        """Chooses by a gain for each point and side."""
+        signed = weights * SIGNS[slots & 1]
+        self.by_point = Greedy(slots >> 1, signed, *alike, **limits, chunk=CHUNK, total=len(points))
+        """Chooses by the gains δz, from z for each point."""
 
     def sums_upper(self, gains: Floats) -> Floats:  # G6
-        """For each query, and each r from 0 to `budget`, the most that r flips gain."""
-        sums = np.zeros((gains.shape[2], self.budget + 1))
-        np.cumsum(self.largest(gains), axis=1, out=sums[:, 1:])
+        """For each query, and each r from 0 to `budget`, the most that r flips gain, by weight times gain.
+
+        `gains` has the axes points, sides and queries, and holds no NaN.
+        """
+        queries = gains.shape[2]
+        return self.taken_upper(self.by_slot.filled(gains.reshape(2 * len(gains), queries)), queries)
+
+    def taken_upper(self, lists: Shortlists, queries: int) -> Floats:  # G6
+        """The same, from lists of `by_slot` that have been offered every gain."""
+        sums = np.zeros((queries, self.budget + 1))
+        np.cumsum(self.by_slot.gains(lists, queries), axis=1, out=sums[:, 1:])
         return np.asarray(above(sums, self.budget + 1))
-
-
-@compiled_inner(
-    array(float64, 2),
-    array(int64, 1),
-    array(float64, 1),
-    array(int64, 1),
-    array(float64, 2, writable=True),
-    array(float64, 1, writable=True),
-)
-def _keep_largest(
-    gains: Floats, slots: Indices, weights: Floats, counts: Indices, heaps: Floats, least: Floats
-) -> None:
-    """Each line of `heaps` has its least entry first, and `least` repeats those entries."""
-    queries, size = heaps.shape
-    for flip in range(len(slots)):
-        offered, weight, entering = gains[slots[flip]], weights[flip], 0
-        for query in range(queries):
-            entering += weight * offered[query] > least[query]
-        if not entering:
-            continue
-        for query in range(queries):
-            gain, copies = weight * offered[query], counts[flip]
-            while gain > least[query] and copies:
-                place, child = 0, 1
-                while child < size:
-                    child += heaps[query, min(child + 1, size - 1)] < heaps[query, child]
-                    if heaps[query, child] >= gain:
-                        break
-                    heaps[query, place] = heaps[query, child]
-                    place, child = child, 2 * child + 1
-                heaps[query, place] = gain
-                least[query], copies = heaps[query, 0], copies - 1

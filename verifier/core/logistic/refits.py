@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import float64
 
 from verifier.core.arithmetic.ball import LIMIT, Ball, above, gamma, sqrt_upper
-from verifier.core.arithmetic.elementary import RELATIVE_ERROR, sigmoid_and_slope
+from verifier.core.arithmetic.elementary import RELATIVE_ERROR
 from verifier.core.arithmetic.inverse import VerifiedInverse
 from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.arithmetic.one_sided import (
@@ -22,14 +21,10 @@ from verifier.core.arithmetic.one_sided import (
     stretch_upper,
     times,
 )
-from verifier.core.compiled import array, compiled_inner
 from verifier.core.logistic.fit import EnclosedFit, LogisticFit, drift_upper, score_errors_upper
 from verifier.core.logistic.flips import NO_ROW, Flips
+from verifier.core.logistic.gradients import LEVELS, additions, approx_gradients
 
-LEVELS = (2.0**-1, 2.0**-3, 2.0**-6, 2.0**-12)
-"""The shares μ of the given curvature that a refit is tested for."""
-
-_ROWS_A_BLOCK = 1024
 _CELLS_A_BLOCK = 1 << 20
 _MOST_LEVERAGE = 0.1  # of one row in the reference matrix
 _NARROW = 1e-8  # a drift that a Hessian of the refit's own need not improve
@@ -72,10 +67,9 @@ class Refits:
     def __init__(self, fit: LogisticFit, given: EnclosedFit, flips: Flips) -> None:
         self.fit, self.given, self.flips = fit, given, flips
         weights, sizes = fit.enclose_weights().magnitude_upper(), magnitude_upper(fit.rows.values)
-        self._signs = np.where(fit.positive, -1.0, 1.0)
         slopes, self._reference, lengths = _reference(fit, given)
-        self._slopes_upper, self._longest = slopes.magnitude_upper(), lengths.max()
-        self._leverage_rates = times(weights, lengths, lengths)
+        signs, self._longest = np.where(fit.positive, -1.0, 1.0), lengths.max()
+        self._by_row = np.column_stack([signs, fit.weights, slopes.magnitude_upper(), times(weights, lengths, lengths)])
         self._column_maxima, self._column_sums = sizes.max(axis=0), dot_upper(weights, sizes)
 
     def lengths_upper(self, vectors: Ball) -> Floats:  # F6
@@ -111,7 +105,7 @@ class Refits:
     def afresh(self, sets: Indices, starts: Floats) -> Refitted:
         """For allowed sets, by Newton's method. It fails only where the classes are separable, or very nearly so."""
         points = np.array(np.broadcast_to(starts, (len(sets), len(self.fit.basis))))
-        drifts, step = np.empty(len(sets)), max(1, _CELLS_A_BLOCK // (len(self._signs) + points.shape[1] ** 2))
+        drifts, step = np.empty(len(sets)), max(1, _CELLS_A_BLOCK // (len(self._by_row) + points.shape[1] ** 2))
         for start in range(0, len(sets), step):
             block = slice(start, start + step)
             ones = self.flips.ones(sets[block])
@@ -123,19 +117,12 @@ class Refits:
 
     def enclose_gradients(self, sets: Indices, points: Floats) -> tuple[Ball, Floats]:  # F6
         """Each dataset's gradient at its point, and κ such that the Hessian there is at least κ·M."""
-        rows, count = self.fit.rows.values, len(self._signs)
-        sums, lost = np.zeros(points.shape), np.zeros((len(points), len(LEVELS)))
-        for start in range(0, count, _ROWS_A_BLOCK):
-            part = slice(start, start + _ROWS_A_BLOCK)
-            values = points @ rows[part].T
-            slopes = np.empty_like(values)
-            _to_residuals(values, self._signs[part], self.fit.weights[part], slopes)
-            _add_lost_leverage(slopes, self._slopes_upper[part], self._leverage_rates[part], lost)
-            sums += values @ rows[part]
+        rows, count = self.fit.rows.values, len(self._by_row)
+        sums, lost = approx_gradients(self.fit.grams.design, self._by_row, points)
         pulls = self.flips.by_merged_row(sets, self.flips.pulls) @ rows
         reach = score_errors_upper(self._column_maxima, points.T)
         share = np.where(reach <= 0.25, plus(times(2.0, reach), 2 * RELATIVE_ERROR), np.inf)
-        roundings = min(count, _ROWS_A_BLOCK) + count // _ROWS_A_BLOCK + sets.shape[1] + 12
+        roundings = additions(count) + sets.shape[1] + 12
         radius = times(plus(share, gamma(roundings))[:, None], self._column_sums)
         gradients = Ball(sums, radius) - Ball.exact(pulls) + self.fit.penalty * Ball.exact(points)
         kept = -plus(above(lost, count + 3), -np.array(LEVELS)).min(axis=1)
@@ -164,31 +151,3 @@ def _reference(fit: LogisticFit, given: EnclosedFit) -> tuple[Ball, VerifiedInve
             break
         slopes, inverse, lengths = lowered, found, fit.row_lengths_upper(found)
     return slopes, inverse, lengths
-
-
-@compiled_inner(
-    array(float64, 2, writable=True), array(float64, 1), array(float64, 1), array(float64, 2, writable=True)
-)
-def _to_residuals(values: Floats, signs: Floats, weights: Floats, slopes: Floats) -> None:
-    """Turns each score s into W·(σ(s) − y) for the given label y, which is σ(s) or −σ(−s) and so does not cancel."""
-    for line in range(values.shape[0]):
-        scores, line_slopes = values[line], slopes[line]
-        for row in range(len(signs)):
-            wrong, line_slopes[row] = sigmoid_and_slope(signs[row] * scores[row])
-            scores[row] = signs[row] * weights[row] * wrong
-
-
-@compiled_inner(
-    array(float64, 2), array(float64, 1), array(float64, 1), array(float64, 2, writable=True), any_order=True
-)
-def _add_lost_leverage(slopes: Floats, given_slopes: Floats, rates: Floats, lost: Floats) -> None:  # F6
-    for line in range(slopes.shape[0]):
-        line_slopes = slopes[line]
-        for place, level in enumerate(LEVELS):
-            total = 0.0
-            for row in range(len(rates)):
-                short = level * given_slopes[row] - line_slopes[row]
-                total += rates[row] * (short if short > 0 else 0.0)
-            lost[line, place] += total
-            if total == 0:  # and so it is at every lower level
-                break

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from verifier.core.arithmetic.one_sided import plus
 from verifier.core.bounds import NEVER, Bounds, Obstacle
 from verifier.core.changes import Changes
 from verifier.core.errors import AllowedLabels
+from verifier.core.lanes import LANES
 from verifier.core.logistic.enumeration import Enumeration
 from verifier.core.logistic.evidence import Asked, Evidence
 from verifier.core.logistic.fit import LogisticFit
@@ -23,9 +24,10 @@ from verifier.core.logistic.turns import Turns
 from verifier.core.queries import Queries
 from verifier.core.rules import FALL, RISE, Rule
 from verifier.core.solver import End, Method, Solver
-from verifier.parallel import Advance, for_each_block
+from verifier.parallel import Advance, for_fixed_blocks
 
-_BLOCK_WORK = 100_000_000  # decisions × rows × (columns + 40): about half a second
+_BLOCK_WORK = 320_000_000  # decisions × rows × (columns + 40): about half a second
+_FEW_OPEN = 256
 _WORTH_MORE_SEARCH = 0.7  # the share of the way to the threshold that the quick search must have gone
 _WIDEST_REFIT = 1e-3  # the radius of a refit's score, as a share of its movement, beyond which it gets more work
 
@@ -62,7 +64,10 @@ class LogisticSolver(Solver):
         self.flips = Flips(fit.training, allowed)
         self._bound_search = bound_search
         rows, width = fit.rows.values.shape
-        self._block_size = int(np.clip(_BLOCK_WORK // (rows * (width + 40)), 1, 128))
+        self._block_size = LANES * int(np.clip(_BLOCK_WORK // (LANES * rows * (width + 40)), 1, 32))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_search"}
 
     def blank(self, count: int) -> Bounds:
         return Bounds.unknown(count, searched=True)
@@ -127,73 +132,104 @@ class LogisticSolver(Solver):
         return asked, np.flatnonzero(scored & ~is_zero)
 
     def _bound_and_search(self, asked: Asked, lines: Indices, advance: Advance) -> None:
-        """Every decision gets the quick bound and the quick search. Only open ones get more."""
+        """Every decision gets the quick search and the quick bound. Only open ones get more."""
         bounds, search = asked.bounds, self._search
 
         def first(block: Indices) -> None:
-            self._prove(asked, block)
             self._reach(asked, np.tile(block, 2), np.repeat([FALL, RISE], len(block)), thorough=False)
-            self._shrink_witnesses(asked, block)
+            self._prove(asked, block)
+            last(block[bounds.fewest_upper[block] < NEVER])
 
         def second(block: Indices) -> None:
             self._reach(asked, block, _side_of_change(bounds, block), thorough=True)
-            self._shrink_witnesses(asked, block)
 
-        self._in_blocks(first, bounds, lines, advance)
-        covered = np.abs(bounds.attained[lines, _side_of_change(bounds, lines)] - bounds.score[lines])
-        close = self._is_open(bounds, lines) & (covered > _WORTH_MORE_SEARCH * _distances(asked, lines))
-        self._in_blocks(second, bounds, lines[close], advance)
+        def last(block: Indices) -> None:
+            self._shrink_witnesses(asked, block)
+            self._raise_brackets(asked, block)
+
+        self._in_blocks(first, lines, advance, lambda block: ~self._is_open(bounds, block))
+        left = lines[self._is_open(bounds, lines)]
+        covered = np.abs(bounds.attained[left, _side_of_change(bounds, left)] - bounds.score[left])
+        self._in_blocks(second, left[covered > _WORTH_MORE_SEARCH * _distances(asked, left)], advance, np.zeros_like)
         for evidence in bounds.evidence[lines, 0] if search.separating is not None else ():
             evidence.unfit = search.separating
         self._sharpen(asked, lines, advance)
+        self._in_blocks(last, left[~self._is_robust(bounds, left)], advance, np.ones_like)
         if (enumeration := self._enumeration) is not None:
             shallow = bounds.fewest_lower[lines] < np.minimum(bounds.fewest_upper[lines], enumeration.depth + 1)
             enumeration.record(asked, lines[shallow])
 
     def _sharpen(self, asked: Asked, lines: Indices, advance: Advance) -> None:
-        """While decisions are open. Any that has no range yet is asked about again with them."""
+        """While decisions are open. Any that has no range yet is asked about again with them.
+
+        Hard work on a few decisions costs less than sharpening, so it comes first. On many it comes after.
+        """
         bounds, may_be_proved = asked.bounds, self._search.separating is None
+        press, is_robust = partial(self._prove, asked, hard=True), partial(self._is_robust, bounds)
+        if is_pressed := (is_open := self._is_open(bounds, lines)).sum() <= _FEW_OPEN:
+            self._in_blocks(press, lines[is_open], advance, is_robust)
         while (is_open := self._is_open(bounds, lines)).any() and may_be_proved:
             with _TURNS.alone():
-                if not self.outer.sharpen(advance):
-                    break
-            unbounded = np.isinf(bounds.lower[lines]) | np.isinf(bounds.upper[lines])
-            self._in_blocks(partial(self._prove, asked), bounds, lines[is_open], advance)
-            self._in_blocks(partial(self._prove, asked), bounds, lines[unbounded & ~is_open], lambda _: advance(0))
+                is_sharper = self.outer.sharpen(advance)
+            if is_pressed and not is_sharper:
+                break
+            unbounded, is_pressed = np.isinf(bounds.lower[lines]) | np.isinf(bounds.upper[lines]), True
+            self._in_blocks(press, lines[is_open], advance, is_robust)
+            self._in_blocks(partial(self._prove, asked), lines[unbounded & ~is_open], advance, np.zeros_like)
         if is_open.any():
             doubtful = self.outer.extreme_rows()
             for evidence in bounds.evidence[lines[is_open], 0]:
                 evidence.doubtful = doubtful
-            advance(int(is_open.sum()))
 
-    def _prove(self, asked: Asked, lines: Indices) -> None:  # F8
-        """Narrows the ranges and raises the brackets by the outer bound, whose movements start from x·θ̃."""
-        bounds, vectors = asked.bounds, asked.vectors[lines]
-        computed = vectors @ Ball.exact(self._given.coefficients)
+    def _margins_lower(self, asked: Asked, lines: Indices) -> tuple[Ball, Floats, Mask]:  # F8
+        """x·θ̃, how far it may move to each side with the decision kept, and where there is a decision to keep."""
+        bounds, computed = asked.bounds, asked.vectors[lines] @ Ball.exact(self._given.coefficients)
         margins = asked.rule.enclose_margins(computed)
         decided = (bounds.fewest_lower[lines] > 0) & margins.decided() & (margins.decision == bounds.decision[lines])
-        applies = margins.applies & decided[:, None]
+        return computed, np.where(margins.applies & decided[:, None], margins.size.lower()[:, None], np.inf), decided
+
+    def _prove(self, asked: Asked, lines: Indices, *, hard: bool = False) -> None:  # F8
+        """Narrows the ranges and raises the brackets by the outer bound, whose movements start from x·θ̃.
+
+        A side with no margin at stake is bounded only once.
+        """
+        bounds, (computed, margins, decided) = asked.bounds, self._margins_lower(asked, lines)
+        wanted = (np.isfinite(margins) | np.isinf([bounds.lower[lines], bounds.upper[lines]]).T).ravel()
+        movement, safe = np.full(margins.size, np.inf), np.zeros(margins.size, dtype=np.int64)
         with _TURNS.shared():
-            reach = self.outer.reach(vectors.mid, np.where(applies, margins.size.lower()[:, None], np.inf))
-        lowest = -plus(-computed.lower(), reach.movement_upper[:, FALL])
-        bounds.lower[lines] = np.fmax(bounds.lower[lines], lowest)
-        bounds.upper[lines] = np.fmin(bounds.upper[lines], plus(computed.upper(), reach.movement_upper[:, RISE]))
-        safe = np.where(applies, reach.safe_budget, self.budget).min(axis=1)
-        bounds.fewest_lower[lines] = np.maximum(bounds.fewest_lower[lines], (safe + 1) * decided)
+            reach = self.outer.reach(_both_ways(asked, lines)[wanted], margins.ravel()[wanted], hard=hard)
+        movement[wanted], safe[wanted] = reach.movement_upper, reach.safe_budget
+        fall, rise = movement.reshape(-1, 2).T
+        bounds.lower[lines] = np.fmax(bounds.lower[lines], -plus(-computed.lower(), fall))
+        bounds.upper[lines] = np.fmin(bounds.upper[lines], plus(computed.upper(), rise))
+        self._record_safe(bounds, lines, margins, safe, decided)
 
-    def _in_blocks(self, work: Callable[[Indices], None], bounds: Bounds, lines: Indices, advance: Advance) -> None:
-        """Advances over the decisions that `work` settles."""
-        size = self._block_size
+    def _raise_brackets(self, asked: Asked, lines: Indices) -> None:  # F8
+        """By the smaller budgets, for decisions that are not robust."""
+        bounds, (_, margins, decided) = asked.bounds, self._margins_lower(asked, lines)
+        known = np.repeat(bounds.fewest_lower[lines] - 1, 2).clip(min=0)
+        most = np.repeat(np.minimum(bounds.fewest_upper[lines] - 1, self.budget), 2) * np.isfinite(margins.ravel())
+        with _TURNS.shared():
+            safe = self.outer.safe_budgets(_both_ways(asked, lines), margins.ravel(), known, most)
+        self._record_safe(bounds, lines, margins, safe, decided)
 
-        def fixed_blocks(part: slice) -> int:
-            # Blocks start at fixed lines, so that the answers do not depend on the number of threads.
-            settled = 0
-            for start in range(part.start + -part.start % size, part.stop, size):
-                work(block := lines[start : start + size])
-                settled += int((~self._is_open(bounds, block)).sum())
-            return settled
+    def _record_safe(self, bounds: Bounds, lines: Indices, margins: Floats, safe: Indices, decided: Mask) -> None:
+        least = np.where(margins == np.inf, self.budget, safe.reshape(-1, 2)).min(axis=1)
+        bounds.fewest_lower[lines] = np.maximum(bounds.fewest_lower[lines], (least + 1) * decided)
 
-        for_each_block(fixed_blocks, len(lines), size, advance)
+    def _in_blocks(
+        self, work: Callable[[Indices], None], lines: Indices, advance: Advance, done: Callable[[Indices], Any]
+    ) -> None:
+        """Advances over the decisions that are `done` after the `work`."""
+
+        def count_done(part: slice) -> int:
+            work(lines[part])
+            return int(np.count_nonzero(done(lines[part])))
+
+        for_fixed_blocks(count_done, len(lines), self._block_size, advance)
+
+    def _is_robust(self, bounds: Bounds, lines: Indices) -> Mask:
+        return np.asarray(bounds.fewest_lower[lines] > self.budget)
 
     def _is_open(self, bounds: Bounds, lines: Indices) -> Mask:
         least = bounds.fewest_lower[lines]
@@ -256,6 +292,11 @@ def _side_of_change(bounds: Bounds, lines: Indices) -> Indices:
 def _distances(asked: Asked, lines: Indices) -> Floats:
     """Roughly how far each score is from the threshold."""
     return np.asarray(np.abs(asked.bounds.score[lines] - float(asked.rule.value)))
+
+
+def _both_ways(asked: Asked, lines: Indices) -> Floats:
+    """Each vector for its fall, and then for its rise."""
+    return _facing(asked, np.repeat(lines, 2), np.tile([FALL, RISE], len(lines)))
 
 
 def _facing(asked: Asked, lines: Indices, sides: Indices) -> Floats:

@@ -1,98 +1,95 @@
 """For each query, search for the rate γ and the level of prices that give the lowest bound.
 
 A rate that is too low does not pay for the curvature, and a level that is too low leaves too much energy unpriced. The
-search climbs until an attempt succeeds, and then lowers the two in turn.
+first guess at both is usually near the best. The search climbs from it until an attempt succeeds, and then lowers the
+two in turn.
 """
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
-from numba import float64
 
 from verifier.core.arithmetic.numbers import Floats, Indices
-from verifier.core.compiled import array, compiled
-from verifier.core.logistic.region import Attempts
+from verifier.core.lanes import LANES
+from verifier.core.logistic.attempts import Attempts
+from verifier.core.logistic.region import Region
+from verifier.search.logistic.first_order import Hazards
 
-_USUAL_RATE = 0.3
-_SAFE_PRICE = 7.0  # a flip in a rare category that is far in a tail spends about this much energy
-_LOW_PRICE = 2.0
-_MOST_CLIMBS = 8
+_LEVELS = np.geomspace(2.0, 12.0, LANES)  # as prices
+_ROOM = 1.05  # the first level, as a multiple of the lowest that serves a query without pulls
+_FIRST_PRICES = 1.25, 2.2  # the least for the flip that gains least of those that are taken
+_CLIMBS = (1.15, 1.15, 1.6), (1.4, 1.25, 1.5), (1.8, 1.5, 2.0), (3.0, 3.0, 3.0), (6.0, 1e3, 1e3), (20.0, 1e4, 1e4)
+"""After each failure: factors for the rate, for the level as a price, and for that least price."""
 _NEGLIGIBLE = 0.3  # of the first-order bound
-_FINEST_STEP, _FINEST_PATIENT_STEP = 1.08, 1.02
-_NEAR_MISS = 1.25  # a bound within this ratio of its target is worth more attempts
-_SHARES = (0.7, 0.45)
+_FIRST_STEPS, _FINEST_STEP = (0.37, 0.26), 0.02  # in the logarithms of the rate and of the price
+_HOPE = 4.0  # so many steps may yet come off the logarithm of what a bound has above the first order
+
+
+class _Guide:
+    """What all queries in a region share."""
+
+    def __init__(self, region: Region) -> None:
+        self.hazards, heaviest = Hazards(region), region.case.flips.heaviest
+        self.weight = float(np.median(heaviest[heaviest > 0])) if heaviest.any() else 1.0
+        unpulled = Attempts(region, np.zeros((LANES, region.case.points.rows.shape[1])), *np.zeros((2, LANES)))
+        serving = np.isfinite(unpulled.attempt(np.arange(LANES), np.column_stack([_LEVELS**0, self.weight * _LEVELS])))
+        lowest = min(_ROOM * _LEVELS[serving].min(initial=2 * _LEVELS[-1]), float(region.ends.max()))
+        dearest = region.case.flips.sums_upper(np.maximum(region.prices, lowest)[:, :, None])[0, -1]
+        self.level = float(np.clip(dearest / (self.weight * max(1, region.case.flips.budget)), lowest, 2.2 * lowest))
+        """As a price. It is raised where a few flips are so dear that the others hardly matter."""
+        self.price = float(np.clip(0.6 * lowest, *_FIRST_PRICES))
+
+
+_GUIDES: WeakKeyDictionary[Region, _Guide] = WeakKeyDictionary()
 
 
 def tighten(
-    attempts: Attempts, *, usual: int, most: int, earlier: Floats | None = None, patient: bool = False
+    attempts: Attempts, *, usual: int, most: int, earlier: Floats | None = None, only: Indices | None = None
 ) -> Floats:
     """After its first success a query gets `usual` more attempts, or `most` while its target may be met.
 
-    If `patient`, a near miss gets three times as many, and then other shares κ.
-    `earlier` has multipliers from a similar region to start from, or NaN. Returns the first-order movements.
+    `earlier` has multipliers from a similar region to start from, or NaN. It works on all queries, or
+    `only` on some, and returns their first-order movements.
     """
-    region, count = attempts.region, len(attempts)
-    gains = region.case.flips.approx_first_order(attempts.pulls)
-    first_order, heaviest = gains.sum(axis=1), region.case.flips.heaviest
-    weight = float(np.median(heaviest[heaviest > 0])) if heaviest.any() else 1.0
-    least_gains = gains[:, -1] if gains.shape[1] else np.zeros(count)
-    safe_price = min(_SAFE_PRICE, float(region.ends.max()))
+    region, lines = attempts.region, np.arange(len(attempts)) if only is None else only
+    count, targets = len(lines), attempts.targets[lines]
+    guide = _GUIDES.get(region) or _GUIDES.setdefault(region, _Guide(region))
+    gains, rates = guide.hazards.gains_and_rates(attempts.directions[lines])
+    first_order = gains.sum(axis=1)
+    least_gains = gains[:, -1] / guide.weight if gains.shape[1] else np.zeros(count)
 
-    def attempt(queries: Indices, rates: Floats, prices: Floats, share: float = 1.0) -> Floats:
-        levels = least_gains[queries] + weight * rates * prices
-        return attempts.attempt(queries, np.column_stack([rates, levels, np.full(len(queries), share)]))
+    def attempt(queries: Indices, rates: Floats, prices: Floats) -> Floats:
+        levels = guide.weight * (least_gains[queries] + rates * prices)
+        return attempts.attempt(lines[queries], np.column_stack([rates, levels]))
 
-    rates = _guess_rates(attempts)
-    prices = np.maximum(min(_LOW_PRICE, safe_price), safe_price - least_gains / (weight * rates))
-    bounds, steps = np.full(count, np.inf), np.full((count, 2), 2.5)
+    best = np.column_stack([rates, np.maximum(guide.price, guide.level - least_gains / rates)])
     if earlier is not None:
-        known = ~np.isnan(earlier[:, 0])
-        rates[known], steps[known] = earlier[known, 0], 1.6
-        prices[known] = ((earlier[:, 1] - least_gains) / (weight * rates))[known]
-    for climb in range(_MOST_CLIMBS):
+        earlier = earlier[lines]
+        prices = np.fmax((earlier[:, 1] / guide.weight - least_gains) / earlier[:, 0], 0.25)
+        best = np.where(np.isnan(earlier[:, :1]), best, np.column_stack([earlier[:, 0], prices]))
+    bounds = attempt(np.arange(count), *best.T)
+    for faster, higher, dearer in _CLIMBS:
         if not len(queries := np.flatnonzero(np.isinf(bounds))):
             break
-        if climb:
-            rates[queries] *= 1 + 0.6 * climb
-            lowest = region.ends.max() if climb >= _MOST_CLIMBS - 2 else safe_price * 2.0 ** (climb - 2)
-            prices[queries] = np.maximum(1.15 * prices[queries], lowest)
-        bounds[queries] = attempt(queries, rates[queries], prices[queries])
+        rates, prices = best[queries].T
+        free = least_gains[queries] / rates
+        prices = np.maximum(higher * (prices + free) - free / faster, dearer * np.minimum(prices, 2 * guide.price))
+        best[queries] = np.column_stack([faster * rates, prices])
+        bounds[queries] = attempt(queries, *best[queries].T)
 
-    finest = _FINEST_PATIENT_STEP if patient else _FINEST_STEP
-    for spent in range(3 * most if patient else most):
-        hoped = 2 * first_order / (1 + np.sqrt(1 + 4 * np.nan_to_num(attempts.multipliers[:, 3]) * first_order))
-        may_meet = (hoped < attempts.targets) & (attempts.targets <= bounds)
-        may_meet &= (spent < most) | (bounds < _NEAR_MISS * attempts.targets)
-        worthwhile = may_meet | ((spent < usual) & (bounds > first_order * (1 + _NEGLIGIBLE)))
-        worthwhile &= np.isfinite(bounds) & (np.abs(np.log(steps)).max(axis=1) > np.log(finest))
-        if not len(queries := np.flatnonzero(worthwhile)):
+    steps = np.tile(_FIRST_STEPS, (count, 1))
+    for spent in range(most):
+        hoped = 2 * first_order / (1 + np.sqrt(1 + 4 * np.nan_to_num(attempts.multipliers[lines, 2]) * first_order))
+        longest = np.abs(steps).max(axis=1)
+        worthwhile = (targets <= bounds) & (bounds - hoped < (targets - hoped) * np.exp(_HOPE * longest))
+        worthwhile |= (spent < usual) & (bounds > first_order * (1 + _NEGLIGIBLE))
+        if not len(queries := np.flatnonzero(worthwhile & np.isfinite(bounds) & (longest > _FINEST_STEP))):
             break
-        lowered = np.abs(np.log(steps[queries])).argmax(axis=1)
+        lowered = np.abs(steps[queries]).argmax(axis=1)
         step = steps[queries, lowered]
-        tried = rates[queries] / np.where(lowered == 0, step, 1), prices[queries] / np.where(lowered == 1, step, 1)
-        found = attempt(queries, *tried)
+        tried = best[queries] / np.exp(step[:, None] * np.eye(2)[lowered])
+        found = attempt(queries, *tried.T)
         better = found < bounds[queries]
-        rates[queries[better]], prices[queries[better]] = tried[0][better], tried[1][better]
-        bounds[queries[better]] = found[better]
-        steps[queries, lowered] = step ** np.where(better, 0.8, np.where(np.isinf(found), 0.45, -0.6))
-    for share in _SHARES if patient else ():
-        if len(queries := np.flatnonzero((attempts.targets <= bounds) & (bounds < _NEAR_MISS * attempts.targets))):
-            bounds[queries] = np.minimum(bounds[queries], attempt(queries, rates[queries], prices[queries], share))
+        best[queries[better]], bounds[queries[better]] = tried[better], found[better]
+        steps[queries, lowered] = step * np.where(better, 0.9, np.where(np.isinf(found), 0.45, -0.6))
     return np.asarray(first_order)
-
-
-def _guess_rates(attempts: Attempts) -> Floats:
-    """A share of the size of z on the points that the query's own direction moves most."""
-    case = attempts.region.case
-    slopes = case.points.weights.mid * case.curves.slopes[1][::2]
-    squares, fourths = _moments(attempts.pulls, slopes)
-    return np.asarray(np.fmax(_USUAL_RATE * np.sqrt(fourths / squares), 1e-100))
-
-
-@compiled(array(float64, 2), array(float64, 1))
-def _moments(pulls: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    squares, fourths = np.zeros(pulls.shape[1]), np.zeros(pulls.shape[1])
-    for point in range(len(pulls)):
-        for query in range(pulls.shape[1]):
-            square = pulls[point, query] ** 2
-            squares[query] += weights[point] * square
-            fourths[query] += weights[point] * square * square
-    return squares, fourths

@@ -8,24 +8,29 @@ answers do not depend on the machine.
 import numpy as np
 
 from verifier.core.arithmetic.numbers import Floats, Indices
+from verifier.core.logistic.attempts import PointAttempts
 from verifier.core.logistic.cells import SHORTEST
 from verifier.core.logistic.points import SIGNS
 from verifier.core.logistic.region import Case, Region
-from verifier.parallel import Advance, for_each_block
+from verifier.parallel import Advance, for_fixed_blocks
+from verifier.search.logistic.first_order import first_order_gains
 from verifier.search.logistic.multipliers import tighten
 from verifier.search.logistic.prices import (
     bound_by_some_energy,
     ends_inside,
+    harms,
     leverages,
     narrowed_by_energy,
     outliers,
     priced_region,
 )
 
-ALLOWANCE = 1.2e11
-"""In multiplications. It is about fifteen seconds of one core."""
+ALLOWANCE = 1.5e11
+"""In multiplications. It is about ten seconds of one core."""
+_NARROWING = 3e10  # of that, for a region that is proved already
 
-_BLOCK = 64
+_BLOCK = 256
+_LEAST_HARM = 0.8
 _SAMPLED, _WIDEST = 96, 32  # points and sides in a sample: evenly spread by leverage, and those with the most
 _TIGHT = 1.1  # bounds that are mostly within this ratio of the first order are left alone
 _WORTH_A_PASS = 0.8  # the sample's intervals must mostly shrink to this share
@@ -36,19 +41,21 @@ _MOST_PASSES = 5
 
 
 class Passes:
-    def __init__(self, advance: Advance, allowance: float = ALLOWANCE) -> None:
-        self._advance, self._allowance = advance, allowance
+    def __init__(self, advance: Advance, share: float = 1) -> None:
+        self._advance, self._allowance, self._narrowing = advance, share * ALLOWANCE, share * _NARROWING
         self._earlier: dict[Case, Floats] = {}
 
     def narrow(self, region: Region) -> Region:
         """A region inside this proved one, or the same if there is nothing to gain."""
+        self._allowance = min(self._allowance, self._narrowing)
         order = _by_leverage(region.case)
-        sample = _sample_of(order)
-        if not self._affords(region.case, len(order)) and outliers(region.case).any():
-            self._bound(region, order[: 2 * _WIDEST], usual=1)
+        widest, sample = order[: 2 * _WIDEST], _sample_of(order)
+        if not self._affords(region.case, len(_by_harm(region, _LEAST_HARM))) and outliers(region.case).any():
+            self._bound(region, widest, usual=1)
             return narrowed_by_energy(_inside(region))
         for _ in range(_MOST_PASSES):
-            if not self._affords(region.case, len(order)):
+            slots = _by_harm(region, 1.0 if self._affords(region.case, 2 * len(order)) else _LEAST_HARM)
+            if not self._affords(region.case, len(slots)):
                 break
             first_order = self._bound(region, sample, usual=1)
             found = region.reach_upper.flat[sample]
@@ -57,8 +64,8 @@ class Passes:
                 or np.median(np.maximum(found, SHORTEST) / region.ends.flat[sample]) > _WORTH_A_PASS
             ):
                 break
-            # The widest go first, since they spoil the bounds of all the others.
-            for part in np.split(order, [len(order) // 16, len(order) // 4] if len(order) > 16 * _BLOCK else []):
+            # Those that do most harm go first, since they spoil the bounds of all the others.
+            for part in np.split(slots, [len(slots) // 3] if len(slots) > 4 * _BLOCK else []):
                 self._bound(region, part, usual=int(self._affords(region.case, 4 * len(order))))
                 region = _inside(region)
             region = narrowed_by_energy(region)
@@ -96,9 +103,9 @@ class Passes:
         """A multiple of the first order under which most of the sample stays inside. None if it keeps growing."""
         rows, sample, shape = case.points.rows, _sample_of(order), np.empty(case.flips.heaviest.shape)
         for start in range(0, len(rows), _BLOCK):
-            pulls = rows @ case.centre.inverse.approx_solve(rows[start : start + _BLOCK]).T
+            directions = case.centre.inverse.approx_solve(rows[start : start + _BLOCK])
             for side, sign in enumerate(SIGNS):
-                shape[start : start + _BLOCK, side] = case.flips.approx_first_order(sign * pulls).sum(axis=1)
+                shape[start : start + _BLOCK, side] = first_order_gains(case, sign * directions).sum(axis=1)
             self._advance(0)
         shape += np.median(shape) / 4
         for scale in _SCALES:
@@ -116,25 +123,22 @@ class Passes:
         first_order, earlier = np.empty(len(slots)), self._earlier.setdefault(region.case, region.multipliers.copy())
 
         def work(part: slice) -> int:
-            # Blocks start at fixed places, so that the bounds do not depend on the number of threads.
-            for start in range(part.start + -part.start % _BLOCK, part.stop, _BLOCK):
-                block = slots[start : start + _BLOCK]
-                attempts, places = region.point_attempts(block, region.ends.flat[block] * aim), np.divmod(block, 2)
-                most = 10 if aim else usual
-                first_order[start : start + _BLOCK] = tighten(attempts, usual=usual, most=most, earlier=earlier[places])
-                region.record(attempts)
-                earlier[places] = attempts.multipliers
+            block = slots[part]
+            attempts, places = PointAttempts(region, block, region.ends.flat[block] * aim), np.divmod(block, 2)
+            first_order[part] = tighten(attempts, usual=usual, most=10 if aim else usual, earlier=earlier[places])
+            attempts.record()
+            earlier[places] = attempts.multipliers
             return 0
 
-        self._allowance -= len(slots) * (1.3 + usual / 2) * cost_of_attempt(region.case)
-        for_each_block(work, len(slots), _BLOCK, self._advance)
+        self._allowance -= len(slots) * (1.1 + usual / 2) * cost_of_attempt(region.case)
+        for_fixed_blocks(work, len(slots), _BLOCK, self._advance)
         return first_order
 
 
 def cost_of_attempt(case: Case) -> float:
     """For one query, in multiplications or what takes as long."""
     count, width = case.points.rows.shape
-    return float(case.points.grams.products + count * (2 * width + 200) + width**3 / 6)
+    return float(case.points.grams.products + 120 * count + width**3 / 4)
 
 
 def _inside(region: Region) -> Region:
@@ -144,6 +148,13 @@ def _inside(region: Region) -> Region:
 def _by_leverage(case: Case) -> Indices:
     """All points and sides, as places in a flattened array, from the highest leverage down."""
     return np.argsort(-np.repeat(leverages(case), 2), kind="stable")
+
+
+def _by_harm(region: Region, share: float) -> Indices:
+    """The fewest points and sides that do this share of the harm, from the worst down."""
+    harm = harms(region).ravel()
+    order = np.argsort(-harm, kind="stable")
+    return order if share == 1 else order[: np.searchsorted(np.cumsum(harm[order]), share * harm.sum()) + 1]
 
 
 def _sample_of(order: Indices) -> Indices:

@@ -1,13 +1,16 @@
 """Prices for flips, and intervals that the energy alone confirms (docs/proofs/logistic-bound.md)."""
 
 import numpy as np
+from numba import float64, int64
 
-from verifier.core.arithmetic.numbers import Floats, Mask
+from verifier.core.arithmetic.numbers import Floats, Indices, Mask
+from verifier.core.compiled import array, compiled_inner
 from verifier.core.logistic.cells import SHORTEST
 from verifier.core.logistic.region import Case, Region
 
 _KEPT = 0.5  # of a point's least secant slope, which its flips' unpaid energy should leave
 _SLACK = 0.03  # the share of the curvature in a point's own direction that its flips may take besides
+_QUERY_SLACK = 0.08  # the same for a query, whose level raises most prices further
 _OUTLYING = 2.0  # W·xᵀH⁻¹x of an outlier
 _CROWD = 12  # so many points of like leverage are no outliers
 _CEILING = 0.03  # of the curvature in its own direction
@@ -29,17 +32,34 @@ def outliers(case: Case) -> Mask:
     return np.asarray((leverage * case.points.weights.mid > _OUTLYING) & (leverage > 2 * crowd))
 
 
+def harms(region: Region) -> Floats:
+    """About how much each interval costs the bounds: by the point's share of the curvature, most of all in its tail."""
+    case = region.case
+    shares = case.points.weights.mid * case.curves.slopes[1][::2] * leverages(case)
+    return np.asarray(shares[:, None] * (1 + case.curves.probabilities[0].reshape(-1, 2)))
+
+
 def least_prices(region: Region, kept: float, slack: Floats | float) -> Floats:
     """What each flip must cost to leave the share `kept` of its point's least secant slope.
 
-    Besides, it may take the share `slack`, given for each cell, of the curvature in its point's own direction.
+    Besides, it may take the share `slack`, given for each slot, of the curvature in its point's own direction.
     """
-    cells, points = region.cells, region.cells.slots // 2
-    secants, loads = cells.table[:, 2], cells.table[:, 5]
-    left = kept * np.minimum.reduceat(secants, cells.starts[:-1:2])[points] - slack / leverages(region.case)[points]
-    needed = np.where(loads > 0, cells.far - (1 - left / secants) / loads, 0.0)
-    needed = np.where(np.isnan(needed), cells.far, needed)
-    return np.clip(np.maximum.reduceat(needed, cells.starts[:-1]).reshape(-1, 2), 0.0, region.ends)
+    cells, prices = region.cells, np.zeros(region.ends.size)
+    left = (
+        kept * cells.least_secants[:, None]
+        - np.broadcast_to(slack, prices.shape).reshape(-1, 2) / leverages(region.case)[:, None]
+    )
+    _raise_prices(cells.table, cells.starts, left.ravel(), prices)
+    return np.minimum(prices.reshape(-1, 2), region.ends)
+
+
+@compiled_inner(array(float64, 2), array(int64, 1), array(float64, 1), array(float64, 1, writable=True))
+def _raise_prices(table: Floats, starts: Indices, left: Floats, prices: Floats) -> None:
+    for slot in range(len(prices)):
+        for cell in range(starts[slot] + 1, starts[slot + 1] if table[starts[slot + 1] - 1, 5] > 0 else 0):
+            _, _, secant, _, far, load = table[cell]
+            needed = far - (1 - left[slot] / secant) / load
+            prices[slot] = max(prices[slot], far if np.isnan(needed) else needed)
 
 
 def priced_region(case: Case, ends: Floats, parent: Region | None = None) -> Region:
@@ -48,13 +68,20 @@ def priced_region(case: Case, ends: Floats, parent: Region | None = None) -> Reg
 
 def _priced(region: Region) -> Region:
     leverage = leverages(region.case)
-    region.prices = least_prices(region, 0.0, _SLACK)
+    region.prices = least_prices(region, 0.0, _QUERY_SLACK)
     region.ceilings = np.where(outliers(region.case), _CEILING / leverage, np.inf)
     return region
 
 
-def region_by_energy(case: Case) -> Region | None:
-    """A region that its own ellipsoid confirms, with the lowest cap on prices that gives one."""
+def region_by_energy(case: Case, like: Region | None = None) -> Region | None:
+    """A region that its own ellipsoid confirms, with the lowest cap on prices that gives one.
+
+    `like` is such a region for a similar case, and gives the first guess.
+    """
+    if like is not None and like.ellipsoid is not None:
+        capped = like.ellipsoid.prices[like.ellipsoid.prices < like.ends]
+        if (region := _grow(case, like.ends, capped.min(initial=np.inf))) is not None:
+            return region
     lengths = np.sqrt(leverages(case))[:, None]
     unit = case.flips.heaviest * lengths
     start = np.minimum(1.0, lengths * np.sqrt(case.flips.budget) * np.median(unit.max(axis=1)))
@@ -91,7 +118,7 @@ def bound_by_energy(region: Region, cap: float) -> bool:
     """All flips draw on one matrix here, so only the few that move a point away from ½ get slack."""
     if cap >= region.ends.max():
         return region.bound_by_energy(region.ends)
-    slack = _SLACK * region.case.curves.probabilities[0][region.cells.slots]
+    slack = _SLACK * region.case.curves.probabilities[0]
     return region.bound_by_energy(np.maximum(cap, least_prices(region, _KEPT, slack)))
 
 

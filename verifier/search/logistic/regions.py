@@ -3,14 +3,18 @@
 import numpy as np
 
 from verifier.core.arithmetic.numbers import Floats, Indices
+from verifier.core.logistic.attempts import Attempts
 from verifier.core.logistic.cover import Cover
-from verifier.core.logistic.region import Attempts, Case
+from verifier.core.logistic.region import Case
 from verifier.parallel import Advance
+from verifier.search.logistic.first_order import first_order_gains
 from verifier.search.logistic.multipliers import tighten
-from verifier.search.logistic.passes import ALLOWANCE, Passes
+from verifier.search.logistic.passes import Passes
 from verifier.search.logistic.prices import leverages, outliers, region_by_energy
 
 _MOST_NAMED, _MOST_SPLIT = 5, 3
+_MOST_ATTEMPTS = 8
+_AMPLER = 1.04, 1.25  # the least and the most by which multipliers grow from one case to the others
 _EXTREME_MOVE = 5.0  # of a row's own score by its own flip, to first order
 _USELESS = 12.0  # a typical end from which narrowing is slower than a fresh guess
 _WORTH_CASES = 0.7  # of a typical end, when the outliers' labels are held right
@@ -34,7 +38,7 @@ class RegionSearch:
         before = list(cover.regions)
         cover = self._split(cover, advance) or cover
         for case, region in zip(cover.cases, list(cover.regions), strict=True):
-            passes = Passes(advance, ALLOWANCE / len(cover.cases))
+            passes = Passes(advance, 1 / len(cover.cases))
             if case is not None and (region is None or np.median(region.ends) > _USELESS):
                 region = passes.guess(case, np.inf if region is None else region.ends) or region
             if region is None:
@@ -52,21 +56,31 @@ class RegionSearch:
         widest = np.inf if unsplit is None else _WORTH_CASES * np.median(unsplit.ends)
         for case in split.cases:
             advance(0)
-            region = None if case is None else region_by_energy(case)
+            region = None if case is None else region_by_energy(case, split.regions[0])
             if region is not None and np.median(region.ends) < widest:
                 split.adopt(region)
             elif case is None or unsplit is not None:
                 return None
         return split if any(split.regions) else None
 
-    def tighten(self, attempts: Attempts) -> None:
-        tighten(attempts, usual=0 if attempts.region.case.flipped else 1, most=8, patient=True)
+    def tighten(self, attempts: Attempts, like: Attempts | None) -> None:
+        """Cases differ little, so the multipliers of one mostly serve the next, if the rate is a little higher."""
+        if like is None:
+            tighten(attempts, usual=0, most=_MOST_ATTEMPTS)
+            return
+        targets, known = attempts.targets, np.flatnonzero(~np.isnan(like.multipliers[:, 0]))
+        room = np.where(targets > -np.inf, like.targets / (like.sums_upper[:, -1] - like.offsets_upper), np.inf)
+        earlier, bounds = like.multipliers[:, :2] * np.clip(room, *_AMPLER)[:, None], np.full(len(attempts), np.inf)
+        bounds[known] = attempts.attempt(known, earlier[known])
+        if len(short := np.flatnonzero(np.isinf(bounds) | (bounds >= targets) & (targets > -np.inf))):
+            earlier[np.isinf(bounds)] = np.nan
+            tighten(attempts, usual=0, most=_MOST_ATTEMPTS, earlier=earlier, only=short)
 
     def approx_safe(self, cover: Cover, vectors: Floats, margins: Floats) -> Indices:
         case = cover.cases[0]
         if case is None or not len(vectors):
             return np.zeros(len(vectors), dtype=np.int64)
-        gains = case.flips.approx_first_order(case.points.rows @ case.centre.inverse.approx_solve(vectors).T)
+        gains = first_order_gains(case, case.centre.inverse.approx_solve(vectors))
         return np.asarray((np.cumsum(gains, axis=1) < margins[:, None]).sum(axis=1))
 
     def extreme_rows(self, cover: Cover) -> Indices:

@@ -1,7 +1,5 @@
 """Sets of flips that move a score far, or move it far enough with few rows: choose greedily, refit, choose again."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy.special import expit
 
@@ -9,12 +7,13 @@ from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.logistic.flips import NO_ROW, first_rows, sizes_of
 from verifier.core.logistic.refits import Proposal, Refits
 from verifier.search.logistic.choice import Chooser
-from verifier.search.logistic.descent import Descent, Landscape, dots
+from verifier.search.logistic.descent import Descent, dots
+from verifier.search.logistic.landscape import Landscape
 from verifier.search.logistic.separation import separating_flips
 
 _ROUGH = 0.02  # the imbalance, as a share of the pull, at which a refit is good enough to choose again
 _QUICK, _THOROUGH = (2, 0.005), (8, 1e-3)  # the most new choices, and the share of the movement that one must promise
-_SETTLED = 2e-6  # the share of a movement that may be left in doubt, where the design is large
+_SETTLED = 5e-5  # the share of a movement that may be left in doubt, where the design is large
 _MOST_SIZES = 8  # tried for one witness
 
 
@@ -27,15 +26,12 @@ class WitnessSearch:
         self.separating = separating[0] if separating else None
         usable = refits.flips.quota.eligible.copy()
         usable[[rows[-1] for rows in separating]] = False  # a dataset without a fit is no witness
-        self._chooser = Chooser(refits.flips, usable)
-        dtype = self._landscape.dtype
-        self._pulls = self._flips.pulls.astype(dtype)
-        self._moves = self._landscape.rows[self._chooser.merged_rows] * self._chooser.pulls.astype(dtype)[:, None]
+        self._chooser, self._damped = Chooser(refits.flips, usable), Chooser(refits.flips, usable, _damping(refits))
 
     def furthest(self, vectors: Floats, *, thorough: bool) -> Proposal:
-        targets, is_small = vectors @ self._landscape.factor, self._landscape.dtype == np.float64
-        starts = (self._damping, 1.0) if thorough or is_small else (self._damping,)
-        sets = np.concatenate([self._choose(targets, self._chooser.budget, damping) for damping in starts])
+        targets, is_small = vectors @ self._landscape.factor, self._landscape.is_small
+        starts = (self._damped, self._chooser) if thorough or is_small else (self._damped,)
+        sets = np.concatenate([self._choose(chooser, targets, chooser.budget) for chooser in starts])
         descent = Descent(self._landscape, len(sets))
         effort = _THOROUGH if thorough or is_small else _QUICK
         reached = self._climb(descent, np.tile(targets, (len(starts), 1)), sets, *effort)
@@ -51,7 +47,7 @@ class WitnessSearch:
         too_few, enough, sizes, spare = too_few.copy(), enough.copy(), np.zeros(count, dtype=np.int64), np.zeros(count)
         lines, slopes, lengths = np.arange(count), targets, np.sqrt(dots(targets, targets))
         for attempt in range(_MOST_SIZES):
-            ranked = self._choose(slopes, int(enough[lines].max()) - 1, 1.0 if attempt else self._damping)
+            ranked = self._choose(self._chooser if attempt else self._damped, slopes, int(enough[lines].max()) - 1)
             without = dots(targets[lines], descent.points[lines]) - dots(slopes, descent.resistances[lines])
             promised = without[:, None] + np.cumsum(self._gains(slopes, ranked), axis=1)
             wanted = (promised <= distances[lines, None]).sum(axis=1) + 1
@@ -95,7 +91,7 @@ class WitnessSearch:
         for _ in range(rounds):
             local[moved] = descent.sensitivities(moved, targets[moved])
             slopes = chosen_by[lines] + boldness[lines, None] * (local[lines] - chosen_by[lines])
-            new = self._choose(slopes, self._chooser.budget)
+            new = self._choose(self._chooser, slopes, self._chooser.budget)
             self._aim(descent, lines, new)
             going = dots(local[lines], descent.pulls[lines] - best.pulls[lines]) > worthwhile * reached[lines]
             if not going.any():
@@ -111,40 +107,39 @@ class WitnessSearch:
         descent.copy(np.arange(len(sets)), best)
         return np.asarray(np.nan_to_num(reached))
 
-    def _choose(self, slopes: Floats, most: int, damping: Floats | float = 1.0) -> Indices:
+    def _choose(self, chooser: Chooser, slopes: Floats, most: int) -> Indices:
         scaled = slopes / (np.abs(slopes).max(axis=1, keepdims=True) + 1e-300)
-        gains = scaled.astype(self._moves.dtype) @ self._moves.T
-        if not isinstance(damping, float):
-            gains *= damping
-        return self._chooser.choose(gains, most)
+        return chooser.choose(self._landscape.design, self._landscape.blocks(scaled), len(slopes), most)
 
     def _gains(self, slopes: Floats, sets: Indices) -> Floats:
-        merged, rows = self._flips.training.merged.set_of, self._landscape.rows
-        shifts = np.array([rows[merged[line]] @ slope for line, slope in zip(sets, slopes, strict=True)])
+        merged, rows = self._flips.training.merged.set_of, self._refits.fit.rows.values
+        directions = slopes @ self._landscape.factor.T
+        shifts = np.array([rows[merged[line]] @ direction for line, direction in zip(sets, directions, strict=True)])
         return np.where(sets == NO_ROW, 0.0, shifts * self._flips.pulls[sets])
 
     def _aim(self, descent: Descent, lines: Indices, sets: Indices) -> None:
-        descent.pulls[lines] = self._flips.by_merged_row(sets, self._pulls) @ self._landscape.rows
+        pulls = self._flips.by_merged_row(sets, self._flips.pulls) @ self._refits.fit.rows.values
+        descent.pulls[lines] = pulls @ self._landscape.factor
 
     @staticmethod
     def _reached(descent: Descent, lines: Indices, targets: Floats) -> Floats:
         """How far each score has moved, with the step that would come next."""
         return dots(targets, descent.points[lines] + descent.solve(lines, descent.imbalance(lines)))
 
-    @cached_property
-    def _damping(self) -> Floats:
-        """The share of a move's linear effect that is left if only its own row's curvature changes on the way.
 
-        An outlier is flat at the given fit, so the linear guess has it move much further than it can.
-        """
-        fit, given, rows = self._refits.fit, self._refits.given, self._chooser.merged_rows
-        pulls, scores, weights = self._chooser.pulls, given.scores.mid[rows], fit.weights[rows]
-        linear, slopes, levels = pulls * given.row_lengths_upper[rows] ** 2, given.slopes.mid[rows], expit(scores)
-        low, high = np.zeros(len(rows)), np.where(np.abs(linear) > 0.2, 2.0, 0.0)
-        far = np.flatnonzero(high)
-        for _ in range(10):
-            share = (low[far] + high[far]) / 2
-            moved = share * linear[far]
-            bend = weights[far] * (expit(scores[far] + moved) - levels[far] - slopes[far] * moved) / pulls[far]
-            low[far], high[far] = np.where(share + bend < 1, (share, high[far]), (low[far], share))
-        return np.where(high > 0, high, 1.0).astype(self._moves.dtype)
+def _damping(refits: Refits) -> Floats:
+    """For each training row, the share of its flip's linear effect that is left if only its own curvature changes.
+
+    An outlier is flat at the given fit, so the linear guess has it move much further than it can.
+    """
+    fit, given, rows = refits.fit, refits.given, refits.flips.training.merged.set_of
+    pulls, scores, weights = refits.flips.pulls, given.scores.mid[rows], fit.weights[rows]
+    linear, slopes, levels = pulls * given.row_lengths_upper[rows] ** 2, given.slopes.mid[rows], expit(scores)
+    low, high = np.zeros(len(rows)), np.where(np.abs(linear) > 0.2, 2.0, 0.0)
+    far = np.flatnonzero(high)
+    for _ in range(10):
+        share = (low[far] + high[far]) / 2
+        moved = share * linear[far]
+        bend = weights[far] * (expit(scores[far] + moved) - levels[far] - slopes[far] * moved) / pulls[far]
+        low[far], high[far] = np.where(share + bend < 1, (share, high[far]), (low[far], share))
+    return np.where(high > 0, high, 1.0)

@@ -8,8 +8,8 @@ from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.ridge.labels import top_sums
 from verifier.core.ridge.labels.moves import LabelMoves
 from verifier.core.ridge.labels.ranking import Ranking
-from verifier.core.ridge.labels.simd import WIDE
 from verifier.core.rules import FALL, RISE, Margins
+from verifier.core.simd import WIDE
 
 _GUIDE_ROUNDINGS = 5  # the step, the weight and z as floats, and their two products
 

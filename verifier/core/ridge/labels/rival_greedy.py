@@ -23,9 +23,9 @@ from verifier.core.ridge.labels.greedy import EnclosedSums, FloatGreedy
 from verifier.core.ridge.labels.moves import Moves
 from verifier.core.ridge.labels.rivals import RivalsSolver
 from verifier.core.ridge.labels.selection import Collector, Selector
-from verifier.core.ridge.labels.simd import NARROW, WIDE, append_outside, load
 from verifier.core.ridge.scores import EnclosedScores, Scores
 from verifier.core.rules import Rule
+from verifier.core.simd import NARROW, WIDE, append_outside, load
 from verifier.parallel import Advance, for_each_block
 
 _RUN = 512  # gains that are worked out, and then sifted while they are in cache

@@ -10,8 +10,8 @@ import numpy as np
 from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.ridge.labels import top_sums
 from verifier.core.ridge.labels.moves import Moves
-from verifier.core.ridge.labels.simd import WIDE
 from verifier.core.ridge.labels.tiles import TOGETHER, collect
+from verifier.core.simd import WIDE
 
 _BATCH = 32  # decisions that share one pass over the moves; half as many once tails are 64 MB a thread
 _TAIL = 1 << 17  # gains kept for a decision at the first try, or an eighth of the moves if that is more

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.compiled import array, compiled_for_floats, compiled_inner
-from verifier.core.ridge.labels.simd import WIDE, append_outside, load, multiply_add, zeros
+from verifier.core.simd import WIDE, append_outside, load, multiply_add, zeros
 
 TOGETHER = 4
 """Decisions that share each load of a tile. A batch is a multiple of this."""

@@ -10,7 +10,7 @@ from numba import float64, int64
 
 from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.compiled import array, compiled_for_floats, compiled_inner
-from verifier.core.ridge.labels.simd import NARROW, WIDE, append_outside, load
+from verifier.core.simd import NARROW, WIDE, append_outside, load
 
 BUDGET_SUM, HELD, HELD_SUM, NEXT_GAIN = range(4)
 """The last axis of the output. BUDGET_SUM adds the `budget` largest gains. The HELD largest add up to HELD_SUM,

@@ -22,16 +22,16 @@ _DOUBLE, _INDEX, _LANE = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
 _WORDS = ir.VectorType(_LANE, 8)  # a register, as AVX2 permutes it
 
 
-class _Vector(numba.types.Type):  # type: ignore[misc]
+class Vector(numba.types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any, doubles: int) -> None:
         """As large as that many doubles, so it has twice the lanes in float32."""
         self.dtype, self.lanes = dtype, doubles * 64 // dtype.bitwidth
         super().__init__(f"{dtype}x{self.lanes}")
 
 
-@register_model(_Vector)
+@register_model(Vector)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, vector: _Vector) -> None:
+    def __init__(self, manager: Any, vector: Vector) -> None:
         super().__init__(manager, vector, ir.VectorType(manager[vector.dtype].get_value_type(), vector.lanes))
 
 
@@ -39,36 +39,36 @@ def _lanes(builder: Any, vector: Any, chosen: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_LANE, len(chosen)), chosen))
 
 
-def _repeated(builder: Any, scalar: Any, lanes: int) -> Any:
+def repeated(builder: Any, scalar: Any, lanes: int) -> Any:
     blank = ir.Constant(ir.VectorType(scalar.type, lanes), None)
     return _lanes(builder, builder.insert_element(blank, scalar, _LANE(0)), [0] * lanes)
 
 
-def _call(builder: Any, name: str, *arguments: Any) -> Any:
+def call(builder: Any, name: str, *arguments: Any) -> Any:
     """An LLVM intrinsic whose result has the type of its first argument."""
     kind = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
-def _address(builder: Any, data: Any, position: Any, vector_type: Any) -> Any:
+def address(builder: Any, data: Any, position: Any, vector_type: Any) -> Any:
     return builder.bitcast(builder.gep(data, [position]), vector_type.as_pointer())
 
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
 def zeros(_context: Any, like: Any, lanes: Any) -> Any:
-    vector = _Vector(like.dtype, lanes.literal_value)
+    vector = Vector(like.dtype, lanes.literal_value)
     return vector(like, lanes), lambda context, *_: ir.Constant(context.get_value_type(vector), None)
 
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
 def load(_context: Any, array: Any, start: Any, lanes: Any, like: Any) -> Any:
     """A vector with the type of the array `like`, which may be the wider."""
-    vector = _Vector(like.dtype, lanes.literal_value)
+    vector = Vector(like.dtype, lanes.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
         stored = ir.VectorType(context.get_value_type(array.dtype), vector.lanes)
-        values = builder.load(_address(builder, data, arguments[1], stored), align=4)
+        values = builder.load(address(builder, data, arguments[1], stored), align=4)
         return builder.fpext(values, context.get_value_type(vector))
 
     return vector(array, numba.int64, lanes, like), generate
@@ -79,8 +79,8 @@ def multiply_add(_context: Any, vector: Any, factor: Any, total: Any) -> Any:
     """vector·factor + total, with one rounding or two."""
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        factors = _repeated(builder, arguments[1], vector.lanes)
-        return _call(
+        factors = repeated(builder, arguments[1], vector.lanes)
+        return call(
             builder, f"llvm.fmuladd.v{vector.lanes}f{vector.dtype.bitwidth}", arguments[0], factors, arguments[2]
         )
 
@@ -98,7 +98,7 @@ def append_outside(
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         targets = [context.make_array(signature.args[i])(context, builder, arguments[i]).data for i in (5, 6)]
-        valid, low, high = (_repeated(builder, scalar, NARROW) for scalar in arguments[2:5])
+        valid, low, high = (repeated(builder, scalar, NARROW) for scalar in arguments[2:5])
         end = arguments[7]
         for first in range(0, values.lanes, NARROW):
             chosen = list(range(first, first + NARROW))
@@ -116,18 +116,18 @@ def _append(builder: Any, parts: list[Any], mask: Any, targets: list[Any], end: 
     words = 2 if parts[0].type.element == _DOUBLE else 1  # in a lane
     if _HAS_WIDE_REGISTERS and words == 2:
         for part, target in zip(parts, targets, strict=True):
-            packed = _call(builder, f"llvm.x86.avx512.mask.compress.v{NARROW}f64", part, part, mask)
-            builder.store(packed, _address(builder, target, end, part.type), align=8)
-        return builder.add(end, builder.ctpop(_bits(builder, mask)))
+            packed = call(builder, f"llvm.x86.avx512.mask.compress.v{NARROW}f64", part, part, mask)
+            builder.store(packed, address(builder, target, end, part.type), align=8)
+        return builder.add(end, builder.ctpop(mask_bits(builder, mask)))
     if _HAS_PERMUTES:
         for first in range(0, NARROW, NARROW // words):
             chosen = list(range(first, first + NARROW // words))
-            bits = _bits(builder, _lanes(builder, mask, chosen))
+            bits = mask_bits(builder, _lanes(builder, mask, chosen))
             order = builder.load(builder.gep(_packing_orders(builder.module, words), [_INDEX(0), bits]), align=4)
             for part, target in zip(parts, targets, strict=True):
                 register = builder.bitcast(_lanes(builder, part, chosen), _WORDS)
-                packed = _call(builder, "llvm.x86.avx2.permd", register, order)
-                builder.store(packed, _address(builder, target, end, _WORDS), align=4)
+                packed = call(builder, "llvm.x86.avx2.permd", register, order)
+                builder.store(packed, address(builder, target, end, _WORDS), align=4)
             end = builder.add(end, builder.ctpop(bits))
         return end
     for lane in map(_LANE, range(NARROW)):  # storing every lane is cheaper than mispredicting a branch
@@ -137,7 +137,7 @@ def _append(builder: Any, parts: list[Any], mask: Any, targets: list[Any], end: 
     return end
 
 
-def _bits(builder: Any, mask: Any) -> Any:
+def mask_bits(builder: Any, mask: Any) -> Any:
     return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), _INDEX)
 
 
