@@ -2,7 +2,8 @@
 
 Tightness is the median, over the decisions, of the proved movement towards the cut-off divided by the attained one.
 Time is the processor time of fitting and certifying, for each decision, as a share of one fit by scikit-learn to the
-same encoded rows. The exit status is 1 if a limit is missed. An aim is reported, but cannot fail.
+same encoded rows, both on one thread. A shared machine's speed drifts, so those fits are spread through the job, and
+their time is taken out of it. The exit status is 1 if a limit is missed. An aim is reported, but cannot fail.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,10 +22,13 @@ from threadpoolctl import threadpool_limits
 import verifier
 from benchmarks import datasets
 from benchmarks.datasets import Dataset
+from verifier.numba_cache import load_all
+from verifier.parallel import Progress, single_threaded
 
 MOST_TIME = 0.2
 MOST_GROWTH = 15
 GROWTH_ROWS = 10_000
+BETWEEN_REFITS = 0.3  # seconds
 
 
 def encoded(name: str, train: pd.DataFrame, positive: pd.Series, decisions: pd.DataFrame) -> Dataset:
@@ -81,10 +86,25 @@ def seconds_of(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def certify(data: Dataset, flips: int, cutoff: float) -> tuple[pd.DataFrame, float]:
+class Refits:
+    """Times a fit by scikit-learn whenever it is called, if the job has had enough time since the last."""
+
+    def __init__(self, data: Dataset) -> None:
+        self._fit = partial(LogisticRegression(C=1 / data.ridge, max_iter=1_000).fit, data.X, data.y)
+        self.seconds: list[float] = []
+        self.spent, self._due = 0.0, 0.0
+
+    def __call__(self, *_: int) -> None:
+        if (start := time.process_time()) >= self._due:
+            self.seconds.append(min(seconds_of(self._fit), seconds_of(self._fit)))  # the first finds the caches cold
+            self.spent += time.process_time() - start
+            self._due = time.process_time() + BETWEEN_REFITS
+
+
+def certify(data: Dataset, flips: int, cutoff: float, progress: Progress | None = None) -> tuple[pd.DataFrame, float]:
     start = time.process_time()
     model = verifier.fit(data.X, data.y, model="logistic", ridge=data.ridge)
-    frame = model.certify(data.decisions, verifier.LabelErrors(flips), cutoff=cutoff).to_frame()
+    frame = model.certify(data.decisions, verifier.LabelErrors(flips), cutoff=cutoff, progress=progress).to_frame()
     return frame, time.process_time() - start
 
 
@@ -100,10 +120,8 @@ def report(case: Case, folder: Path, sample: int | None) -> bool:
     data = case.load(folder)
     if sample is not None:
         data = replace(data, decisions=np.random.default_rng(0).permutation(data.decisions)[:sample])
-    estimator = LogisticRegression(C=1 / data.ridge, max_iter=1_000)
-    refits = [seconds_of(lambda: estimator.fit(data.X, data.y)) for _ in range(4)]
-    frame, seconds = certify(data, case.flips, case.cutoff)
-    refit = np.median(refits + [seconds_of(lambda: estimator.fit(data.X, data.y)) for _ in range(4)])
+    frame, seconds = certify(data, case.flips, case.cutoff, refits := Refits(data))
+    seconds, refit = seconds - refits.spent, np.median(refits.seconds)
     robust, fragile, unknown = ((frame.verdict == verdict).mean() for verdict in ("robust", "fragile", "unknown"))
     share = seconds / len(frame) / refit
     met = unknown <= case.most_unknown and robust >= case.least_robust
@@ -113,6 +131,7 @@ def report(case: Case, folder: Path, sample: int | None) -> bool:
     cells += [
         f"{frame.fewest_errors_lower.max() - 1}",
         f"{seconds:.1f}",
+        f"{1000 * refit:.1f}",
         f"{share:.3f}" + ("" if quick else ", missed"),
     ]
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
@@ -150,9 +169,10 @@ def main() -> int:
         "Wanted",
         "Most flips proved safe",
     )
-    print(f"| {' | '.join(titles)} | Seconds | Refits a decision |\n{'|---' * 11}|")
-    with threadpool_limits(1):
-        certify(datasets.dense(200, 2, 2), 3, 0.5)  # loads the compiled code
+    print(f"| {' | '.join(titles)} | Seconds | Refit, ms | Refits a decision |\n{'|---' * 12}|")
+    with threadpool_limits(1), single_threaded():
+        certify(datasets.dense(200, 2, 2), 3, 0.5)
+        load_all()
         met = [report(case, options.data, options.sample) for name, case in CASES.items() if name in options.only]
         met += [report_growth()] if "growth" in options.only else []
     return int(not all(met))

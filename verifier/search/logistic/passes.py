@@ -25,24 +25,24 @@ from verifier.search.logistic.prices import (
     priced_region,
 )
 
-ALLOWANCE = 1.5e11
-"""In multiplications. It is about ten seconds of one core."""
-_NARROWING = 3e10  # of that, for a region that is proved already
+_ALLOWANCE = 1.5e11  # in multiplications: about ten seconds of one core
+_NARROWING = 3e10  # of that, for a region that the energy has proved
 
 _BLOCK = 256
-_LEAST_HARM = 0.8
 _SAMPLED, _WIDEST = 96, 32  # points and sides in a sample: evenly spread by leverage, and those with the most
+_MOST_HARM = 0.8  # the share of it that a pass covers, where one over all points is not afforded
 _TIGHT = 1.1  # bounds that are mostly within this ratio of the first order are left alone
 _WORTH_A_PASS = 0.8  # the sample's intervals must mostly shrink to this share
-_WIDE, _AMPLE = 6.0, 3.5  # a bound beyond the first gets the second as its room
-_ROOM = 1.5  # between the bounds that are expected and the ends that are guessed
-_SCALES = (1.5, 2.2, 3.2)  # of the first order, for a first guess
+_SCALES = (1.5, 2.2, 3.2, 6.0)  # of the first order, for a first guess
+_ROOMS = (1.5, 2.0, 2.6, 3.4)  # between the bounds that are expected and the ends that are guessed
+_WIDE, _AMPLE = 6.0, 1.3  # a bound beyond the first gets so much more room
+_WELL_INSIDE = 0.85  # of its end, for nine tenths of a sample
 _MOST_PASSES = 5
 
 
 class Passes:
     def __init__(self, advance: Advance, share: float = 1) -> None:
-        self._advance, self._allowance, self._narrowing = advance, share * ALLOWANCE, share * _NARROWING
+        self._advance, self._allowance, self._narrowing = advance, share * _ALLOWANCE, share * _NARROWING
         self._earlier: dict[Case, Floats] = {}
 
     def narrow(self, region: Region) -> Region:
@@ -50,11 +50,11 @@ class Passes:
         self._allowance = min(self._allowance, self._narrowing)
         order = _by_leverage(region.case)
         widest, sample = order[: 2 * _WIDEST], _sample_of(order)
-        if not self._affords(region.case, len(_by_harm(region, _LEAST_HARM))) and outliers(region.case).any():
+        if not self._affords(region.case, len(_by_harm(region, _MOST_HARM))) and outliers(region.case).any():
             self._bound(region, widest, usual=1)
             return narrowed_by_energy(_inside(region))
         for _ in range(_MOST_PASSES):
-            slots = _by_harm(region, 1.0 if self._affords(region.case, 2 * len(order)) else _LEAST_HARM)
+            slots = _by_harm(region, 1.0 if self._affords(region.case, 2 * len(order)) else _MOST_HARM)
             if not self._affords(region.case, len(slots)):
                 break
             first_order = self._bound(region, sample, usual=1)
@@ -79,24 +79,37 @@ class Passes:
         order = _by_leverage(case)
         if not self._affords(case, 3 * len(order)) or (ends := self._first_guess(case, order)) is None:
             return None
-        for guess in range(_MOST_PASSES):
-            region = priced_region(case, ends)
+        bound_by_some_energy(first := priced_region(case, ends))
+        self._bound(first, order, usual=0)
+        region = first if first.proved else self._roomy(first, _sample_of(order), widest)
+        for _ in range(_MOST_PASSES):
+            if region is None:
+                break
             bound_by_some_energy(region)
-            if guess:
-                self._bound(region, sample := _sample_of(order), usual=0, aim=True)
-                if not np.mean(region.reach_upper.flat[sample] < region.ends.flat[sample]) > 0.8:
-                    break
-            wanted = order[(region.reach_upper >= region.ends).flat[order]] if guess else order
-            self._bound(region, wanted, usual=int(guess == 0), aim=guess > 0)
+            outside = order[(region.reach_upper >= region.ends).flat[order]]
+            if not self._affords(case, len(outside)):
+                break
+            self._bound(region, outside, usual=0, aim=True)
             if region.proved:
+                self._narrowing = self._allowance  # a guess has much room to give up
                 return narrowed_by_energy(_inside(region))
-            # One point outside wastes a pass. Wide bounds are the ones that keep growing, so they get the most room.
-            reach = np.where(np.isfinite(region.reach_upper), region.reach_upper, region.ends)
-            ample = np.minimum(_AMPLE * reach, np.maximum(widest, _ROOM * reach))
-            if guess:
-                ends = np.where(region.reach_upper < region.ends, region.ends, ample)
-            else:
-                ends = np.where(reach > np.minimum(_WIDE, ends), ample, np.maximum(_ROOM * reach, ends / 2))
+            region = priced_region(
+                case, np.where(region.reach_upper < region.ends, region.ends, _ROOMS[0] * _reach(region))
+            )
+        return None
+
+    def _roomy(self, first: Region, sample: Indices, widest: Floats | float) -> Region | None:
+        """Around the bounds in a first guess, with the least room that a sample stays well inside.
+
+        One point outside wastes a pass. Wide bounds are the ones that keep growing, so they get the most room.
+        """
+        reach = _reach(first)
+        for room in _ROOMS:
+            ample = np.minimum(_AMPLE * room * reach, np.maximum(widest, room * reach))
+            ends = np.where(reach > np.minimum(_WIDE, first.ends), ample, np.maximum(room * reach, first.ends / 2))
+            self._bound(region := priced_region(first.case, ends), sample, usual=2)
+            if np.mean(region.reach_upper.flat[sample] < _WELL_INSIDE * region.ends.flat[sample]) > 0.9:
+                return region
         return None
 
     def _first_guess(self, case: Case, order: Indices) -> Floats | None:
@@ -111,7 +124,7 @@ class Passes:
         for scale in _SCALES:
             region = priced_region(case, scale * shape)
             self._bound(region, sample, usual=3)
-            if np.mean(_ROOM * region.reach_upper.flat[sample] < region.ends.flat[sample]) > 0.6:
+            if np.mean(_ROOMS[0] * region.reach_upper.flat[sample] < region.ends.flat[sample]) > 0.6:
                 return region.ends
         return None
 
@@ -139,6 +152,10 @@ def cost_of_attempt(case: Case) -> float:
     """For one query, in multiplications or what takes as long."""
     count, width = case.points.rows.shape
     return float(case.points.grams.products + 120 * count + width**3 / 4)
+
+
+def _reach(region: Region) -> Floats:
+    return np.where(np.isfinite(region.reach_upper), region.reach_upper, region.ends)
 
 
 def _inside(region: Region) -> Region:

@@ -76,11 +76,12 @@ def _priced(region: Region) -> Region:
 def region_by_energy(case: Case, like: Region | None = None) -> Region | None:
     """A region that its own ellipsoid confirms, with the lowest cap on prices that gives one.
 
-    `like` is such a region for a similar case, and gives the first guess.
+    `like` is such a region for a similar case, with as many flips or more. It gives the cap and the first guess.
     """
     if like is not None and like.ellipsoid is not None:
+        share = (case.flips.budget + len(case.flipped)) / max(1, like.case.flips.budget)
         capped = like.ellipsoid.prices[like.ellipsoid.prices < like.ends]
-        if (region := _grow(case, like.ends, capped.min(initial=np.inf))) is not None:
+        if (region := _grow(case, like.ends * min(1, share), capped.min(initial=np.inf))) is not None:
             return region
     lengths = np.sqrt(leverages(case))[:, None]
     unit = case.flips.heaviest * lengths

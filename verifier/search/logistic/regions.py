@@ -5,7 +5,7 @@ import numpy as np
 from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.logistic.attempts import Attempts
 from verifier.core.logistic.cover import Cover
-from verifier.core.logistic.region import Case
+from verifier.core.logistic.region import Case, Region
 from verifier.parallel import Advance
 from verifier.search.logistic.first_order import first_order_gains
 from verifier.search.logistic.multipliers import tighten
@@ -25,11 +25,16 @@ class RegionSearch:
 
     def __init__(self) -> None:
         self._sharpened: set[int] = set()
+        self._first: Region | None = None
+        """That of the first cover, which is for the largest budget."""
+        self._is_established = False
 
     def establish(self, cover: Cover) -> Cover:
         for case in cover.cases:
-            if case is not None and (region := region_by_energy(case)) is not None:
+            if case is not None and (region := region_by_energy(case, self._first)) is not None:
                 cover.adopt(region)
+        if not self._is_established:
+            self._first, self._is_established = cover.regions[0], True
         return cover
 
     def sharpen(self, cover: Cover, advance: Advance) -> Cover | None:
