@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 import verifier
+from verifier.numba_cache import load_all
 
 ROWS_A_GROUP, DECISIONS, MOST_GROWTH = 5, 20, 20
 
@@ -45,7 +46,8 @@ def measure(groups: int, ridge: int, *, absorbs: bool, shown: bool = True) -> li
 
 
 def main() -> int:
-    measure(20, 0, absorbs=True, shown=False)  # loads the compiled code
+    measure(20, 0, absorbs=True, shown=False)
+    load_all()
     print("| Groups | Rows | Fit | Two wrong labels | Two spurious rows |\n|---|---|---|---|---|")
     few, many = (sum(measure(groups, 0, absorbs=True)) for groups in (5_000, 50_000))
     with_columns = [measure(1_000, ridge, absorbs=False) for ridge in (0, 1)]

@@ -16,6 +16,7 @@ import pandas as pd
 
 import verifier
 from benchmarks import datasets
+from verifier.numba_cache import load_all
 
 Found = TypeVar("Found")
 Row = dict[str, Any]
@@ -103,8 +104,9 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--model", choices=["ridge", "logistic"], default="ridge", help="only ridge has targets")
     arguments = parser.parse_args()
-    warm = datasets.dense(2000, 3, 200)  # loads the compiled searches
+    warm = datasets.dense(2000, 3, 200)
     verifier.fit(warm.X, warm.y).together(warm.decisions, verifier.LabelErrors(20))
+    load_all()
     asked = arguments.data, arguments.model
     tables = pd.DataFrame(counts(*asked)), pd.DataFrame([*texas(*asked), *wisconsin(*asked)])
     print(*(table.to_string(index=False) for table in tables), sep="\n\n")

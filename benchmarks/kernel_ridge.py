@@ -20,6 +20,7 @@ import verifier
 from benchmarks.datasets import Floats
 from verifier.certificate.check import Certificate
 from verifier.certificate.checker.kernel import MAX_POINTS
+from verifier.numba_cache import load_all
 
 TARGET = 5.0
 ROWS, DECISIONS, CERTIFIED = 5_000, 1_000, 20
@@ -75,7 +76,8 @@ def main() -> int:
     if options.certificate:
         certificate(*list(cases(options.data))[-1])
         return 0
-    verifier.fit([0, 1], [0, 1], model="kernel-ridge").certify([0], verifier.LabelErrors(1))  # loads the compiled code
+    verifier.fit([0, 1], [0, 1], model="kernel-ridge").certify([0], verifier.LabelErrors(1))
+    load_all()
     print("| Data | scikit-learn | verifier | Ratio | Exact counts | Scores differ by |\n|---|---|---|---|---|---|")
     met = [compare(*case) for case in cases(options.data)]
     print(f"At most {TARGET:g} times scikit-learn's processor time: {'met' if all(met) else 'MISSED'}")

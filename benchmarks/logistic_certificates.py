@@ -20,6 +20,7 @@ import verifier
 from benchmarks import datasets
 from benchmarks.logistic import CASES, Case, certify
 from verifier.certificate.check import Certificate
+from verifier.numba_cache import load_all
 
 LEAST_VOUCHED = 0.9
 TITLES = ("Data", "Flips", "Decisions", "Robust", "Fragile", "Brackets", "Certify", "Write", "Check", "Proofs in kB")
@@ -62,7 +63,8 @@ def main() -> int:
     options = parser.parse_args()
     print(f"| {' | '.join(TITLES)} |\n{'|---' * len(TITLES)}|")
     with threadpool_limits(1):
-        certify(datasets.dense(200, 2, 2), 3, 0.5)  # loads the compiled code
+        certify(datasets.dense(200, 2, 2), 3, 0.5)
+        load_all()
         met = [report(case, options.data, options.sample) for name, case in CASES.items() if name in options.only]
     return int(not all(met))
 

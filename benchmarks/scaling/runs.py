@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.scaling.files import Sizes
 from benchmarks.scaling.jobs import JOBS, Job
 from verifier.cli import app
+from verifier.numba_cache import load_all
 
 _PER_MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10
 
@@ -45,6 +46,7 @@ class Runner:
             with chdir(self._files(job, tiny := replace(job.base, rows=200, decisions=4))):
                 for command in (*job.before, job.command):
                     run(command, tiny)
+            load_all()
             gc.freeze()  # a collection in the fork would copy every page
         with chdir(self._files(job, sizes)):
             for command in job.before:

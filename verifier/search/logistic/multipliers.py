@@ -22,7 +22,7 @@ _CLIMBS = (1.15, 1.15, 1.6), (1.4, 1.25, 1.5), (1.8, 1.5, 2.0), (3.0, 3.0, 3.0),
 """After each failure: factors for the rate, for the level as a price, and for that least price."""
 _NEGLIGIBLE = 0.3  # of the first-order bound
 _FIRST_STEPS, _FINEST_STEP = (0.37, 0.26), 0.02  # in the logarithms of the rate and of the price
-_HOPE = 4.0  # so many steps may yet come off the logarithm of what a bound has above the first order
+_HOPE = 4.0  # what a bound has above the first order may yet shrink by so many of the longer step
 
 
 class _Guide:
