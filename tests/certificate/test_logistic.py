@@ -164,7 +164,7 @@ def test_a_region_that_is_slow_to_confirm_is_used_only_where_a_quick_one_falls_s
     rng = np.random.default_rng(1)
     X = pd.DataFrame({name: rng.choice(list("abcd"), 600, p=[0.5, 0.3, 0.15, 0.05]) for name in "uv"})
     model = verifier.fit(X, rng.random(600) < np.where(X["u"] == "a", 0.1, 0.6), model="logistic")
-    monkeypatch.setattr("verifier.search.logistic.regions.region_by_energy", lambda case: None)
+    monkeypatch.setattr("verifier.search.logistic.regions.region_by_energy", lambda *_: None)
     monkeypatch.setattr("verifier.certificate.logistic_proofs.MOST_DATASETS", 1)
     monkeypatch.setattr(logistic_regions, "ALLOWANCE", 0)
 
