@@ -119,6 +119,15 @@ def test_flips_that_separate_the_classes_are_named(rows):
     assert len(model.certify(X[:1], verifier.LabelErrors(2)).witness(0)) == 2
 
 
+@pytest.mark.parametrize(("direction", "ones"), [("demote", (17, 20)), ("promote", (20, 23))])
+def test_each_side_has_its_own_bound(direction, ones):
+    model = verifier.fit(np.ones(100), np.arange(100) < 20, model="logistic", ridge=0, intercept=False)
+    row = model.certify([[1]], verifier.LabelErrors(3, direction=direction), arithmetic="interval").to_frame().iloc[0]
+    lowest, highest = (np.log(count / (100 - count)) for count in ones)
+    assert lowest - 0.05 < row.lower <= lowest
+    assert highest <= row.upper < highest + 0.05
+
+
 def test_a_tie_is_never_decided():
     model = verifier.fit(np.ones(6), [1, 1, 1, 1, 0, 0], model="logistic", ridge=0, intercept=False)
     on_the_edge = model.certify([[1]], verifier.LabelErrors(1), cutoff="2/3").to_frame().iloc[0]

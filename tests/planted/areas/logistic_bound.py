@@ -16,11 +16,11 @@ CASES = WHOLE + "each_allowed_subset_has_a_case_with_the_budget_that_is_left"
 LINES = STEPS + "the_few_lines_that_are_kept_are_as_high_as_all"
 BLOCKS = "logistic/test_blocks.py::test_"
 SORT, ATTEMPT = BLOCKS + "the_greedy_choice_equals_a_sort", BLOCKS + "an_attempt_is_the_bound_of_its_own_terms"
-REAL = "logistic/test_solver.py::test_the_attained_ends_are_those_of_scikit_learn"
+SIDES = "logistic/test_solver.py::test_each_side_has_its_own_bound"
 
 _LISTED = [
     ("G1 One copy of a point flips at a time", "points", "self.budget * heaviest", "heaviest", GAINS),
-    ("G2 A fall has the vector of a rise", "solver", "np.tile([FALL, RISE], len", "np.tile([RISE, RISE], len", REAL),
+    ("G2 A fall has the vector of a rise", "solver", "np.tile([FALL, RISE], len", "np.tile([RISE, RISE], len", SIDES),
     ("G3 A fall has the curve of a rise", "cells", "[:, None] * SIGNS", "[:, None] * SIGNS**2", CELLS),
     ("G4 The secant slope is least at the far end", "cells", "max(m_near, m_far)", "m_far", CELLS),
     ("G4 The secant slope never grows", "cells", " - drop * (1 + PAD)", "", CELLS),
