@@ -13,7 +13,7 @@ from typing import Any
 
 from verifier.core.verdict import VERDICTS
 from verifier.exceptions import InputError
-from verifier.tables.source import MAX_FILE_BYTES
+from verifier.tables.documents import read_document
 from verifier.tables.text import quote
 
 Record = Mapping[str, Any]
@@ -44,20 +44,9 @@ class Run:
         """From the JSON output of a command that gives verdicts."""
         remedy = "Give the JSON that certify, coefficients, gap or contrast wrote with --output FILE.json."
         try:
-            if path.stat().st_size > MAX_FILE_BYTES:
-                raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 30} GB, the limit. Compare it in parts.")
-            document = json.loads(path.read_bytes(), parse_constant=_finite, parse_float=_finite)
-        except OSError as error:
-            raise InputError(f"{path} cannot be read: {error.strerror or error}. Check the path.") from None
-        except InputError:
-            raise
-        except json.JSONDecodeError as error:
-            place = f"line {error.lineno:,}, column {error.colno:,}"
-            raise InputError(f"{path} is not JSON, or is cut short, at {place}. {remedy}") from None
+            document = read_document(path, _finite, remedy)
         except ArithmeticError as error:
             raise InputError(f"{path} has {quote(str(error))}, which is not a finite number. {remedy}") from None
-        except (ValueError, RecursionError):
-            raise InputError(f"{path} is not JSON. {remedy}") from None
         top = document if isinstance(document, dict) else {}
         settings, listed = top.get("settings"), top.get("decisions")
         if not (isinstance(settings, dict) and isinstance(listed, list)):

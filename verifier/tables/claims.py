@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -21,8 +20,9 @@ from verifier.core.arithmetic.exact import decimal_of, nearest_float
 from verifier.core.bounds import NEVER
 from verifier.exceptions import InputError
 from verifier.tables.categories import plain_number, value_text
+from verifier.tables.documents import read_document
 from verifier.tables.reading import read_table
-from verifier.tables.source import MAX_FILE_BYTES, ReadOptions
+from verifier.tables.source import ReadOptions
 from verifier.tables.spelling import Spelling
 from verifier.tables.table import Table
 from verifier.tables.text import fold, listing, quote
@@ -115,18 +115,7 @@ def _cells(table: Table, title: str, holds_numbers: bool) -> list[object]:
 
 def _from_json(path: Path, id_column: str | None) -> Claims:
     remedy = "Give a list of records, or the JSON that certify or coefficients wrote."
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 30} GB, the limit. Judge it in parts.")
-        document = json.loads(path.read_bytes(), parse_float=str, parse_constant=str)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror or error}. Check the path.") from None
-    except InputError:
-        raise
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: this is not JSON ({error.msg}). {remedy}") from None
-    except (ValueError, RecursionError):
-        raise InputError(f"{path} is not JSON, or is cut short. {remedy}") from None
+    document = read_document(path, str, remedy)
     top = document if isinstance(document, dict) else {"decisions": document}
     records, settings = top.get("decisions"), top.get("settings")
     if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
