@@ -65,10 +65,12 @@ class Kernel:
                 COMPILING.clear()
 
 
-def load_all() -> None:
-    """Of every module imported so far, so that no later call waits for it."""
-    for kernel in _ALL:
-        assert kernel.dispatcher.signatures
+def load_all(family: str = "") -> list[Any]:
+    """The kernels of the modules imported so far that have this word in their names.
+
+    Call it before threads share a long task: Ctrl-C cannot stop a compilation in any thread but the main one.
+    """
+    return [kernel.dispatcher for kernel in _ALL if family in kernel.py_func.__module__]
 
 
 class _CacheFiles:

@@ -7,6 +7,7 @@ import numba
 import pytest
 
 from verifier.core.compiled import compiled
+from verifier.core.lanes import compiled_part
 from verifier.numba_cache import COMPILING
 
 
@@ -75,3 +76,8 @@ def test_a_change_to_a_function_in_another_file_reaches_its_caller(tmp_path, mon
         outer = importlib.import_module("the_caller").outer
         assert (outer(7), len(outer.dispatcher.stats.cache_hits)) == (7 * factor, hits)
         del sys.modules["the_caller"], sys.modules["the_callee"]
+
+
+def test_a_part_keeps_strict_arithmetic_whoever_calls_it_first():
+    part = compiled_part(lambda x: (x + 2.0**53) - 2.0**53)
+    assert numba.njit(fastmath=True)(lambda x: 2 * part(x))(0.25) == 0

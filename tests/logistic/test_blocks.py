@@ -9,7 +9,7 @@ import pytest
 from scipy.special import expit
 
 from tests.logistic.regions import case_of
-from verifier import LabelErrors
+from verifier import LabelErrors, fit
 from verifier.core.logistic.attempts import Attempts
 from verifier.core.logistic.design import CHUNK, Design
 from verifier.core.logistic.gradients import LEVELS, approx_gradients
@@ -115,6 +115,17 @@ def test_a_query_does_not_depend_on_the_others_in_its_block():
     alone = [attempts.attempt(np.array([line]), multipliers[[line]])[0] for line in range(20)]
     assert np.isfinite(together).sum() > 8
     assert together == pytest.approx(alone, rel=1e-12)
+
+
+def test_queries_go_in_parts_where_the_groups_are_many(monkeypatch):
+    random = np.random.default_rng(0)
+    X, groups = random.normal(size=(300, 2)), np.arange(300) // 3
+    y = random.random(300) < expit(X[:, 0])
+    errors = LabelErrors(5, groups=groups, group_budgets={group: 1 + group % 2 for group in range(90)})
+    whole = fit(X, y, model="logistic").certify(X[:70], errors).to_frame()
+    monkeypatch.setattr("verifier.core.logistic.largest._MOST_KEYS", 1)
+    assert whole.verdict.nunique() > 1
+    assert fit(X, y, model="logistic").certify(X[:70], errors).to_frame().equals(whole)
 
 
 def test_a_processor_without_wide_vectors_or_fused_products_gives_the_same_answers(pytestconfig, tmp_path):

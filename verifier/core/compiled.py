@@ -35,4 +35,4 @@ compiled_inner = partial(compiled, allocates=False)
 def compiled_for_floats(arguments: Callable[[Any], tuple[Any, ...]]) -> Callable[[Function], Function]:
     """As `compiled_inner`, for the argument types that go with float64 and for those that go with float32."""
     signatures = [arguments(numba.float64), arguments(numba.float32)]
-    return partial(cached, partial(numba.njit, signatures, nogil=True, error_model="numpy", _nrt=False))
+    return partial(cached, partial(numba.njit, signatures, nogil=True, error_model="numpy", fastmath=False, _nrt=False))

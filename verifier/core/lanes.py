@@ -7,7 +7,7 @@ Each lane is rounded as a single float would be, and no lane depends on another.
 import math
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -26,8 +26,12 @@ _CACHE_LINE = 64  # bytes
 
 
 def compiled_part(function: Function) -> Function:
-    """For a function that only compiled code calls. It takes its caller's types, and cannot make arrays."""
-    return numba.njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True)(function)  # type: ignore[no-any-return]
+    """For a function that only compiled code calls. It takes its caller's types, and cannot make arrays.
+
+    Its arithmetic is strict. Unless that is said, Numba gives it the liberties of its first caller.
+    """
+    strict = numba.njit(error_model="numpy", fastmath=False, _nrt=False, no_cpython_wrapper=True)
+    return cast(Function, strict(function))
 
 
 def record(kind: type, *fields: Any) -> Any:

@@ -49,7 +49,7 @@ ERRORS = [
         OF_REFITS,
     ),
     Planted("F6: any row may flip", FLIPS, "is_row & self.quota.eligible[rows]", "is_row", OF_REFITS),
-    Planted("F6: a group has no budget", FLIPS, ".sum(axis=1) <= cap", ".sum(axis=1) >= 0", OF_REFITS),
+    Planted("F6: a group has no budget", FLIPS, "counts > caps[", "counts > 9 + caps[", OF_REFITS),
     Planted("F6: a row may flip twice", FLIPS, "each_once & ", "", OF_REFITS),
     Planted("F6: a flip has no weight", REFITS, "sets, self.flips.pulls)", "sets, self.flips.steps)", OF_REFITS),
     Planted("F6: no leverage is lost", GRADIENTS, "place) + total)", "place))", OF_REFITS),

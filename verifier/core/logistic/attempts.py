@@ -61,6 +61,7 @@ class Attempts:
         usable: Mask = (np.abs(multipliers) <= LIMIT).all(axis=1) & (multipliers[:, 0] >= FLOOR)
         multipliers = np.where(usable[:, None], multipliers, 1.0)
         step = LANES * max(1, _MOST_CELLS // (LANES * max(1, self.vectors.shape[1]) ** 2 // 2))
+        step = min(step, self.region.case.flips.by_slot.most_queries)
         parts = (slice(start, start + step) for start in range(0, max(1, len(queries)), step))
         found = [self._totals_and_spare(queries[part], multipliers[part]) for part in parts]
         totals, spare = map(np.concatenate, zip(*found, strict=True))

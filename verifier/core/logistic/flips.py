@@ -37,8 +37,10 @@ class Flips:
         each_once = ((ordered[:, 1:] != ordered[:, :-1]) | (ordered[:, 1:] == NO_ROW)).all(axis=1)
         eligible = ((is_row & self.quota.eligible[rows]) | (sets == NO_ROW)).all(axis=1)
         allowed = each_once & eligible & (sizes_of(sets) <= self.quota.budget)
-        for group, cap in enumerate(self.allowed.caps.values()):
-            allowed &= (is_row & (self.allowed.group_of[rows] == group)).sum(axis=1) <= cap
+        caps = np.array([*(min(cap, len(self.steps)) for cap in self.allowed.caps.values()), len(self.steps)])
+        pairs = np.nonzero(is_row)[0] * len(caps) + self.allowed.group_of[sets[is_row]]
+        pairs, counts = np.unique(pairs, return_counts=True)
+        allowed[pairs[counts > caps[pairs % len(caps)]] // len(caps)] = False
         return np.asarray(allowed)
 
     def by_merged_row(self, sets: Indices, values: Floats) -> csr_array:

@@ -18,6 +18,7 @@ from verifier.core.arithmetic.numbers import Floats, Indices
 from verifier.core.compiled import array, compiled
 from verifier.core.lanes import LANES, aligned, bits, compiled_part, lanes_of, lowest_lane, read, record, writable
 
+_MOST_KEYS = 1 << 21
 _ONE = np.uint64(1)  # an unsigned index is spared the test for a negative one
 
 
@@ -29,7 +30,7 @@ class Shortlists(NamedTuple):
     least: Floats
     """Block, list and lane: the gain to beat."""
     layout: Indices
-    """For each list: its start, its cap, and its room, which is a power of two."""
+    """For each list: its start, its cap, and its room, which is a power of two. The caps rise."""
 
 
 class Offers(NamedTuple):
@@ -73,7 +74,10 @@ class Greedy:
         kept = np.flatnonzero(limits[groups] > 0)
         kept = kept[np.argsort(lines[kept], kind="stable")]
         owners, lists = np.unique(np.where(limits[groups] < budget, groups, -1)[kept], return_inverse=True)
-        self._caps = np.append(limits, budget)[owners]
+        by_cap = np.argsort(np.append(limits, budget)[owners], kind="stable")
+        self._caps, lists = np.append(limits, budget)[owners[by_cap]], np.argsort(by_cap)[lists]
+        self.most_queries = 2 * LANES * max(1, _MOST_KEYS // (2 * LANES * int((4 * self._caps + 10).sum() + 1)))
+        """Whose lists should be held at once. It is a multiple of the lanes."""
         starts = np.searchsorted(lines[kept], np.arange(0, total + chunk, chunk))
         firsts = np.zeros(len(kept), dtype=np.int64) if tags is None else tags[kept]
         listed = np.column_stack([lines[kept] % chunk, lists, np.minimum(copies[kept], budget), firsts])
@@ -113,8 +117,12 @@ class Greedy:
     def _keys(self, lists: Shortlists, queries: int, most: int) -> Indices:
         blocks, lanes, places = lists.keys.shape
         keys = lists.keys.reshape(blocks * lanes, places)[:queries]
-        taken = [np.sort(keys[:, start : start + room])[:, -cap:] for start, cap, room in lists.layout.tolist()]
-        return np.sort(np.hstack([np.zeros((queries, most), dtype=np.int64), *taken]))[:, ::-1][:, :most].copy()
+        taken = [np.zeros((queries, most), dtype=np.int64)]
+        _, firsts, counts = np.unique(lists.layout[:, 1], return_index=True, return_counts=True)
+        for (start, cap, room), count in zip(lists.layout[firsts].tolist(), counts.tolist(), strict=True):
+            alike = keys[:, start : start + count * room].reshape(queries, count, room)
+            taken.append(np.sort(alike)[:, :, -cap:].reshape(queries, count * cap))
+        return np.sort(np.hstack(taken))[:, ::-1][:, :most].copy()
 
 
 @compiled_part

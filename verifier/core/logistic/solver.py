@@ -24,6 +24,7 @@ from verifier.core.logistic.turns import Turns
 from verifier.core.queries import Queries
 from verifier.core.rules import FALL, RISE, Rule
 from verifier.core.solver import End, Method, Solver
+from verifier.numba_cache import load_all
 from verifier.parallel import Advance, for_fixed_blocks
 
 _BLOCK_WORK = 320_000_000  # decisions × rows × (columns + 40): about half a second
@@ -134,6 +135,8 @@ class LogisticSolver(Solver):
     def _bound_and_search(self, asked: Asked, lines: Indices, advance: Advance) -> None:
         """Every decision gets the quick search and the quick bound. Only open ones get more."""
         bounds, search = asked.bounds, self._search
+        if len(lines) > self._block_size:
+            load_all("logistic")
 
         def first(block: Indices) -> None:
             self._reach(asked, np.tile(block, 2), np.repeat([FALL, RISE], len(block)), thorough=False)

@@ -35,10 +35,14 @@ class Chooser:
 
     def choose(self, design: Design, vectors: Floats, count: int, most: int) -> Indices:
         """For so many vectors, given as blocks: the allowed set of at most `most` rows that gains most, best first."""
-        most = min(most, self.budget)
-        lists = self._greedy.shortlists(count, vectors.dtype, most)
-        _offer_all(design, self._greedy.offers, vectors, aligned((CHUNK, vectors.shape[2]), vectors.dtype), lists)
-        return np.asarray(self._rows[self._greedy.tags(lists, count, most)])
+        most, greedy, lanes = min(most, self.budget), self._greedy, vectors.shape[2]
+        chosen, products = np.empty((count, most), dtype=np.int64), aligned((CHUNK, lanes), vectors.dtype)
+        for start in range(0, count, greedy.most_queries):
+            part = chosen[start : start + greedy.most_queries]
+            lists = greedy.shortlists(len(part), vectors.dtype, most)
+            _offer_all(design, greedy.offers, vectors[start // lanes :][: len(lists.keys)], products, lists)
+            part[:] = self._rows[greedy.tags(lists, len(part), most)]
+        return chosen
 
 
 @compiled_for_floats(

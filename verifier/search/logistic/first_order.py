@@ -44,10 +44,15 @@ class Hazards:
 
 def _gains_and_moments(case: Case, weights: Floats, directions: Floats) -> tuple[Floats, Floats]:
     design, greedy, count = case.points.grams.design, case.flips.by_point, len(directions)
-    lists = greedy.shortlists(count)
-    moments = np.zeros((len(lists.keys), 3, LANES))
-    _pass_over_points(design, greedy.offers, weights, design.blocks(directions), moments, lists)
-    return greedy.gains(lists, count), from_blocks(moments, count).T
+    gains, blocks = np.empty((count, greedy.budget)), design.blocks(directions)
+    moments = np.zeros((len(blocks), 3, LANES))
+    for start in range(0, count, greedy.most_queries):
+        part = gains[start : start + greedy.most_queries]
+        lists = greedy.shortlists(len(part))
+        own = slice(start // LANES, start // LANES + len(lists.keys))
+        _pass_over_points(design, greedy.offers, weights, blocks[own], moments[own], lists)
+        part[:] = greedy.gains(lists, len(part))
+    return gains, from_blocks(moments, count).T
 
 
 @compiled(

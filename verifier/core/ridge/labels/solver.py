@@ -20,6 +20,7 @@ from verifier.core.ridge.labels.witness import Candidate, Pair, candidates, has_
 from verifier.core.ridge.scores import Scores
 from verifier.core.rules import Rule
 from verifier.core.solver import End, Fit, Method, Solver
+from verifier.numba_cache import load_all
 from verifier.parallel import Advance, for_each_block
 
 
@@ -102,6 +103,7 @@ class LabelSolver(PairSolver):
             settled[block] = engine.enclose(queries[block], rule, bounds[block])
             return int(settled[block].sum()) if self.method.arithmetic == "auto" else block.stop - block.start
 
+        load_all("ridge")
         for_each_block(work, len(queries), engine.block_size, advance)
         return settled
 
