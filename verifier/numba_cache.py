@@ -2,9 +2,10 @@
 
 import hashlib
 import inspect
+import signal
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property, update_wrapper
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,8 @@ class Kernel:
         if "_loaded" not in vars(self):
             from numba.core.compiler_lock import global_compiler_lock
 
-            with global_compiler_lock:  # any other lock could deadlock, since kernels load those that they call
+            # Any other lock could deadlock, since kernels load those that they call.
+            with _keeping_interrupts(), global_compiler_lock:
                 self._loaded = vars(self).get("_loaded") or self._load()
         return self._loaded
 
@@ -63,6 +65,29 @@ class Kernel:
         finally:
             if is_outermost:
                 COMPILING.clear()
+
+
+@contextmanager
+def _keeping_interrupts() -> Iterator[None]:
+    """LLVM's callbacks and destructors would swallow Ctrl-C, so it is raised at the end. A compilation gets it too."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    pressed = threading.Event()
+
+    def handle(*_: object) -> None:
+        pressed.set()
+        if COMPILING.is_set():
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, handle)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if pressed.is_set():
+            raise KeyboardInterrupt
 
 
 def load_all(family: str = "") -> list[Any]:

@@ -1,6 +1,8 @@
 """A damaged or stale cache costs one more compilation, and nothing else."""
 
+import contextlib
 import importlib
+import signal
 import sys
 
 import numba
@@ -8,7 +10,7 @@ import pytest
 
 from verifier.core.compiled import compiled
 from verifier.core.lanes import compiled_part
-from verifier.numba_cache import COMPILING
+from verifier.numba_cache import COMPILING, Kernel
 
 
 def triple(x):
@@ -81,3 +83,18 @@ def test_a_change_to_a_function_in_another_file_reaches_its_caller(tmp_path, mon
 def test_a_part_keeps_strict_arithmetic_whoever_calls_it_first():
     part = compiled_part(lambda x: (x + 2.0**53) - 2.0**53)
     assert numba.njit(fastmath=True)(lambda x: 2 * part(x))(0.25) == 0
+
+
+def test_an_interrupt_that_the_compiler_swallows_is_still_raised():
+    def compiler(**_):
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        return lambda function: function
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            Kernel(compiler, triple)(1)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)

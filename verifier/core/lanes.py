@@ -13,11 +13,12 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
-from verifier.core.arithmetic.numbers import Floats
 from verifier.core.compiled import Function
 from verifier.core.simd import Vector, address, call, mask_bits, repeated
+
+Floats = NDArray[np.float64]
 
 LANES = 16
 """Of float64. A vector of float32 has twice as many."""

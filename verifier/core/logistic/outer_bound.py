@@ -25,11 +25,14 @@ class BoundSearch(Protocol):
     def establish(self, cover: Cover) -> Cover:
         """This cover or another for the same errors, with the regions that are found quickly."""
 
-    def sharpen(self, cover: Cover, advance: Advance) -> Cover | None:
+    def sharpen(self, cover: Cover, advance: Advance, *, ample: bool) -> Cover | None:
         """The same, with regions that are narrower or were missing. None if further work is not worth its cost."""
 
-    def tighten(self, attempts: Attempts, like: Attempts | None) -> None:
-        """Make attempts, and work hardest where a target is within reach. `like` has those of another case."""
+    def tighten(self, attempts: Attempts, like: Attempts | None, *, patient: bool) -> None:
+        """Make attempts, and work hardest where a target is within reach. `like` has those of another case.
+
+        It is `patient` where the queries are so few that time hardly matters.
+        """
 
     def approx_safe(self, cover: Cover, vectors: Floats, margins: Floats) -> Indices:
         """The most flips for which a bound might keep each x·v below its margin."""
@@ -70,7 +73,7 @@ class OuterBound:
                 self._keep(cover, self._search.establish(cover))
             return self._covers[budget]
 
-    def reach(self, vectors: Floats, margins: Floats, *, hard: bool = True) -> Reach:  # G14
+    def reach(self, vectors: Floats, margins: Floats, *, hard: bool = True, patient: bool = True) -> Reach:  # G14
         """By the largest budget. `margins` has lower bounds on how far each x·θ̃ may rise.
 
         A margin is infinite where it is of no interest, and those queries are spared the cost of cases. Unless the
@@ -81,10 +84,14 @@ class OuterBound:
         targets = np.where(hard, margins, -np.inf)
         parts = [(top, wanted), (self._unsplit, ~wanted)] if self._unsplit else [(top, wanted | ~wanted)]
         for cover, lines in parts:
-            movement[lines], safe[lines] = self._rise_within(cover, vectors[lines], margins[lines], targets[lines])
+            movement[lines], safe[lines] = self._rise_within(
+                cover, vectors[lines], margins[lines], targets[lines], patient
+            )
         return Reach(movement, np.where(safe >= self.ladder[0], self._allowed.budget, safe) * wanted)
 
-    def safe_budgets(self, vectors: Floats, margins: Floats, known: Indices, most: Indices) -> Indices:  # G14
+    def safe_budgets(
+        self, vectors: Floats, margins: Floats, known: Indices, most: Indices, *, patient: bool = True
+    ) -> Indices:  # G14
         """By the smaller budgets: flips that keep each rise below its margin, where more than `known` may be safe.
 
         No work goes into proving more than `most`.
@@ -96,34 +103,35 @@ class OuterBound:
             gains = (safe[lines] < np.minimum(budget, hoped - hoped // 8)) & (hoped > budget // 2)
             if len(gaining := lines[gains]):
                 targets = np.where(hoped[gains] >= budget, margins[gaining], -np.inf)
-                found = self._rise_within(self.cover(budget), vectors[gaining], margins[gaining], targets)[1]
+                found = self._rise_within(self.cover(budget), vectors[gaining], margins[gaining], targets, patient)[1]
                 safe[gaining] = np.maximum(safe[gaining], found)
         return safe
 
     def attempts(self, vectors: Floats, margins: Floats, budget: int) -> list[Attempts | None]:
         """The proofs behind the rises of `reach`, for a budget of the ladder: one for each subset of its cover."""
-        return self._attempts(self.cover(budget), vectors, margins)
+        return self._attempts(self.cover(budget), vectors, margins, patient=False)
 
-    def _attempts(self, cover: Cover, vectors: Floats, margins: Floats) -> list[Attempts | None]:
+    def _attempts(self, cover: Cover, vectors: Floats, margins: Floats, *, patient: bool) -> list[Attempts | None]:
         found: list[Attempts | None] = []
         targets = margins
         for region in cover.regions:
             found.append(attempts := None if region is None else cover.attempts(region, vectors, targets))
             if attempts is not None:
-                self._search.tighten(attempts, found[0] if len(found) > 1 else None)
+                self._search.tighten(attempts, found[0] if len(found) > 1 else None, patient=patient)
                 # A margin that is missed in one case is not worth hard work in the others.
                 targets = np.where(attempts.sums_upper[:, -1] < margins, targets, -np.inf)
         return found
 
-    def sharpen(self, advance: Advance = lambda _: None) -> bool:
+    def sharpen(self, advance: Advance = lambda _: None, *, ample: bool = True) -> bool:
         """Work on the largest budget that may still gain, and say whether open decisions are worth asking about again.
 
         It can take long, so it calls `advance(0)` often. A later bound is usually the tighter one, but not always.
+        Unless time is `ample`, it spends less.
         """
         with _PREPARING:
             for budget in self.ladder:
                 cover = self.cover(budget)
-                if self._keep(cover, self._search.sharpen(cover, advance)):
+                if self._keep(cover, self._search.sharpen(cover, advance, ample=ample)):
                     return True
                 if cover.complete:
                     break
@@ -142,11 +150,14 @@ class OuterBound:
         return True
 
     def _rise_within(
-        self, cover: Cover, vectors: Floats, margins: Floats, targets: Floats
+        self, cover: Cover, vectors: Floats, margins: Floats, targets: Floats, patient: bool
     ) -> tuple[Floats, Indices]:  # G13, G14
         movement, safe = np.full(len(vectors), -np.inf), np.full(len(vectors), cover.budget)
-        every_case = zip(cover.subsets, self._attempts(cover, vectors, targets), strict=True) if len(vectors) else ()
-        for flipped, attempts in every_case:
+        if not len(vectors):
+            return movement, safe
+        for flipped, attempts in zip(
+            cover.subsets, self._attempts(cover, vectors, targets, patient=patient), strict=True
+        ):
             sums = np.full((len(vectors), 1), np.inf) if attempts is None else attempts.sums_upper
             below = sums < margins[:, None]
             movement = np.maximum(movement, sums[:, -1])

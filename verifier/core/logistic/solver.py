@@ -28,7 +28,7 @@ from verifier.numba_cache import load_all
 from verifier.parallel import Advance, for_fixed_blocks
 
 _BLOCK_WORK = 320_000_000  # decisions × rows × (columns + 40): about half a second
-_FEW_OPEN = 256
+_FEW_OPEN, _FEW_ASKED, _MANY_ASKED = 256, 500, 10_000
 _WORTH_MORE_SEARCH = 0.7  # the share of the way to the threshold that the quick search must have gone
 _WIDEST_REFIT = 1e-3  # the radius of a refit's score, as a share of its movement, beyond which it gets more work
 
@@ -141,7 +141,6 @@ class LogisticSolver(Solver):
         def first(block: Indices) -> None:
             self._reach(asked, np.tile(block, 2), np.repeat([FALL, RISE], len(block)), thorough=False)
             self._prove(asked, block)
-            last(block[bounds.fewest_upper[block] < NEVER])
 
         def second(block: Indices) -> None:
             self._reach(asked, block, _side_of_change(bounds, block), thorough=True)
@@ -150,14 +149,20 @@ class LogisticSolver(Solver):
             self._shrink_witnesses(asked, block)
             self._raise_brackets(asked, block)
 
-        self._in_blocks(first, lines, advance, lambda block: ~self._is_open(bounds, block))
+        def count_early(block: Indices) -> Mask:
+            """Work on the brackets comes last, and a third of the fragile decisions stand for it in the progress."""
+            counted[block] = self._is_robust(bounds, block) | (~self._is_open(bounds, block) & (block % 3 > 0))
+            return counted[block]
+
+        counted = np.zeros(len(bounds), dtype=bool)
+        self._in_blocks(first, lines, advance, count_early)
         left = lines[self._is_open(bounds, lines)]
         covered = np.abs(bounds.attained[left, _side_of_change(bounds, left)] - bounds.score[left])
         self._in_blocks(second, left[covered > _WORTH_MORE_SEARCH * _distances(asked, left)], advance, np.zeros_like)
         for evidence in bounds.evidence[lines, 0] if search.separating is not None else ():
             evidence.unfit = search.separating
         self._sharpen(asked, lines, advance)
-        self._in_blocks(last, left[~self._is_robust(bounds, left)], advance, np.ones_like)
+        self._in_blocks(last, lines[~self._is_robust(bounds, lines)], advance, lambda block: ~counted[block])
         if (enumeration := self._enumeration) is not None:
             shallow = bounds.fewest_lower[lines] < np.minimum(bounds.fewest_upper[lines], enumeration.depth + 1)
             enumeration.record(asked, lines[shallow])
@@ -168,12 +173,13 @@ class LogisticSolver(Solver):
         Hard work on a few decisions costs less than sharpening, so it comes first. On many it comes after.
         """
         bounds, may_be_proved = asked.bounds, self._search.separating is None
+        ample = _are_few(asked) or len(bounds) >= _MANY_ASKED  # the job is quick anyway, or sharpening is a small part
         press, is_robust = partial(self._prove, asked, hard=True), partial(self._is_robust, bounds)
         if is_pressed := (is_open := self._is_open(bounds, lines)).sum() <= _FEW_OPEN:
             self._in_blocks(press, lines[is_open], advance, is_robust)
         while (is_open := self._is_open(bounds, lines)).any() and may_be_proved:
             with _TURNS.alone():
-                is_sharper = self.outer.sharpen(advance)
+                is_sharper = self.outer.sharpen(advance, ample=ample)
             if is_pressed and not is_sharper:
                 break
             unbounded, is_pressed = np.isinf(bounds.lower[lines]) | np.isinf(bounds.upper[lines]), True
@@ -200,7 +206,9 @@ class LogisticSolver(Solver):
         wanted = (np.isfinite(margins) | np.isinf([bounds.lower[lines], bounds.upper[lines]]).T).ravel()
         movement, safe = np.full(margins.size, np.inf), np.zeros(margins.size, dtype=np.int64)
         with _TURNS.shared():
-            reach = self.outer.reach(_both_ways(asked, lines)[wanted], margins.ravel()[wanted], hard=hard)
+            reach = self.outer.reach(
+                _both_ways(asked, lines)[wanted], margins.ravel()[wanted], hard=hard, patient=_are_few(asked)
+            )
         movement[wanted], safe[wanted] = reach.movement_upper, reach.safe_budget
         fall, rise = movement.reshape(-1, 2).T
         bounds.lower[lines] = np.fmax(bounds.lower[lines], -plus(-computed.lower(), fall))
@@ -213,7 +221,9 @@ class LogisticSolver(Solver):
         known = np.repeat(bounds.fewest_lower[lines] - 1, 2).clip(min=0)
         most = np.repeat(np.minimum(bounds.fewest_upper[lines] - 1, self.budget), 2) * np.isfinite(margins.ravel())
         with _TURNS.shared():
-            safe = self.outer.safe_budgets(_both_ways(asked, lines), margins.ravel(), known, most)
+            safe = self.outer.safe_budgets(
+                _both_ways(asked, lines), margins.ravel(), known, most, patient=_are_few(asked)
+            )
         self._record_safe(bounds, lines, margins, safe, decided)
 
     def _record_safe(self, bounds: Bounds, lines: Indices, margins: Floats, safe: Indices, decided: Mask) -> None:
@@ -295,6 +305,10 @@ def _side_of_change(bounds: Bounds, lines: Indices) -> Indices:
 def _distances(asked: Asked, lines: Indices) -> Floats:
     """Roughly how far each score is from the threshold."""
     return np.asarray(np.abs(asked.bounds.score[lines] - float(asked.rule.value)))
+
+
+def _are_few(asked: Asked) -> bool:
+    return len(asked.bounds) <= _FEW_ASKED
 
 
 def _both_ways(asked: Asked, lines: Indices) -> Floats:

@@ -12,6 +12,7 @@ from verifier.core.logistic.region import Case, Region
 from verifier.search.logistic.prices import leverages
 
 _ALONG, _ACROSS = 2.0, 0.9  # with these factors, about nine in ten first attempts succeed on the benchmark's tables
+_LEAST_RATE = 0.01  # as a share of the pulls, where they add no curvature but their rounding
 _SOFTEST = 10.0  # how much lower than the given curvature the region's is taken to be
 
 
@@ -34,8 +35,8 @@ class Hazards:
         remainders = np.nan_to_num(slopes / -steepest[:, :, 1])
         given, leverage = case.points.weights.mid * case.curves.slopes[1][::2], leverages(case)
         softened = leverage * np.fmin(_SOFTEST, (leverage @ given) / (leverage @ region.cells.least_secants))
-        self._case = case
-        self._weights = np.column_stack([given, slopes * remainders, softened[:, None] * slopes * remainders**3])
+        self._case, along = case, slopes * remainders + _LEAST_RATE**2 * given[:, None]
+        self._weights = np.column_stack([given, along, softened[:, None] * slopes * remainders**3])
 
     def gains_and_rates(self, directions: Floats) -> tuple[Floats, Floats]:
         gains, (squares, along, across) = _gains_and_moments(self._case, self._weights, directions)

@@ -10,19 +10,20 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from verifier.core.arithmetic.numbers import Floats, Indices
-from verifier.core.lanes import LANES
 from verifier.core.logistic.attempts import Attempts
 from verifier.core.logistic.region import Region
 from verifier.search.logistic.first_order import Hazards
 
-_LEVELS = np.geomspace(2.0, 12.0, LANES)  # as prices
+_LEVELS = np.array([0, 0.4, 0.7, 1, 1.4, 1.9, 2.5, 3.2, 4, 4.9, 5.8, 6.6, 7.4, 8.5, 10, 12])  # as prices, one a lane
 _ROOM = 1.05  # the first level, as a multiple of the lowest that serves a query without pulls
-_FIRST_PRICES = 1.25, 2.2  # the least for the flip that gains least of those that are taken
+_FIRST_PRICE = 1.25, 2.2  # of the last flip that is taken: at least this multiple of that level, up to this limit
+_LOW_PRICE = 0.25  # no lower one has any effect
 _CLIMBS = (1.15, 1.15, 1.6), (1.4, 1.25, 1.5), (1.8, 1.5, 2.0), (3.0, 3.0, 3.0), (6.0, 1e3, 1e3), (20.0, 1e4, 1e4)
 """After each failure: factors for the rate, for the level as a price, and for that least price."""
+_HASTY = 10  # with more attempts than this, the search takes longer steps
 _NEGLIGIBLE = 0.3  # of the first-order bound
 _FIRST_STEPS, _FINEST_STEP = (0.37, 0.26), 0.02  # in the logarithms of the rate and of the price
-_HOPE = 4.0  # what a bound has above the first order may yet shrink by so many of the longer step
+_HOPE = 0.5  # what a bound has above the first order may yet shrink by the longer step, in this share of the attempts
 
 
 class _Guide:
@@ -31,13 +32,14 @@ class _Guide:
     def __init__(self, region: Region) -> None:
         self.hazards, heaviest = Hazards(region), region.case.flips.heaviest
         self.weight = float(np.median(heaviest[heaviest > 0])) if heaviest.any() else 1.0
-        unpulled = Attempts(region, np.zeros((LANES, region.case.points.rows.shape[1])), *np.zeros((2, LANES)))
-        serving = np.isfinite(unpulled.attempt(np.arange(LANES), np.column_stack([_LEVELS**0, self.weight * _LEVELS])))
+        count = len(_LEVELS)
+        unpulled = Attempts(region, np.zeros((count, region.case.points.rows.shape[1])), *np.zeros((2, count)))
+        serving = np.isfinite(unpulled.attempt(np.arange(count), np.column_stack([_LEVELS**0, self.weight * _LEVELS])))
         lowest = min(_ROOM * _LEVELS[serving].min(initial=2 * _LEVELS[-1]), float(region.ends.max()))
         dearest = region.case.flips.sums_upper(np.maximum(region.prices, lowest)[:, :, None])[0, -1]
         self.level = float(np.clip(dearest / (self.weight * max(1, region.case.flips.budget)), lowest, 2.2 * lowest))
         """As a price. It is raised where a few flips are so dear that the others hardly matter."""
-        self.price = float(np.clip(0.6 * lowest, *_FIRST_PRICES))
+        self.price = max(min(_FIRST_PRICE[0] * lowest, _FIRST_PRICE[1]), _LOW_PRICE)
 
 
 _GUIDES: WeakKeyDictionary[Region, _Guide] = WeakKeyDictionary()
@@ -62,10 +64,11 @@ def tighten(
         levels = guide.weight * (least_gains[queries] + rates * prices)
         return attempts.attempt(lines[queries], np.column_stack([rates, levels]))
 
-    best = np.column_stack([rates, np.maximum(guide.price, guide.level - least_gains / rates)])
+    guessed = np.column_stack([rates, np.maximum(guide.price, guide.level - least_gains / rates)])
+    best = guessed.copy()
     if earlier is not None:
         earlier = earlier[lines]
-        prices = np.fmax((earlier[:, 1] / guide.weight - least_gains) / earlier[:, 0], 0.25)
+        prices = np.fmax((earlier[:, 1] / guide.weight - least_gains) / earlier[:, 0], _LOW_PRICE)
         best = np.where(np.isnan(earlier[:, :1]), best, np.column_stack([earlier[:, 0], prices]))
     bounds = attempt(np.arange(count), *best.T)
     for faster, higher, dearer in _CLIMBS:
@@ -73,15 +76,20 @@ def tighten(
             break
         rates, prices = best[queries].T
         free = least_gains[queries] / rates
-        prices = np.maximum(higher * (prices + free) - free / faster, dearer * np.minimum(prices, 2 * guide.price))
+        prices = np.maximum(
+            higher * (prices + free) - free / faster, dearer * np.clip(prices, 2 * _LOW_PRICE, 2 * guide.price)
+        )
         best[queries] = np.column_stack([faster * rates, prices])
         bounds[queries] = attempt(queries, *best[queries].T)
 
-    steps = np.tile(_FIRST_STEPS, (count, 1))
+    steps, stride = np.tile(_FIRST_STEPS, (count, 1)), 0.9
+    if most > _HASTY:
+        # A climb raises both, where often only one was too low. So the first steps lead back towards the guess.
+        steps, stride = np.fmax(steps, np.log(best / guessed) * [0.5, 1]), 1.1
     for spent in range(most):
         hoped = 2 * first_order / (1 + np.sqrt(1 + 4 * np.nan_to_num(attempts.multipliers[lines, 2]) * first_order))
         longest = np.abs(steps).max(axis=1)
-        worthwhile = (targets <= bounds) & (bounds - hoped < (targets - hoped) * np.exp(_HOPE * longest))
+        worthwhile = (targets <= bounds) & (bounds - hoped < (targets - hoped) * np.exp(most * _HOPE * longest))
         worthwhile |= (spent < usual) & (bounds > first_order * (1 + _NEGLIGIBLE))
         if not len(queries := np.flatnonzero(worthwhile & np.isfinite(bounds) & (longest > _FINEST_STEP))):
             break
@@ -91,5 +99,5 @@ def tighten(
         found = attempt(queries, *tried.T)
         better = found < bounds[queries]
         best[queries[better]], bounds[queries[better]] = tried[better], found[better]
-        steps[queries, lowered] = step * np.where(better, 0.9, np.where(np.isinf(found), 0.45, -0.6))
+        steps[queries, lowered] = step * np.where(better, stride, np.where(np.isinf(found), 0.45, -0.6))
     return np.asarray(first_order)

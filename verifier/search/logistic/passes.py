@@ -26,7 +26,7 @@ from verifier.search.logistic.prices import (
 )
 
 _ALLOWANCE = 1.5e11  # in multiplications: about ten seconds of one core
-_NARROWING = 3e10  # of that, for a region that the energy has proved
+_NARROWING = 3e10  # of that, for a region that the energy has proved, unless time is ample
 
 _BLOCK = 256
 _SAMPLED, _WIDEST = 96, 32  # points and sides in a sample: evenly spread by leverage, and those with the most
@@ -41,8 +41,9 @@ _MOST_PASSES = 5
 
 
 class Passes:
-    def __init__(self, advance: Advance, share: float = 1) -> None:
-        self._advance, self._allowance, self._narrowing = advance, share * _ALLOWANCE, share * _NARROWING
+    def __init__(self, advance: Advance, share: float = 1, *, ample: bool = True) -> None:
+        self._advance, self._allowance = advance, share * _ALLOWANCE
+        self._narrowing = self._allowance if ample else share * _NARROWING
         self._earlier: dict[Case, Floats] = {}
 
     def narrow(self, region: Region) -> Region:

@@ -13,7 +13,7 @@ from verifier.search.logistic.passes import Passes
 from verifier.search.logistic.prices import leverages, outliers, region_by_energy
 
 _MOST_NAMED, _MOST_SPLIT = 5, 3
-_MOST_ATTEMPTS = 8
+_HASTY, _PATIENT = (0, 8), (4, 24)  # the usual attempts after a success, and the most
 _AMPLER = 1.04, 1.25  # the least and the most by which multipliers grow from one case to the others
 _EXTREME_MOVE = 5.0  # of a row's own score by its own flip, to first order
 _USELESS = 12.0  # a typical end from which narrowing is slower than a fresh guess
@@ -37,13 +37,13 @@ class RegionSearch:
             self._first, self._is_established = cover.regions[0], True
         return cover
 
-    def sharpen(self, cover: Cover, advance: Advance) -> Cover | None:
+    def sharpen(self, cover: Cover, advance: Advance, *, ample: bool) -> Cover | None:
         if cover.budget in self._sharpened or cover.budget == 0:
             return None
         before = list(cover.regions)
         cover = self._split(cover, advance) or cover
         for case, region in zip(cover.cases, list(cover.regions), strict=True):
-            passes = Passes(advance, 1 / len(cover.cases))
+            passes = Passes(advance, 1 / len(cover.cases), ample=ample)
             if case is not None and (region is None or np.median(region.ends) > _USELESS):
                 region = passes.guess(case, np.inf if region is None else region.ends) or region
             if region is None:
@@ -68,10 +68,11 @@ class RegionSearch:
                 return None
         return split if any(split.regions) else None
 
-    def tighten(self, attempts: Attempts, like: Attempts | None) -> None:
+    def tighten(self, attempts: Attempts, like: Attempts | None, *, patient: bool) -> None:
         """Cases differ little, so the multipliers of one mostly serve the next, if the rate is a little higher."""
+        usual, most = _PATIENT if patient else _HASTY
         if like is None:
-            tighten(attempts, usual=0, most=_MOST_ATTEMPTS)
+            tighten(attempts, usual=usual, most=most)
             return
         targets, known = attempts.targets, np.flatnonzero(~np.isnan(like.multipliers[:, 0]))
         room = np.where(targets > -np.inf, like.targets / (like.sums_upper[:, -1] - like.offsets_upper), np.inf)
@@ -79,7 +80,7 @@ class RegionSearch:
         bounds[known] = attempts.attempt(known, earlier[known])
         if len(short := np.flatnonzero(np.isinf(bounds) | (bounds >= targets) & (targets > -np.inf))):
             earlier[np.isinf(bounds)] = np.nan
-            tighten(attempts, usual=0, most=_MOST_ATTEMPTS, earlier=earlier, only=short)
+            tighten(attempts, usual=0, most=most, earlier=earlier, only=short)
 
     def approx_safe(self, cover: Cover, vectors: Floats, margins: Floats) -> Indices:
         case = cover.cases[0]
