@@ -28,6 +28,8 @@ class Method:
     name: MethodName = "exact"
     arithmetic: Arithmetic = "auto"
     precision: int | None = None
+    hasty: bool = False
+    """For one of many jobs in a row. It may leave more unknown."""
 
     @property
     def encloses(self) -> bool:

@@ -15,9 +15,9 @@ from verifier.solvers import prepare
 
 
 def at_budget(answer: Answer, budget: int, progress: Progress | None = None) -> Answer:
-    """The same question, at another budget of its one error model."""
+    """The same question, at another budget of its one error model. It is one of many."""
     (allowed,), fitted = answer.solver.errors, answer.fitted
-    solver = prepare(fitted.fit, [replace(allowed, budget=budget)], answer.solver.method)
+    solver = prepare(fitted.fit, [replace(allowed, budget=budget)], replace(answer.solver.method, hasty=True))
     return answer_with(solver, fitted, answer.stated, answer.question, progress)
 
 

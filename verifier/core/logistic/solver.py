@@ -173,7 +173,8 @@ class LogisticSolver(Solver):
         Hard work on a few decisions costs less than sharpening, so it comes first. On many it comes after.
         """
         bounds, may_be_proved = asked.bounds, self._search.separating is None
-        ample = _are_few(asked) or len(bounds) >= _MANY_ASKED  # the job is quick anyway, or sharpening is a small part
+        # Time is ample where the job is quick anyway, or where sharpening is a small part of it.
+        ample = (_are_few(asked) and not self.method.hasty) or len(bounds) >= _MANY_ASKED
         press, is_robust = partial(self._prove, asked, hard=True), partial(self._is_robust, bounds)
         if is_pressed := (is_open := self._is_open(bounds, lines)).sum() <= _FEW_OPEN:
             self._in_blocks(press, lines[is_open], advance, is_robust)

@@ -26,7 +26,6 @@ from verifier.search.logistic.prices import (
 )
 
 _ALLOWANCE = 1.5e11  # in multiplications: about ten seconds of one core
-_NARROWING = 3e10  # of that, for a region that the energy has proved, unless time is ample
 
 _BLOCK = 256
 _SAMPLED, _WIDEST = 96, 32  # points and sides in a sample: evenly spread by leverage, and those with the most
@@ -37,18 +36,17 @@ _SCALES = (1.5, 2.2, 3.2, 6.0)  # of the first order, for a first guess
 _ROOMS = (1.5, 2.0, 2.6, 3.4)  # between the bounds that are expected and the ends that are guessed
 _WIDE, _AMPLE = 6.0, 1.3  # a bound beyond the first gets so much more room
 _WELL_INSIDE = 0.85  # of its end, for nine tenths of a sample
+_AIM = 0.98  # of its end, which leaves room for a checker's rounding
 _MOST_PASSES = 5
 
 
 class Passes:
-    def __init__(self, advance: Advance, share: float = 1, *, ample: bool = True) -> None:
+    def __init__(self, advance: Advance, share: float = 1) -> None:
         self._advance, self._allowance = advance, share * _ALLOWANCE
-        self._narrowing = self._allowance if ample else share * _NARROWING
         self._earlier: dict[Case, Floats] = {}
 
     def narrow(self, region: Region) -> Region:
         """A region inside this proved one, or the same if there is nothing to gain."""
-        self._allowance = min(self._allowance, self._narrowing)
         order = _by_leverage(region.case)
         widest, sample = order[: 2 * _WIDEST], _sample_of(order)
         if not self._affords(region.case, len(_by_harm(region, _MOST_HARM))) and outliers(region.case).any():
@@ -92,7 +90,6 @@ class Passes:
                 break
             self._bound(region, outside, usual=0, aim=True)
             if region.proved:
-                self._narrowing = self._allowance  # a guess has much room to give up
                 return narrowed_by_energy(_inside(region))
             region = priced_region(
                 case, np.where(region.reach_upper < region.ends, region.ends, _ROOMS[0] * _reach(region))
@@ -138,7 +135,7 @@ class Passes:
 
         def work(part: slice) -> int:
             block = slots[part]
-            attempts, places = PointAttempts(region, block, region.ends.flat[block] * aim), np.divmod(block, 2)
+            attempts, places = PointAttempts(region, block, region.ends.flat[block] * aim * _AIM), np.divmod(block, 2)
             first_order[part] = tighten(attempts, usual=usual, most=10 if aim else usual, earlier=earlier[places])
             attempts.record()
             earlier[places] = attempts.multipliers
@@ -152,7 +149,7 @@ class Passes:
 def cost_of_attempt(case: Case) -> float:
     """For one query, in multiplications or what takes as long."""
     count, width = case.points.rows.shape
-    return float(case.points.grams.products + 120 * count + width**3 / 4)
+    return float(case.points.grams.products + 120 * count + 3000 * case.flips.budget + width**3 / 4)
 
 
 def _reach(region: Region) -> Floats:

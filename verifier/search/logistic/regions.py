@@ -15,6 +15,7 @@ from verifier.search.logistic.prices import leverages, outliers, region_by_energ
 _MOST_NAMED, _MOST_SPLIT = 5, 3
 _HASTY, _PATIENT = (0, 8), (4, 24)  # the usual attempts after a success, and the most
 _AMPLER = 1.04, 1.25  # the least and the most by which multipliers grow from one case to the others
+_SCANT = 0.3  # the share of the allowance for passes, unless time is ample
 _EXTREME_MOVE = 5.0  # of a row's own score by its own flip, to first order
 _USELESS = 12.0  # a typical end from which narrowing is slower than a fresh guess
 _WORTH_CASES = 0.7  # of a typical end, when the outliers' labels are held right
@@ -42,8 +43,10 @@ class RegionSearch:
             return None
         before = list(cover.regions)
         cover = self._split(cover, advance) or cover
+        # A certificate would take minutes to replay whole passes over many cases.
+        share = 1 if ample and len(cover.cases) <= 2 else _SCANT
         for case, region in zip(cover.cases, list(cover.regions), strict=True):
-            passes = Passes(advance, 1 / len(cover.cases), ample=ample)
+            passes = Passes(advance, share / len(cover.cases))
             if case is not None and (region is None or np.median(region.ends) > _USELESS):
                 region = passes.guess(case, np.inf if region is None else region.ends) or region
             if region is None:
