@@ -92,7 +92,7 @@ def test_each_datasets_movements_are_within_the_gains_of_its_case(monkeypatch, s
         "establish",
         lambda self, given: establish(self, Cover(given.fit, given.points, given.allowed, split)),
     )
-    monkeypatch.setattr(RegionSearch, "sharpen", lambda *given: None)
+    monkeypatch.setattr(RegionSearch, "sharpen", lambda *given, **options: None)
     job = Job(0)
     answer = answer_of(job.model.certify(job.new, job.errors, arithmetic="interval"))
     response, places, sides = (
