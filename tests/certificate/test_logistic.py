@@ -77,6 +77,15 @@ def test_a_case_cannot_stand_in_for_another(tmp_path):
     assert "once each" in rejection(draft, tmp_path)
 
 
+def test_a_cover_serves_only_its_own_budget(tmp_path):
+    draft = Draft.read(EXAMPLE)
+    [cover] = draft.top["evidence"]["logistic"]["covers"]
+    cover.update(budget=0, extreme=[3])  # without flips, the one that raises the score needs no case
+    draft.top["question"]["threshold"] = {"cutoff": "0.209"}
+    assert falsehood(draft) == "robust"
+    assert rejection(draft, tmp_path)
+
+
 def test_a_witness_keeps_to_the_caps(tmp_path):
     draft = Draft.read(EXAMPLE)
     draft.train["all"] = ["all"] * 4

@@ -6,7 +6,12 @@ STEPS = "certificate/test_logistic_steps.py"
 PAGE = "certificate/test_logistic_page.py"
 FORGERIES = " ".join(
     f"certificate/test_logistic.py::test_{name}"
-    for name in ("a_case_cannot_stand_in_for_another", "a_witness_keeps_to_the_caps", "forgeries_are_rejected")
+    for name in (
+        "a_case_cannot_stand_in_for_another",
+        "a_cover_serves_only_its_own_budget",
+        "a_witness_keeps_to_the_caps",
+        "forgeries_are_rejected",
+    )
 )
 
 LOSSES = {
