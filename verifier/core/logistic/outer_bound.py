@@ -82,7 +82,7 @@ class OuterBound:
         movement, safe = np.full(len(vectors), np.inf), np.zeros(len(vectors), dtype=np.int64)
         top, wanted = self.cover(self.ladder[0]), np.isfinite(margins)
         targets = np.where(hard, margins, -np.inf)
-        parts = [(top, wanted), (self._unsplit, ~wanted)] if self._unsplit else [(top, wanted | ~wanted)]
+        parts = [(top, wanted), (self._unsplit, ~wanted)] if self._unsplit else [(top, np.ones_like(wanted))]
         for cover, lines in parts:
             movement[lines], safe[lines] = self._rise_within(
                 cover, vectors[lines], margins[lines], targets[lines], patient

@@ -29,8 +29,8 @@ from verifier.core.lanes import (
 from verifier.core.logistic.cells import CUTS, PAD, Cells
 from verifier.core.logistic.design import CHUNK
 from verifier.core.logistic.envelope import Envelopes
+from verifier.core.logistic.points import SIGNS
 
-_SIGNS = np.array([-1.0, 1.0])
 _RATE, _LEVEL = range(2)
 _SURPLUS, _PEAK = range(2)
 _CEILING, _SCALE, _SMALLNESS = range(3)
@@ -122,7 +122,7 @@ def fill_terms(
     for place in range(np.uint64(tariff.flippable_starts[chunk]), np.uint64(tariff.flippable_starts[chunk + 1])):
         slot = np.uint64(tariff.flippable[place] - 2 * first)
         owner = slot >> np.uint64(1)
-        pull = read(pulls, owner) * _SIGNS[slot & np.uint64(1)]
+        pull = read(pulls, owner) * SIGNS[slot & np.uint64(1)]
         price = _price(by_slot[slot], pull, read(multipliers, _LEVEL), inverse_rate)
         paid = fused(read(multipliers, _RATE) * price, 1 + PAD, fused(magnitude(pull), PAD, FLOOR))
         write(gains, slot, pull + paid)
@@ -177,7 +177,7 @@ def _raise_by_cells(
     for slot in range(2 * point, 2 * point + 2):
         if not is_capped and tariff.by_slot[slot, _LIGHTNESS] == 0:
             continue
-        pull = rise * _SIGNS[slot & 1]
+        pull = rise * SIGNS[slot & 1]
         price = _price(tariff.by_slot[slot], pull, read(multipliers, _LEVEL), inverse_rate)
         base = fused(magnitude(pull), PAD, FLOOR) - rate * (1 - PAD)
         for place in range(tariff.cell_starts[slot + 1] - 1, tariff.cell_starts[slot] - 1, -1):

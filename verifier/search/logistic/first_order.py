@@ -9,9 +9,9 @@ from verifier.core.lanes import LANES, from_blocks, fused, read, where, write
 from verifier.core.logistic.design import CHUNK, Design, chunk_size, design_type, multiply
 from verifier.core.logistic.largest import OFFERS_TYPE, Offers, Shortlists, offer, shortlists_type
 from verifier.core.logistic.region import Case, Region
-from verifier.search.logistic.prices import leverages
+from verifier.search.logistic.prices import given_curvatures, leverages
 
-_ALONG, _ACROSS = 2.0, 0.9  # with these factors, about nine in ten first attempts succeed on the benchmark's tables
+_ALONG, _ACROSS = 2.0, 0.9  # with these factors, most first attempts succeed on the benchmark's tables
 _LEAST_RATE = 0.01  # as a share of the pulls, where they add no curvature but their rounding
 _SOFTEST = 10.0  # how much lower than the given curvature the region's is taken to be
 
@@ -33,7 +33,7 @@ class Hazards:
         steepest = np.stack([lines[starts[:-1]] * [-1, 1], lines[starts[1:] - 1]], axis=1)[np.argsort(order)]
         slopes = np.fmax(steepest[:, :, 0], 0) * np.isinf(region.ceilings)[:, None]
         remainders = np.nan_to_num(slopes / -steepest[:, :, 1])
-        given, leverage = case.points.weights.mid * case.curves.slopes[1][::2], leverages(case)
+        given, leverage = given_curvatures(case), leverages(case)
         softened = leverage * np.fmin(_SOFTEST, (leverage @ given) / (leverage @ region.cells.least_secants))
         self._case, along = case, slopes * remainders + _LEAST_RATE**2 * given[:, None]
         self._weights = np.column_stack([given, along, softened[:, None] * slopes * remainders**3])

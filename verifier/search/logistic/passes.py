@@ -49,11 +49,11 @@ class Passes:
         """A region inside this proved one, or the same if there is nothing to gain."""
         order = _by_leverage(region.case)
         widest, sample = order[: 2 * _WIDEST], _sample_of(order)
-        if not self._affords(region.case, len(_by_harm(region, _MOST_HARM))) and outliers(region.case).any():
+        if not self._affords(region.case, len(_by_harm(region.case, _MOST_HARM))) and outliers(region.case).any():
             self._bound(region, widest, usual=1)
             return narrowed_by_energy(_inside(region))
         for _ in range(_MOST_PASSES):
-            slots = _by_harm(region, 1.0 if self._affords(region.case, 2 * len(order)) else _MOST_HARM)
+            slots = _by_harm(region.case, 1.0 if self._affords(region.case, 2 * len(order)) else _MOST_HARM)
             if not self._affords(region.case, len(slots)):
                 break
             first_order = self._bound(region, sample, usual=1)
@@ -165,9 +165,9 @@ def _by_leverage(case: Case) -> Indices:
     return np.argsort(-np.repeat(leverages(case), 2), kind="stable")
 
 
-def _by_harm(region: Region, share: float) -> Indices:
+def _by_harm(case: Case, share: float) -> Indices:
     """The fewest points and sides that do this share of the harm, from the worst down."""
-    harm = harms(region).ravel()
+    harm = harms(case).ravel()
     order = np.argsort(-harm, kind="stable")
     return order if share == 1 else order[: np.searchsorted(np.cumsum(harm[order]), share * harm.sum()) + 1]
 

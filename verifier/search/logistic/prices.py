@@ -32,10 +32,14 @@ def outliers(case: Case) -> Mask:
     return np.asarray((leverage * case.points.weights.mid > _OUTLYING) & (leverage > 2 * crowd))
 
 
-def harms(region: Region) -> Floats:
+def given_curvatures(case: Case) -> Floats:
+    """W·h for each point."""
+    return np.asarray(case.points.weights.mid * case.curves.slopes[1][::2])
+
+
+def harms(case: Case) -> Floats:
     """About how much each interval costs the bounds: by the point's share of the curvature, most of all in its tail."""
-    case = region.case
-    shares = case.points.weights.mid * case.curves.slopes[1][::2] * leverages(case)
+    shares = given_curvatures(case) * leverages(case)
     return np.asarray(shares[:, None] * (1 + case.curves.probabilities[0].reshape(-1, 2)))
 
 
